@@ -1,0 +1,33 @@
+find_package(Protobuf REQUIRED)
+pkg_check_modules(grpc REQUIRED IMPORTED_TARGET GLOBAL grpc++)
+find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
+find_program(GRPC_PYTHON_PLUGIN grpc_python_plugin REQUIRED)
+
+set(out ${CMAKE_BINARY_DIR}/generated)
+set(python_out ${CMAKE_BINARY_DIR}/python)
+file(MAKE_DIRECTORY ${out} ${python_out})
+
+file(GLOB protos CONFIGURE_DEPENDS rung/v1/*.proto)
+foreach(proto IN LISTS protos)
+  cmake_path(GET proto STEM name)
+  set(stem ${out}/rung/v1/${name})
+  add_custom_command(
+    OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}.grpc.pb.cc ${stem}.grpc.pb.h
+    COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} ${proto}
+      --cpp_out=${out} --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} --grpc_out=${out}
+      --python_out=${python_out} --pyi_out=${python_out}
+      --plugin=protoc-gen-grpc_python=${GRPC_PYTHON_PLUGIN} --grpc_python_out=${python_out}
+    DEPENDS ${proto})
+  list(APPEND messages ${stem}.pb.cc)
+  list(APPEND stubs ${stem}.grpc.pb.cc)
+endforeach()
+
+add_library(rung_messages STATIC ${messages})
+target_include_directories(rung_messages SYSTEM PUBLIC ${out})
+target_link_libraries(rung_messages PUBLIC protobuf::libprotobuf)
+
+# Client stubs. The server does without them: it finds its methods through their descriptors.
+add_library(rung_stubs STATIC ${stubs})
+set_target_properties(rung_stubs PROPERTIES UNITY_BUILD ${RUNG_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(rung_stubs PRIVATE -O0)
+target_link_libraries(rung_stubs PUBLIC rung_messages PkgConfig::grpc)
