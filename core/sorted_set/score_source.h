@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+
+namespace rung {
+
+// A value that can be an input of a union, an intersection or a difference: a sorted set, a set
+// (every score is 1) or a board.
+//
+// The views it hands out stay valid until the value changes.
+class ScoreSource {
+ public:
+  using Visitor = absl::FunctionRef<void(std::string_view member, double score)>;
+
+  virtual size_t member_count() const = 0;
+  virtual std::optional<double> ScoreOf(std::string_view member) const = 0;
+  // Visits every member once, in any order.
+  virtual void ForEachScore(Visitor visit) const = 0;
+
+ protected:
+  ~ScoreSource() = default;
+};
+
+}  // namespace rung
