@@ -1,0 +1,50 @@
+#include "cli/frame/calendar.h"
+
+#include "absl/strings/str_format.h"
+
+namespace rung::cli {
+namespace {
+
+std::string FormatDays(const v1::Calendar& calendar) {
+  if (calendar.period() == v1::PERIOD_WEEKLY) {
+    return "weekly on " + EnumWord(std::max(calendar.weekday(), v1::WEEKDAY_MONDAY));
+  }
+  if (calendar.period() == v1::PERIOD_MONTHLY) {
+    return absl::StrFormat("monthly on day %d", std::max(calendar.day_of_month(), 1));
+  }
+  if (calendar.every_days() <= 1) return "daily";
+  return absl::StrFormat("every %d days from %s", calendar.every_days(), calendar.anchor_date());
+}
+
+}  // namespace
+
+void AddCalendar(CLI::App& command, std::optional<v1::Calendar>& target) {
+  using Text = const std::string&;
+  const auto add = [&](Text name, Text type_name, Text help, void (*set)(v1::Calendar&, Text)) {
+    const auto take = [&target, set](Text text) { set(target ? *target : target.emplace(), text); };
+    AddParsed(command, name, type_name, help, take)->group("Calendar");
+  };
+  add("--period", EnumWords(*v1::Period_descriptor()), "How often (default: daily)",
+      [](v1::Calendar& calendar, Text text) { calendar.set_period(ParseEnum<v1::Period>(text)); });
+  add("--local-time", "HH:MM", "The time of day (default: 00:00)",
+      [](v1::Calendar& calendar, Text text) { calendar.set_local_time(text); });
+  add("--time-zone", "NAME", "Such as America/New_York (default: UTC)",
+      [](v1::Calendar& calendar, Text text) { calendar.set_time_zone(text); });
+  add("--weekday", "DAY", "If weekly (default: monday)", [](v1::Calendar& calendar, Text text) {
+    calendar.set_weekday(ParseEnum<v1::Weekday>(text));
+  });
+  add("--day-of-month", "N", "If monthly (default: 1)",
+      [](v1::Calendar& calendar, Text text) { calendar.set_day_of_month(ParseCount(text)); });
+  add("--every-days", "N", "If daily: every N days, counted from --anchor-date",
+      [](v1::Calendar& calendar, Text text) { calendar.set_every_days(ParseCount(text)); });
+  add("--anchor-date", "YYYY-MM-DD", "Any one date on which --every-days falls",
+      [](v1::Calendar& calendar, Text text) { calendar.set_anchor_date(text); });
+}
+
+std::string FormatCalendar(const v1::Calendar& calendar) {
+  return absl::StrFormat("%s at %s %s", FormatDays(calendar),
+                         calendar.local_time().empty() ? "00:00" : calendar.local_time(),
+                         calendar.time_zone().empty() ? "UTC" : calendar.time_zone());
+}
+
+}  // namespace rung::cli

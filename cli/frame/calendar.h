@@ -1,0 +1,18 @@
+// Calendars on the command line, for seasons and recurring tasks alike.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/frame/options.h"
+#include "rung/v1/calendar.pb.h"
+
+namespace rung::cli {
+
+// Declares --period, --local-time, --time-zone and the rest. Any one of them sets `target`.
+void AddCalendar(CLI::App& command, std::optional<v1::Calendar>& target);
+
+// "weekly on monday at 04:00 Europe/Paris"
+std::string FormatCalendar(const v1::Calendar& calendar);
+
+}  // namespace rung::cli

@@ -1,0 +1,67 @@
+#include "cli/frame/connection.h"
+
+#include <google/protobuf/util/time_util.h>
+#include <grpcpp/create_channel.h>
+#include <grpcpp/security/credentials.h>
+
+#include <chrono>
+
+#include "absl/strings/str_format.h"
+#include "cli/text/failure.h"
+#include "cli/text/values.h"
+
+namespace rung::cli {
+namespace {
+
+std::shared_ptr<grpc::Channel> OpenChannel(const Connection::Options& options) {
+  grpc::ChannelArguments arguments;
+  // Pings let a quiet stream notice that the server's machine is gone.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 20'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  return grpc::CreateCustomChannel(options.server, grpc::InsecureChannelCredentials(), arguments);
+}
+
+}  // namespace
+
+Connection::Connection(Options options)
+    : options_(std::move(options)), channel_(OpenChannel(options_)) {}
+
+std::unique_ptr<grpc::ClientContext> Connection::StreamContext() const {
+  return std::make_unique<grpc::ClientContext>();
+}
+
+std::unique_ptr<grpc::ClientContext> Connection::UnaryContext(
+    const google::protobuf::Duration& wait) const {
+  const std::chrono::milliseconds allowed(
+      google::protobuf::util::TimeUtil::DurationToMilliseconds(options_.timeout + wait));
+  auto context = StreamContext();
+  context->set_deadline(std::chrono::system_clock::now() + allowed);
+  return context;
+}
+
+void Connection::Check(const grpc::Status& status) const {
+  switch (status.error_code()) {
+    case grpc::StatusCode::OK:
+      return;
+    case grpc::StatusCode::NOT_FOUND:
+      throw Failure(status.error_message(), ExitCode::kNotFound);
+    case grpc::StatusCode::UNAVAILABLE:
+      throw Failure(absl::StrFormat("no server is ready at %s. Start rungd, or give its address "
+                                    "with --server or RUNG_SERVER. (%s)",
+                                    options_.server, status.error_message()),
+                    ExitCode::kUnavailable);
+    case grpc::StatusCode::DEADLINE_EXCEEDED:
+      throw Failure(absl::StrFormat("%s did not answer within %s; a write may still have been "
+                                    "applied. Allow longer with --timeout.",
+                                    options_.server, FormatDuration(options_.timeout)),
+                    ExitCode::kUnavailable);
+    case grpc::StatusCode::UNIMPLEMENTED:
+      throw Failure(absl::StrFormat(
+          "%s does not know this call. Check that it is a rungd as new as this rung (%s).",
+          options_.server, RUNG_VERSION));
+    default:
+      throw Failure(status.error_message());
+  }
+}
+
+}  // namespace rung::cli
