@@ -1,0 +1,226 @@
+#include "core/container/counted_tree.h"
+
+#include <algorithm>
+
+namespace rung {
+namespace {
+
+void DeleteSubtree(TreeNode* node) {
+  for (int row = 0; !node->leaf() && row < node->size; ++row) DeleteSubtree(node->child(row));
+  TreeNode::Delete(node);
+}
+
+void AddToAncestors(TreeNode* node, int entries) {
+  for (; node->parent != nullptr; node = node->parent) {
+    node->parent->count(node->row_in_parent) += entries;
+  }
+}
+
+// A node and its emptier sibling, in order.
+struct Siblings {
+  int size() const { return left->size + right->size; }
+
+  TreeNode* left;
+  TreeNode* right;
+};
+
+Siblings WithEmptierSibling(TreeNode* node) {
+  TreeNode* parent = node->parent;
+  const int row = node->row_in_parent;
+  const bool left = row + 1 == parent->size ||
+                    (row > 0 && parent->child(row - 1)->size < parent->child(row + 1)->size);
+  return left ? Siblings{parent->child(row - 1), node} : Siblings{node, parent->child(row + 1)};
+}
+
+}  // namespace
+
+CountedTree::CountedTree(int width, Entries& entries)
+    : width_(width), entries_(entries), root_(NewNode(0)) {}
+
+CountedTree::~CountedTree() { DeleteSubtree(root_); }
+
+size_t CountedTree::bytes() const {
+  return leaves_.size() * TreeNode::Bytes(width_, 0) + inner_nodes_ * TreeNode::Bytes(width_, 1) +
+         leaves_.capacity() * sizeof(void*);
+}
+
+CountedTree::Position CountedTree::PositionOf(Handle handle) const {
+  PrefetchLeafOf(handle);
+  return PositionIn(entries_.value(handle), handle);
+}
+
+CountedTree::Position CountedTree::PositionIn(LeafId leaf, Handle handle) const {
+  const uint32_t* handles = leaves_[leaf]->cells;
+  const uint32_t* found = std::find(handles, handles + leaves_[leaf]->size, handle);
+  return {leaves_[leaf], static_cast<int>(found - handles)};
+}
+
+CountedTree::Position CountedTree::Select(size_t rank) const {
+  TreeNode* node = root_;
+  while (!node->leaf()) {
+    int row = 0;
+    for (; rank >= node->count(row); ++row) rank -= node->count(row);
+    node = node->child(row);
+  }
+  return {node, static_cast<int>(rank)};
+}
+
+CountedTree::Position CountedTree::LowerBound(const SortKey& key, std::string_view member) const {
+  for (TreeNode* node = root_;;) {
+    const int row = TreeNode::FirstFailing(
+        node->EqualRows(key), [&](int tied) { return StartsBelow(node, tied, key, member); });
+    if (node->leaf()) return {node, row};
+    if (node->height == 1) TreeNode::PrefetchLeaf(node->child(row - 1), width_);
+    node = node->child(row - 1);
+  }
+}
+
+// Settles a tie between `key` and a row's key by the first entry at or below that row.
+bool CountedTree::StartsBelow(TreeNode* node, int row, const SortKey& key,
+                              std::string_view member) const {
+  if (member.empty()) return false;
+  for (; !node->leaf(); row = 0) node = node->child(row);
+  return node->key(row) == key && entries_.key(node->handle(row)) < member;
+}
+
+size_t CountedTree::RankOf(Position position) {
+  size_t rank = position.row;
+  for (const TreeNode* node = position.leaf; node->parent != nullptr; node = node->parent) {
+    rank += node->parent->EntriesBefore(node->row_in_parent);
+  }
+  return rank;
+}
+
+TreeNode* CountedTree::NeighbourLeaf(TreeNode* leaf, int step) {
+  for (TreeNode* node = leaf; node->parent != nullptr; node = node->parent) {
+    const int row = node->row_in_parent + step;
+    if (row < 0 || row == node->parent->size) continue;
+    node = node->parent->child(row);
+    while (!node->leaf()) node = node->child(step > 0 ? 0 : node->size - 1);
+    return node;
+  }
+  return nullptr;
+}
+
+size_t CountedTree::Insert(Handle handle, const SortKey& key) {
+  const auto [leaf, row] = LowerBound(key, entries_.key(handle));
+  leaf->OpenRows(row, 1);
+  leaf->handle(row) = handle;
+  leaf->set_key(row, key);
+  entries_.value(handle) = leaf->id;
+  AddToAncestors(leaf, 1);
+  const size_t rank = RankOf({leaf, row});
+  if (leaf->size == TreeNode::kCapacity) Relieve(leaf, rank + 1 == entries_.size());
+  return rank;
+}
+
+void CountedTree::Erase(Position position) {
+  position.leaf->CloseRows(position.row, 1);
+  AddToAncestors(position.leaf, -1);
+  if (position.leaf->size < kSparse) Refill(position.leaf);
+}
+
+void CountedTree::Rename(Handle from, Handle to) {
+  const auto [leaf, row] = PositionIn(entries_.value(to), from);
+  leaf->handle(row) = to;
+}
+
+// Sharing with a sibling before splitting keeps leaves about four fifths full, not two thirds.
+// A load in sort order leaves them fuller still.
+void CountedTree::Relieve(TreeNode* full, bool appending) {
+  if (full == root_) {
+    root_ = NewNode(full->height + 1);
+    root_->size = 1;
+    root_->set_key(0, {});
+    root_->child(0) = full;
+    Adopt(root_, {0, 1});
+  } else if (const Siblings pair = WithEmptierSibling(full);
+             !appending && pair.size() <= TreeNode::kCapacity + kRoomy) {
+    return Repartition(pair.left, pair.right, pair.size() / 2);
+  }
+  TreeNode* parent = full->parent;
+  const int row = full->row_in_parent + 1;
+  parent->OpenRows(row, 1);
+  parent->child(row) = NewNode(full->height);
+  Adopt(parent, {row, parent->size});
+  Repartition(full, parent->child(row), appending ? kRoomy : TreeNode::kCapacity / 2);
+  if (parent->size == TreeNode::kCapacity) Relieve(parent, false);
+}
+
+void CountedTree::Refill(TreeNode* sparse) {
+  if (sparse == root_) {
+    if (root_->leaf() || root_->size > 1) return;
+    root_ = root_->child(0);
+    root_->parent = nullptr;
+    return DeleteNode(sparse);
+  }
+  const Siblings pair = WithEmptierSibling(sparse);
+  if (pair.size() > kRoomy) return Repartition(pair.left, pair.right, pair.size() / 2);
+  TreeNode* parent = sparse->parent;
+  const int row = pair.right->row_in_parent;
+  Repartition(pair.left, pair.right, pair.size());
+  DeleteNode(pair.right);
+  parent->CloseRows(row, 1);
+  Adopt(parent, {row, parent->size});
+  if (parent->size < kSparse) Refill(parent);
+}
+
+// Moves rows between adjacent siblings until `left` has `left_size`.
+void CountedTree::Repartition(TreeNode* left, TreeNode* right, int left_size) {
+  const int old_size = left->size;
+  if (left_size > old_size) {
+    left->CopyRows(old_size, *right, 0, left_size - old_size);
+    right->CloseRows(0, left_size - old_size);
+    Adopt(left, {old_size, left_size});
+  } else {
+    right->OpenRows(0, old_size - left_size);
+    right->CopyRows(0, *left, left_size, old_size - left_size);
+  }
+  left->size = left_size;
+  // Children know their row, but entries only their leaf.
+  Adopt(right, {0, right->leaf() ? old_size - left_size : right->size});
+
+  TreeNode* parent = left->parent;
+  parent->count(left->row_in_parent) = left->EntriesBefore(left->size);
+  parent->count(right->row_in_parent) = right->EntriesBefore(right->size);
+  if (right->size > 0) parent->set_key(right->row_in_parent, right->key(0));
+}
+
+// Points the entries or children in these rows back at `node`.
+void CountedTree::Adopt(TreeNode* node, TreeNode::Rows rows) {
+  for (int row = rows.begin; row < rows.end; ++row) {
+    if (node->leaf()) {
+      entries_.value(node->handle(row)) = node->id;
+    } else {
+      node->child(row)->parent = node;
+      node->child(row)->row_in_parent = row;
+    }
+  }
+}
+
+TreeNode* CountedTree::NewNode(int height) {
+  TreeNode* node = TreeNode::New(width_, height);
+  if (node->leaf()) {
+    node->id = leaves_.size();
+    leaves_.push_back(node);
+  } else {
+    ++inner_nodes_;
+  }
+  return node;
+}
+
+void CountedTree::DeleteNode(TreeNode* node) {
+  if (node->leaf()) {
+    // The newest leaf takes over the id, so the ids have no gaps and their table can shrink.
+    TreeNode* heir = leaves_[node->id] = leaves_.back();
+    heir->id = node->id;
+    Adopt(heir, {0, heir->size});
+    leaves_.pop_back();
+    if (leaves_.size() <= leaves_.capacity() / 4) leaves_.shrink_to_fit();
+  } else {
+    --inner_nodes_;
+  }
+  TreeNode::Delete(node);
+}
+
+}  // namespace rung

@@ -1,0 +1,102 @@
+#include "core/container/ranked.h"
+
+#include <algorithm>
+#include <string>
+
+#include "core/container/indexed_tree.h"
+
+namespace rung {
+
+Ranked::Ranked(int width) : rep_(Ziplist(width)) {}
+Ranked::Ranked(Ranked&&) noexcept = default;
+Ranked& Ranked::operator=(Ranked&&) noexcept = default;
+Ranked::~Ranked() = default;
+
+template <typename Call>
+auto Ranked::Dispatch(Call call) const {
+  return rep_.index() == 0 ? call(std::get<0>(rep_)) : call(*std::get<1>(rep_));
+}
+
+int Ranked::width() const {
+  return Dispatch([](const auto& rep) { return rep.width(); });
+}
+
+size_t Ranked::size() const {
+  return Dispatch([](const auto& rep) { return rep.size(); });
+}
+
+size_t Ranked::bytes() const {
+  return Dispatch([](const auto& rep) { return rep.bytes(); });
+}
+
+std::optional<SortKey> Ranked::Find(std::string_view member) const {
+  return Dispatch([&](const auto& rep) { return rep.Find(member); });
+}
+
+std::optional<Placement> Ranked::Locate(std::string_view member) const {
+  return Dispatch([&](const auto& rep) { return rep.Locate(member); });
+}
+
+RankedItem Ranked::At(size_t rank) const {
+  RankedItem found;
+  Visit(rank, 1, Direction::kForward, [&](const RankedItem& item) {
+    found = item;
+    return false;
+  });
+  return found;
+}
+
+size_t Ranked::CountBelow(const SortKey& key, std::string_view member) const {
+  return Dispatch([&](const auto& rep) { return rep.CountBelow(key, member); });
+}
+
+size_t Ranked::CountThrough(SortKey key, int words) const {
+  std::fill(key.words.begin() + words, key.words.end(), 0);
+  for (int word = words - 1; word >= 0; --word) {
+    if (++key[word] != 0) return CountBelow(key);
+  }
+  return size();
+}
+
+size_t Ranked::CountThrough(const SortKey& key, std::string_view member) const {
+  return CountBelow(key, std::string(member) + '\0');
+}
+
+void Ranked::Visit(size_t first, size_t count, Direction direction, ItemVisitor visit) const {
+  Dispatch([&](const auto& rep) {
+    if (first >= rep.size() || count == 0) return;
+    rep.Visit(first, std::min(count, rep.size() - first), direction, visit);
+  });
+}
+
+uint64_t Ranked::Scan(uint64_t cursor, ItemVisitor visit) const {
+  return Dispatch([&](const auto& rep) { return rep.Scan(cursor, visit); });
+}
+
+size_t Ranked::Put(std::string_view member, const SortKey& key, const ZiplistLimits& limits) {
+  Ziplist* list = std::get_if<Ziplist>(&rep_);
+  if (list == nullptr) return std::get<1>(rep_)->Put(member, key);
+  if (limits.Allow(list->size() + 1, member) || list->Find(member)) return list->Put(member, key);
+
+  auto tree = std::make_unique<IndexedTree>(list->width());
+  list->Scan(0, [&](const RankedItem& item) {
+    tree->Put(item.member, item.key);
+    return true;
+  });
+  const size_t rank = tree->Put(member, key);
+  rep_ = std::move(tree);
+  return rank;
+}
+
+bool Ranked::Erase(std::string_view member) {
+  if (Ziplist* list = std::get_if<Ziplist>(&rep_)) return list->Erase(member);
+  const bool erased = std::get<1>(rep_)->Erase(member);
+  if (empty()) rep_ = Ziplist(width());
+  return erased;
+}
+
+absl::Status Ranked::Validate() const {
+  return rep_.index() == 0 ? absl::OkStatus() : std::get<1>(rep_)->Validate();
+}
+
+}  // namespace rung

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <variant>
+
+#include "absl/status/status.h"
+#include "core/container/encoding.h"
+#include "core/container/sort_key.h"
+#include "core/container/ziplist.h"
+
+namespace rung {
+
+class IndexedTree;
+
+// Distinct members, ordered by sort key and then by their bytes. Sorted sets, boards, queues and
+// timers are all built on it.
+//
+// It starts as a ziplist and becomes a tree once it passes the limits, and stays one until it is
+// emptied. As a tree, Find is O(1) and the rest O(log n). Ranks start at 0. A member passed in may
+// be a view into the container itself. Not thread-safe.
+class Ranked {
+ public:
+  // `width` is how many words of a SortKey are in use.
+  explicit Ranked(int width);
+  Ranked(Ranked&&) noexcept;
+  Ranked& operator=(Ranked&&) noexcept;
+  ~Ranked();
+
+  int width() const;
+  size_t size() const;
+  bool empty() const { return size() == 0; }
+  // Heap memory held.
+  size_t bytes() const;
+  Encoding encoding() const { return rep_.index() == 0 ? Encoding::kZiplist : Encoding::kBtree; }
+
+  std::optional<SortKey> Find(std::string_view member) const;
+  std::optional<Placement> Locate(std::string_view member) const;
+  // `rank` must be below size().
+  RankedItem At(size_t rank) const;
+
+  // How many items sort before (key, member): the rank that it has, or would have.
+  size_t CountBelow(const SortKey& key, std::string_view member = {}) const;
+  // How many items have a key whose first `words` words are at most those of `key`.
+  size_t CountThrough(SortKey key, int words) const;
+  // How many items sort before (key, member) or are equal to it: where to resume after it.
+  size_t CountThrough(const SortKey& key, std::string_view member) const;
+
+  // Visits those of the ranks [first, first + count) that exist, from either end of that range.
+  void Visit(size_t first, size_t count, Direction direction, ItemVisitor visit) const;
+  // As StringTable::Scan, except that a ziplist is visited whole, whatever `visit` returns.
+  uint64_t Scan(uint64_t cursor, ItemVisitor visit) const;
+
+  // Adds the member or moves it, and returns its rank.
+  size_t Put(std::string_view member, const SortKey& key, const ZiplistLimits& limits = {});
+  bool Erase(std::string_view member);
+
+  // Checks every invariant of the tree, in O(n). For tests.
+  absl::Status Validate() const;
+
+ private:
+  template <typename Call>
+  auto Dispatch(Call call) const;
+
+  std::variant<Ziplist, std::unique_ptr<IndexedTree>> rep_;
+};
+
+}  // namespace rung

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/hash/hash.h"
+#include "core/container/hash_index.h"
+#include "core/container/string_arena.h"
+
+namespace rung {
+
+// Seeded anew in each process, so scan cursors do not outlive it. HashOf("") tells seeds apart.
+inline uint64_t HashOf(std::string_view key) { return absl::Hash<std::string_view>()(key); }
+
+// The hash table from strings to T. It grows and shrinks without a pause.
+//
+// Handles, references and views survive inserts. An erase moves one other entry, and so invalidates
+// them all for a caller that does not follow the move. Not thread-safe.
+template <typename T>
+class StringTable {
+ public:
+  using Handle = uint32_t;
+
+  size_t size() const { return index_.size(); }
+  bool empty() const { return size() == 0; }
+  size_t bytes() const { return index_.bytes() + arena_.bytes(); }
+
+  std::string_view key(Handle handle) const { return arena_.key(handle); }
+  T& value(Handle handle) { return arena_.value(handle); }
+  const T& value(Handle handle) const { return arena_.value(handle); }
+  // Numbers the entries from 0 to size(), for iteration and uniform random picks. The order depends
+  // only on the changes made, not on the hash seed.
+  Handle HandleAt(size_t position) const { return arena_.HandleAt(position); }
+
+  std::optional<Handle> FindHandle(std::string_view key) const { return Lookup(HashOf(key), key); }
+  bool Contains(std::string_view key) const { return FindHandle(key).has_value(); }
+  const T* Find(std::string_view key) const {
+    const std::optional<Handle> handle = FindHandle(key);
+    return handle ? &value(*handle) : nullptr;
+  }
+  T* Find(std::string_view key) { return const_cast<T*>(std::as_const(*this).Find(key)); }
+
+  // The entry's handle, and whether it is new. A new T is value-initialized.
+  std::pair<Handle, bool> Insert(std::string_view key) {
+    const uint64_t hash = HashOf(key);
+    if (const std::optional<Handle> found = Lookup(hash, key)) return {*found, false};
+    const Handle handle = arena_.Add(key);
+    index_.Insert(hash, handle, Rehash());
+    return {handle, true};
+  }
+  T& operator[](std::string_view key) { return value(Insert(key).first); }
+
+  bool Erase(std::string_view key) {
+    const std::optional<Handle> handle = FindHandle(key);
+    if (handle) EraseHandle(*handle);
+    return handle.has_value();
+  }
+  // If another entry takes over `handle`, returns the handle it had before.
+  std::optional<Handle> EraseHandle(Handle handle) {
+    index_.Erase(HashOf(key(handle)), handle, Rehash());
+    const Handle moved = arena_.Remove(handle);
+    if (moved == handle) return std::nullopt;
+    index_.Replace(HashOf(key(handle)), moved, handle);
+    return moved;
+  }
+
+  // Calls `visit(key, value)` from `cursor` (0 to begin) until it returns false, and gives the
+  // cursor to go on from (0 at the end). An entry present all the while is seen exactly once,
+  // whatever changes between calls. Cursors are 48-bit hash positions; entries that share one are
+  // never parted, so on rare occasions `visit` is called again after it returned false.
+  template <typename Visit>
+  uint64_t Scan(uint64_t cursor, Visit visit) const {
+    constexpr int kDroppedBits = 16;
+    if (cursor >> (64 - kDroppedBits) != 0) return 0;
+    bool wants_more = true;
+    std::vector<Handle> handles;
+    std::vector<std::pair<uint64_t, Handle>> ahead;
+    do {
+      handles.clear();
+      ahead.clear();
+      const uint64_t end = index_.ListSegment(cursor << kDroppedBits, handles) >> kDroppedBits;
+      for (const Handle handle : handles) arena_.Prefetch(handle);
+      for (const Handle handle : handles) {
+        const uint64_t position = HashOf(key(handle)) >> kDroppedBits;
+        if (position >= cursor) ahead.emplace_back(position, handle);
+      }
+      std::sort(ahead.begin(), ahead.end());
+      for (const auto& [position, handle] : ahead) {
+        if (!wants_more && position != cursor) return position;
+        wants_more &= visit(key(handle), value(handle));
+        cursor = position;
+      }
+      cursor = end;
+    } while (wants_more && cursor != 0);
+    return cursor;
+  }
+
+  // The steps of a lookup, for callers that overlap the cache misses of several.
+  void PrefetchBucket(uint64_t hash) const { index_.Prefetch(hash); }
+  std::optional<Handle> LikelyHandle(uint64_t hash) const {
+    return index_.Find(hash, [](Handle) { return true; });
+  }
+  void PrefetchEntry(Handle handle) const { arena_.Prefetch(handle); }
+
+ private:
+  std::optional<Handle> Lookup(uint64_t hash, std::string_view wanted) const {
+    return index_.Find(hash, [&](Handle handle) { return key(handle) == wanted; });
+  }
+
+  auto Rehash() const {
+    return [this](std::span<const Handle> handles, uint64_t* hashes) {
+      for (const Handle handle : handles) arena_.Prefetch(handle);
+      for (const Handle handle : handles) *hashes++ = HashOf(key(handle));
+    };
+  }
+
+  HashIndex index_;
+  StringArena<T> arena_;
+};
+
+}  // namespace rung

@@ -1,0 +1,215 @@
+#include "core/container/ranked.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <map>
+#include <random>
+#include <string>
+#include <vector>
+
+namespace rung {
+namespace {
+
+using Item = std::pair<SortKey, std::string>;
+
+// The obvious implementation: a sorted vector.
+class RankedModel {
+ public:
+  const std::vector<Item>& items() const { return items_; }
+  size_t CountBelow(const Item& item) const {
+    return std::lower_bound(items_.begin(), items_.end(), item) - items_.begin();
+  }
+  std::optional<SortKey> Find(const std::string& member) const {
+    const auto found = keys_.find(member);
+    return found == keys_.end() ? std::nullopt : std::optional(found->second);
+  }
+  size_t Put(const std::string& member, const SortKey& key) {
+    Erase(member);
+    keys_[member] = key;
+    const size_t rank = CountBelow({key, member});
+    items_.insert(items_.begin() + rank, {key, member});
+    return rank;
+  }
+  bool Erase(const std::string& member) {
+    const std::optional<SortKey> key = Find(member);
+    if (key) items_.erase(items_.begin() + CountBelow({*key, member}));
+    return keys_.erase(member) == 1;
+  }
+
+ private:
+  std::vector<Item> items_;
+  std::map<std::string, SortKey> keys_;
+};
+
+std::vector<Item> Slice(const Ranked& ranked, size_t first, size_t count, Direction direction) {
+  std::vector<Item> items;
+  ranked.Visit(first, count, direction, [&](const RankedItem& item) {
+    items.emplace_back(item.key, item.member);
+    return true;
+  });
+  return items;
+}
+
+struct Shape {
+  const char* name;
+  int width;
+  size_t members;
+  uint64_t distinct_words;  // Few make many ties.
+  size_t longest_padding;
+  ZiplistLimits limits;
+};
+
+class RankedRandomTest : public testing::TestWithParam<Shape> {
+ protected:
+  size_t Below(size_t bound) { return random_() % bound; }
+
+  std::string AnyMember() {
+    const size_t number = Below(GetParam().members);
+    if (number == 0) return "";
+    return std::to_string(number) + std::string(number % (GetParam().longest_padding + 1), '\xff');
+  }
+
+  SortKey AnyKey() {
+    SortKey key;
+    for (int word = 0; word < GetParam().width; ++word) {
+      // Spread over all eight bytes, and reaching both 0 and the greatest word.
+      const uint64_t pick = Below(GetParam().distinct_words);
+      key[word] = pick % 2 == 0 ? std::rotl(pick, pick % 64) : -pick;
+    }
+    return key;
+  }
+
+  void Change(int percent_puts) {
+    if (static_cast<int>(Below(100)) < percent_puts) {
+      const Item item(AnyKey(), AnyMember());
+      ASSERT_EQ(ranked_.Put(item.second, item.first, GetParam().limits),
+                model_.Put(item.second, item.first));
+    } else if (!ranked_.empty() && Below(4) != 0) {
+      const std::string_view own = ranked_.At(Below(2) == 0 ? 0 : Below(ranked_.size())).member;
+      ASSERT_TRUE(model_.Erase(std::string(own)));
+      ASSERT_TRUE(ranked_.Erase(own));
+    } else {
+      const std::string member = AnyMember();
+      ASSERT_EQ(ranked_.Erase(member), model_.Erase(member));
+    }
+  }
+
+  void CheckLookups() {
+    const Item probe(AnyKey(), AnyMember());
+    const std::optional<SortKey> key = model_.Find(probe.second);
+    ASSERT_TRUE(ranked_.Find(probe.second) == key);
+    const std::optional<Placement> place = ranked_.Locate(probe.second);
+    ASSERT_EQ(place.has_value(), key.has_value());
+    if (key) {
+      ASSERT_EQ(place->rank, model_.CountBelow({*key, probe.second}));
+      ASSERT_EQ(ranked_.CountThrough(*key, probe.second), place->rank + 1);
+    }
+    ASSERT_EQ(ranked_.CountBelow(probe.first, probe.second), model_.CountBelow(probe));
+    ASSERT_EQ(ranked_.CountBelow(probe.first), model_.CountBelow({probe.first, ""}));
+    const auto& all = model_.items();
+    const auto past = std::partition_point(
+        all.begin(), all.end(), [&](const Item& item) { return item.first[0] <= probe.first[0]; });
+    ASSERT_EQ(ranked_.CountThrough(probe.first, 1), past - all.begin());
+  }
+
+  void CheckSlice(size_t first, size_t count) {
+    const auto& all = model_.items();
+    std::vector<Item> expected(all.begin() + std::min(first, all.size()),
+                               all.begin() + std::min(first + count, all.size()));
+    ASSERT_TRUE(Slice(ranked_, first, count, Direction::kForward) == expected);
+    std::reverse(expected.begin(), expected.end());
+    ASSERT_TRUE(Slice(ranked_, first, count, Direction::kBackward) == expected);
+  }
+
+  void Churn(size_t steps, int percent_puts) {
+    for (size_t step = 0; step < steps && !HasFailure(); ++step) {
+      Change(percent_puts);
+      CheckLookups();
+      if (step % 32 == 0) CheckSlice(Below(ranked_.size() + 3), Below(150));
+      if (step % (1 + GetParam().members / 8) == 0) ASSERT_EQ(ranked_.Validate(), absl::OkStatus());
+    }
+    ASSERT_EQ(ranked_.size(), model_.items().size());
+    CheckSlice(0, ranked_.size());
+  }
+
+  std::mt19937_64 random_{20 + GetParam().members};
+  Ranked ranked_{GetParam().width};
+  RankedModel model_;
+};
+
+TEST_P(RankedRandomTest, AgreesWithASortedVectorAsItGrowsChurnsAndEmpties) {
+  const size_t members = GetParam().members;
+  for (size_t round = 0; round <= 2000 / members; ++round) {
+    Churn(2 * members, 95);
+    const bool fits = members <= GetParam().limits.max_entries && GetParam().longest_padding < 50;
+    EXPECT_EQ(ranked_.encoding(), fits ? Encoding::kZiplist : Encoding::kBtree);
+    Churn(members, 60);
+    Churn(2 * members, 0);
+    EXPECT_EQ(ranked_.bytes(), 0);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Shapes, RankedRandomTest,
+                         testing::Values(Shape{"Packed", 1, 100, 1000, 20},
+                                         Shape{"PackedWideAndTied", 5, 100, 2, 20},
+                                         Shape{"ConvertingByCount", 2, 300, 50, 20},
+                                         Shape{"ConvertingByLength", 1, 120, 50, 110},
+                                         Shape{"NeverPacked", 1, 40, 50, 5, {.max_entries = 0}},
+                                         Shape{"ThreeLevels", 1, 6000, 1'000'000, 70},
+                                         Shape{"ThreeLevelsAllTied", 1, 6000, 1, 3},
+                                         Shape{"ThreeLevelsWideAndTied", 3, 6000, 4, 3}),
+                         [](const auto& info) { return info.param.name; });
+
+TEST(RankedTest, BothZiplistLimitsAreInclusive) {
+  Ranked by_count(1);
+  for (uint64_t i = 0; i < 128; ++i) by_count.Put(std::to_string(i), {i});
+  by_count.Put("0", {500});
+  EXPECT_EQ(by_count.encoding(), Encoding::kZiplist);
+  by_count.Put("one more", {1});
+  EXPECT_EQ(by_count.encoding(), Encoding::kBtree);
+
+  Ranked by_length(1);
+  by_length.Put(std::string(64, 'x'), {1});
+  EXPECT_EQ(by_length.encoding(), Encoding::kZiplist);
+  by_length.Put(std::string(65, 'x'), {1});
+  EXPECT_EQ(by_length.encoding(), Encoding::kBtree);
+}
+
+TEST(RankedTest, StaysValidWhenLoadedInEitherOrderAndDrainedFromEitherEnd) {
+  for (const bool rising : {true, false}) {
+    Ranked ranked(1);
+    for (uint64_t i = 1; i <= 20'000; ++i) ranked.Put(std::to_string(i), {rising ? i : -i});
+    while (!ranked.empty()) {
+      if (ranked.size() % 4000 == 0) ASSERT_EQ(ranked.Validate(), absl::OkStatus());
+      ranked.Erase(ranked.At(rising ? ranked.size() - 1 : 0).member);
+    }
+  }
+}
+
+TEST(RankedTest, ErasingScatteredMembersGivesMemoryBack) {
+  Ranked ranked(1);
+  std::mt19937_64 random(1);
+  for (int i = 0; i < 50'000; ++i) ranked.Put(std::to_string(i), {random()});
+  const size_t full = ranked.bytes();
+  for (int i = 0; i < 50'000; ++i) {
+    if (i % 20 != 0) ranked.Erase(std::to_string(i));
+  }
+  EXPECT_EQ(ranked.Validate(), absl::OkStatus());
+  EXPECT_LT(ranked.bytes(), full / 8);
+}
+
+TEST(SortKeyTest, WordsOrderAsTheirScoresAndConvertBack) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  uint64_t previous = 0;
+  for (const double score : {-kInfinity, -1e300, -1.0, -5e-324, 0.0, 5e-324, 0.5, 2.0, kInfinity}) {
+    EXPECT_GT(ScoreToWord(score), previous);
+    previous = ScoreToWord(score);
+    EXPECT_EQ(WordToScore(previous), score);
+  }
+  EXPECT_EQ(ScoreToWord(-0.0), ScoreToWord(0.0));
+}
+
+}  // namespace
+}  // namespace rung
