@@ -21,7 +21,7 @@ function(rung_configure_target name)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
   target_compile_options(${name} PRIVATE
-    -Wall -Wextra -Werror -Wno-missing-field-initializers
+    -Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-dangling-else
     # False alarms: the first from unity builds, the second inside GCC 12's own std::string.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage -Wno-restrict>)
 endfunction()

@@ -1,0 +1,78 @@
+// A command is a plain struct that holds one rule of the product:
+//
+//   struct CountMembers {
+//     static constexpr CommandInfo kInfo{"CountMembers", Role::kRead};
+//     using Result = size_t;
+//
+//     void ForEachKey(KeyVisitor visit) const { visit("key", key); }
+//     absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+//
+//     std::string_view key;
+//   };
+//
+// Its views point into the request. Its result owns its data, because replies are encoded after the
+// lock is released. Run checks everything before it changes anything: nothing rolls back.
+//
+// Optional members:
+//   CommandInfo info() const                  in place of kInfo, where the fields decide the role
+//   bool Unsatisfied(const Result&) const     for a command that can wait: it found nothing to
+//   take,
+//                                             and is worth running again when one of its keys
+//                                             changes
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "core/base/limits.h"
+#include "core/keyspace/keyspace.h"
+
+namespace rung {
+
+// Each role may do what the ones before it may.
+enum class Role : uint8_t { kRead, kWrite, kAdmin };
+
+// Commands that can grow the data are the ones to refuse when memory is short.
+enum class Growth : uint8_t { kNone, kGrows };
+
+struct CommandInfo {
+  std::string_view name;
+  Role role;
+  Growth growth = Growth::kNone;
+};
+
+// Takes the name of a field, for errors, and the key in it.
+using KeyVisitor = absl::FunctionRef<void(std::string_view field, std::string_view key)>;
+
+template <typename C>
+concept Command = requires(const C& command, Keyspace& keyspace, KeyVisitor visit) {
+  command.ForEachKey(visit);
+  { command.Run(keyspace) } -> std::same_as<absl::StatusOr<typename C::Result>>;
+};
+
+template <Command C>
+CommandInfo InfoOf(const C& command) {
+  if constexpr (requires { command.info(); }) {
+    return command.info();
+  } else {
+    return C::kInfo;
+  }
+}
+
+// The one way to run a command: check its keys' names, run it, and settle.
+template <Command C>
+absl::StatusOr<typename C::Result> Execute(const C& command, Keyspace& keyspace) {
+  absl::Status names;
+  command.ForEachKey([&](std::string_view field, std::string_view key) {
+    if (names.ok()) names = CheckKey(field, key);
+  });
+  absl::StatusOr<typename C::Result> result =
+      names.ok() ? command.Run(keyspace) : absl::StatusOr<typename C::Result>(names);
+  keyspace.Settle();
+  return result;
+}
+
+}  // namespace rung

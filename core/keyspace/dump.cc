@@ -1,0 +1,36 @@
+#include "core/keyspace/dump.h"
+
+namespace rung {
+
+void Dumper::Once(uint64_t part, absl::FunctionRef<void()> write) {
+  if (!Enter(part)) return;
+  write();
+  Leave(true);
+}
+
+void Dumper::InOrder(uint64_t part, const Ranked& items,
+                     absl::FunctionRef<void(const RankedItem&)> write) {
+  if (!Enter(part)) return;
+  auto& last = cursor_.last_item;
+  size_t next = last ? items.CountThrough(last->first, last->second) : 0;
+  items.Visit(next, items.size(), Direction::kForward, [&](const RankedItem& item) {
+    write(item);
+    ++next;
+    if (full()) last.emplace(item.key, item.member);
+    return !full();
+  });
+  Leave(next == items.size());
+}
+
+bool Dumper::Enter(uint64_t part) {
+  if (paused_ || part < cursor_.part) return false;
+  if (part > cursor_.part) cursor_ = {.part = part};
+  return true;
+}
+
+void Dumper::Leave(bool part_finished) {
+  if (part_finished) cursor_ = {.part = cursor_.part + 1};
+  paused_ = !part_finished;
+}
+
+}  // namespace rung

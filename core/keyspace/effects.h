@@ -1,0 +1,59 @@
+// Effects are how changes leave the engine: absolute statements about rows, which replay without
+// knowing any business rule. A row is named by a value's id, one of that value's tables, and a key.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/base/bytes.h"
+
+namespace rung {
+
+// Never reused. Rows that belong to no value have the id kRootId.
+using ValueId = uint64_t;
+inline constexpr ValueId kRootId = 0;
+
+// Each type numbers its own tables from 0, and stays below the ones that the keyspace keeps for
+// every value. The numbers are part of the storage format.
+using Table = uint8_t;
+inline constexpr Table kCreationTable = 60;  // The type, then the first name.
+inline constexpr Table kNameTable = 61;
+inline constexpr Table kExpiryTable = 62;
+// The root's tables.
+inline constexpr Table kNextIdTable = 0;
+inline constexpr Table kReceiptTable = 1;
+
+struct Row {
+  Table table;
+  std::string_view key;
+  std::optional<std::string_view> value;  // None: the row is erased.
+};
+
+struct Effect {
+  ValueId id;
+  std::optional<Row> row;  // None: the value is dropped, with all of its rows.
+};
+
+void AppendEffect(const Effect& effect, std::string& out);
+// Returns nothing for bytes that are no effect.
+std::optional<Effect> ReadEffect(ByteReader& in);
+
+// Collects the effects of commands until storage takes them. While it is off, it collects nothing.
+class Journal {
+ public:
+  bool enabled() const { return enabled_; }
+  void set_enabled(bool enabled) { enabled_ = enabled; }
+
+  void Record(const Effect& effect) {
+    if (enabled_) AppendEffect(effect, buffer_);
+  }
+  std::string& buffer() { return buffer_; }
+
+ private:
+  bool enabled_ = false;
+  std::string buffer_;
+};
+
+}  // namespace rung

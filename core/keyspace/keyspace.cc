@@ -1,0 +1,126 @@
+// Names and expiry. Settling and timers are in settle.cc, and replay in replay.cc.
+#include "core/keyspace/keyspace.h"
+
+#include "absl/strings/cord.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "core/base/limits.h"
+#include "core/keyspace/header_rows.h"
+
+namespace rung {
+namespace {
+
+constexpr char kWrongTypeMark[] = "rung/wrong-type";
+
+std::string InWords(std::string_view type_name) {
+  return absl::StrReplaceAll(std::string(type_name), {{"_", " "}});
+}
+
+}  // namespace
+
+absl::Status WrongType(const Value& value, std::string_view wanted) {
+  absl::Status status = absl::FailedPreconditionError(
+      absl::StrFormat("\"%s\" is a %s, not a %s; use another name", value.name(),
+                      InWords(TypeName(value.type())), InWords(wanted)));
+  status.SetPayload(kWrongTypeMark, absl::Cord());
+  return status;
+}
+
+bool IsWrongType(const absl::Status& status) {
+  return status.GetPayload(kWrongTypeMark).has_value();
+}
+
+absl::Status Keyspace::CheckRoom(const Value& value) {
+  if (value.size() < kMaxMembersPerKey) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "\"%s\" has reached the limit of %d members for one key", value.name(), kMaxMembersPerKey));
+}
+
+Value* Keyspace::FindAny(std::string_view name) {
+  Value** found = names_.Find(name);
+  if (found == nullptr) return nullptr;
+  Value* value = *found;
+  return !value->timed_ || CatchUp(*value) ? value : nullptr;
+}
+
+Version Keyspace::VersionOf(std::string_view name) {
+  const Value* value = FindAny(name);
+  return value == nullptr ? Version{} : Version{value->id_, value->changes_};
+}
+
+Value& Keyspace::Add(std::string_view name, std::unique_ptr<Value> owned) {
+  Value& value = *owned;
+  values_.emplace_hint(values_.end(), value.id_, std::move(owned));
+  if (Value** holder = names_.Find(name)) Drop(**holder);
+  Bind(value, name);
+  Count(value, 1);
+  Log(value, {kCreationTable, "", CreationRow(value.type_, name)});
+  return value;
+}
+
+void Keyspace::Rename(Value& value, std::string_view name) {
+  if (value.name() == name) return;
+  if (Value** holder = names_.Find(name)) Drop(**holder);
+  Log(value, {kNameTable, "", name});
+  Unbind(value);
+  Bind(value, name);
+}
+
+void Keyspace::Drop(Value& value) {
+  journal_.Record({value.id_});
+  Touch(value);
+  value.dropped_ = true;
+  if (value.expires_) expiries_.Set(value.id_, WallTime::max());
+  SetTimers(value, {});
+  Unbind(value);
+  const auto owner = values_.find(value.id_);
+  dropped_.push_back(std::move(owner->second));
+  values_.erase(owner);
+}
+
+void Keyspace::DropAll() {
+  while (!values_.empty()) Drop(*values_.rbegin()->second);
+}
+
+void Keyspace::Bind(Value& value, std::string_view name) {
+  value.name_handle_ = names_.Insert(name).first;
+  names_.value(value.name_handle_) = &value;
+  if (Listed(value.type_)) listed_.emplace(value.type_, name);
+}
+
+void Keyspace::Unbind(Value& value) {
+  Report(value);
+  if (Listed(value.type_)) listed_.erase({value.type_, std::string(value.name())});
+  const uint32_t handle = value.name_handle_;
+  if (names_.EraseHandle(handle)) names_.value(handle)->name_handle_ = handle;
+}
+
+std::optional<WallTime> Keyspace::ExpiryOf(const Value& value) const {
+  return value.expires_ ? std::optional(expiries_.Get(value.id_)) : std::nullopt;
+}
+
+void Keyspace::SetExpiry(Value& value, std::optional<WallTime> time) {
+  if (time) {
+    Log(value, {kExpiryTable, "", ExpiryRow(*time)});
+  } else {
+    Log(value, {kExpiryTable, ""});
+  }
+  value.expires_ = time.has_value();
+  expiries_.Set(value.id_, time.value_or(WallTime::max()));
+}
+
+uint64_t Keyspace::ScanNames(uint64_t cursor, MemberVisitor visit) const {
+  return names_.Scan(cursor, [&](std::string_view name, const Value*) { return visit(name); });
+}
+
+std::vector<std::string> Keyspace::ListNames(ValueType type, std::string_view from,
+                                             size_t limit) const {
+  std::vector<std::string> names;
+  for (auto at = listed_.lower_bound({type, std::string(from)});
+       at != listed_.end() && at->first == type && names.size() < limit; ++at) {
+    names.push_back(at->second);
+  }
+  return names;
+}
+
+}  // namespace rung

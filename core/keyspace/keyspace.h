@@ -1,0 +1,184 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <random>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/btree_set.h"
+#include "absl/status/statusor.h"
+#include "core/base/status.h"
+#include "core/base/time.h"
+#include "core/container/encoding.h"
+#include "core/container/string_table.h"
+#include "core/keyspace/census.h"
+#include "core/keyspace/effects.h"
+#include "core/keyspace/receipts.h"
+#include "core/keyspace/timetable.h"
+#include "core/keyspace/value.h"
+
+namespace rung {
+
+// Differs whenever a key has changed, within one process. A missing key has the default.
+struct Version {
+  ValueId id = kRootId;
+  uint32_t changes = 0;
+
+  bool operator==(const Version&) const = default;
+};
+
+// Things to be freed outside the engine's lock.
+using Garbage = std::vector<std::shared_ptr<void>>;
+
+// The error for a key of another type, and the test for it.
+absl::Status WrongType(const Value& value, std::string_view wanted);
+bool IsWrongType(const absl::Status& status);
+
+// All the state of the engine: values by name and by id, their timers, and request ids.
+//
+// Deterministic: it is told the time and seeded. A pointer to a value is good until the next
+// Settle, even if the value is dropped. Not thread-safe.
+class Keyspace {
+ public:
+  struct Options {
+    ZiplistLimits ziplist;
+    uint64_t seed = 0;
+  };
+
+  Keyspace() : Keyspace(Options{}) {}
+  explicit Keyspace(const Options& options) : ziplist_(options.ziplist), random_(options.seed) {}
+  Keyspace(const Keyspace&) = delete;
+  Keyspace& operator=(const Keyspace&) = delete;
+
+  const Now& now() const { return now_; }
+  void set_now(const Now& now) { now_ = now; }
+  std::mt19937_64& random() { return random_; }
+  const ZiplistLimits& ziplist_limits() const { return ziplist_; }
+  Journal& journal() { return journal_; }
+  Receipts& receipts() { return receipts_; }
+  Census& census() { return census_; }
+  // Counts keys that have expired until their timers have run.
+  size_t size() const { return names_.size(); }
+
+  // Lookups first apply whatever time has made due for the key. A missing key gives null.
+  Value* FindAny(std::string_view name);
+  template <typename T>
+  absl::StatusOr<T*> Find(std::string_view name) {
+    Value* value = FindAny(name);
+    if (value != nullptr && value->type() != T::kType) return WrongType(*value, TypeName(T::kType));
+    return static_cast<T*>(value);
+  }
+  // For adding members: it refuses a key that has kMaxMembersPerKey.
+  template <typename T>
+  absl::StatusOr<T*> FindOrCreate(std::string_view name) {
+    RUNG_ASSIGN_OR_RETURN(T * value, Find<T>(name));
+    if (value == nullptr) return &Create<T>(name);
+    RUNG_RETURN_IF_ERROR(CheckRoom(*value));
+    return value;
+  }
+  Version VersionOf(std::string_view name);
+
+  // Create and Rename drop whatever had the name.
+  template <typename T>
+  T& Create(std::string_view name) {
+    return static_cast<T&>(Add(name, std::make_unique<T>(*this, next_id_++)));
+  }
+  void Rename(Value& value, std::string_view name);
+  void Drop(Value& value);
+  void DropAll();
+
+  std::optional<WallTime> ExpiryOf(const Value& value) const;
+  void SetExpiry(Value& value, std::optional<WallTime> time);
+
+  // These two give names alone: look each one up afterwards, since its key may have expired.
+  // As StringTable::Scan.
+  uint64_t ScanNames(uint64_t cursor, MemberVisitor visit) const;
+  // The boards or the queues, in order of name, starting with the first that is not below `from`.
+  std::vector<std::string> ListNames(ValueType type, std::string_view from, size_t limit) const;
+
+  // Ends a command. Each value that it touched is dropped if vacant, or else counted and given its
+  // timers, and each key that changed is reported.
+  void Settle();
+  // The listener must not call back into the keyspace.
+  void OnKeyChanged(std::function<void(std::string_view name)> listener) {
+    listener_ = std::move(listener);
+  }
+
+  Deadlines NextDeadlines() const;
+  // Runs one timer that is due, and settles. Returns whether there was one.
+  bool RunTimer();
+
+  // Applies effects from the log; see snapshot.h. Fails with DataLoss if they are malformed.
+  absl::Status Replay(std::string_view effects);
+  // Call after the last Replay, before serving: leases start again from now().
+  void Resume();
+
+  template <typename T>
+  void Discard(T large) {
+    garbage_.push_back(std::make_shared<T>(std::move(large)));
+  }
+  Garbage TakeGarbage() { return std::exchange(garbage_, {}); }
+
+ private:
+  friend class Snapshot;
+  friend class Value;
+
+  // A value as it was before a command touched it.
+  struct Touched {
+    Value* value;
+    Encoding encoding;
+    uint32_t changes;
+  };
+
+  static absl::Status CheckRoom(const Value& value);
+  static bool Listed(ValueType type) {
+    return type == ValueType::kBoard || type == ValueType::kQueue;
+  }
+
+  Value& Add(std::string_view name, std::unique_ptr<Value> owned);
+  void Bind(Value& value, std::string_view name);
+  void Unbind(Value& value);
+  // Returns false if the value has expired.
+  bool CatchUp(Value& value);
+
+  void Log(Value& value, const Row& row);
+  void Touch(Value& value);
+  void Count(const Value& value, int sign);
+  void SetTimers(Value& value, const Deadlines& deadlines);
+  void Report(const Value& value) const;
+  void SettleTouched();
+
+  absl::Status Apply(const Effect& effect);
+  absl::Status ApplyToRoot(const Row& row);
+  absl::Status ApplyCreation(ValueId id, const Row& row);
+  absl::Status ApplyToValue(Value& value, const Row& row);
+
+  const ZiplistLimits ziplist_;
+  std::mt19937_64 random_;
+  Now now_;
+  Journal journal_;
+  Receipts receipts_{journal_};
+  Census census_;
+
+  ValueId next_id_ = kRootId + 1;
+  absl::btree_map<ValueId, std::unique_ptr<Value>> values_;
+  StringTable<Value*> names_;
+  absl::btree_set<std::pair<ValueType, std::string>> listed_;
+
+  Timetable<WallTime> expiries_;
+  Timetable<WallTime> wall_timers_;
+  Timetable<SteadyTime> steady_timers_;
+
+  std::vector<Touched> touched_;
+  std::vector<std::unique_ptr<Value>> dropped_;
+  Garbage garbage_;
+  std::function<void(std::string_view)> listener_;
+};
+
+}  // namespace rung

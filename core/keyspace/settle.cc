@@ -1,0 +1,116 @@
+// What the keyspace does between commands: the census, timers, and telling waiters.
+#include "core/keyspace/keyspace.h"
+
+namespace rung {
+namespace {
+
+// Freeing less than this costs less than handing it to another thread.
+constexpr size_t kFreeInPlaceBytes = 64 << 10;
+constexpr size_t kFreeInPlaceValues = 64;
+
+}  // namespace
+
+void Keyspace::Log(Value& value, const Row& row) {
+  Touch(value);
+  ++value.changes_;
+  journal_.Record({value.id_, row});
+}
+
+void Keyspace::Touch(Value& value) {
+  if (value.touched_) return;
+  value.touched_ = true;
+  touched_.push_back({&value, value.encoding(), value.changes_});
+  Count(value, -1);
+}
+
+void Keyspace::Count(const Value& value, int sign) {
+  Census::OfType& totals = census_.of(value.type_);
+  totals.keys[static_cast<int>(value.encoding())] += sign;
+  totals.members += sign * static_cast<int64_t>(value.size());
+  value.Count(census_, sign);
+}
+
+void Keyspace::Report(const Value& value) const {
+  if (listener_) listener_(value.name());
+}
+
+void Keyspace::Settle() {
+  if (touched_.empty()) return;
+  for (const Touched& touched : touched_) {
+    if (!touched.value->dropped_ && touched.value->vacant()) Drop(*touched.value);
+  }
+  SettleTouched();
+}
+
+void Keyspace::SettleTouched() {
+  for (const auto& [value, old_encoding, old_changes] : touched_) {
+    if (value->dropped_) continue;
+    value->touched_ = false;
+    Count(*value, 1);
+    if (old_encoding == Encoding::kZiplist && value->encoding() != old_encoding) {
+      ++census_.of(value->type_).conversions;
+    }
+    const Deadlines expiry{.wall = ExpiryOf(*value).value_or(WallTime::max())};
+    SetTimers(*value, Earliest(expiry, value->NextDeadlines()));
+    if (value->changes_ != old_changes) Report(*value);
+  }
+  touched_.clear();
+
+  if (dropped_.size() > kFreeInPlaceValues) {
+    touched_.shrink_to_fit();
+    Discard(std::exchange(dropped_, {}));
+  }
+  for (std::unique_ptr<Value>& value : dropped_) {
+    if (value->bytes() > kFreeInPlaceBytes) Discard(std::move(value));
+  }
+  dropped_.clear();
+}
+
+void Keyspace::SetTimers(Value& value, const Deadlines& deadlines) {
+  const bool timed = deadlines != Deadlines{};
+  if (!timed && !value.timed_) return;
+  value.timed_ = timed;
+  wall_timers_.Set(value.id_, deadlines.wall);
+  steady_timers_.Set(value.id_, deadlines.steady);
+}
+
+Deadlines Keyspace::NextDeadlines() const {
+  return {std::min(wall_timers_.earliest(), receipts_.next_expiry()), steady_timers_.earliest()};
+}
+
+bool Keyspace::RunTimer() {
+  if (!NextDeadlines().ReachedBy(now_)) return false;
+  std::optional<ValueId> due;
+  if (steady_timers_.earliest() <= now_.steady) {
+    due = steady_timers_.EarliestId();
+  } else if (wall_timers_.earliest() <= now_.wall) {
+    due = wall_timers_.EarliestId();
+  }
+  if (due) {
+    Value& value = *values_.at(*due);
+    Touch(value);
+    if (CatchUp(value)) Report(value);
+    Settle();
+  }
+  receipts_.Expire(now_.wall);
+  return true;
+}
+
+bool Keyspace::CatchUp(Value& value) {
+  // Even a value that is about to expire catches up: a season that ended first still pays out.
+  value.CatchUp();
+  if (!value.expires_ || expiries_.Get(value.id_) > now_.wall) return true;
+  Drop(value);
+  return false;
+}
+
+void Keyspace::Resume() {
+  for (const auto& [type, name] : listed_) {
+    Value& value = **names_.Find(name);
+    Touch(value);
+    value.Resume();
+  }
+  Settle();
+}
+
+}  // namespace rung

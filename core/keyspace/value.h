@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "core/base/time.h"
+#include "core/container/encoding.h"
+#include "core/keyspace/census.h"
+#include "core/keyspace/dump.h"
+#include "core/keyspace/effects.h"
+
+namespace rung {
+
+class Keyspace;
+
+// What a key holds. A subclass has `static constexpr ValueType kType` and a constructor from
+// (Keyspace&, ValueId).
+//
+// Its state is rows. Each table has one mutator, which logs the row and then makes the change;
+// commands call the mutators, and so does Apply. The destructor may run on another thread, and must
+// leave the keyspace alone.
+class Value {
+ public:
+  Value(const Value&) = delete;
+  Value& operator=(const Value&) = delete;
+  virtual ~Value() = default;
+
+  ValueId id() const { return id_; }
+  ValueType type() const { return type_; }
+  // Good until any key is renamed or dropped.
+  std::string_view name() const;
+
+  virtual size_t size() const = 0;
+  virtual size_t bytes() const = 0;
+  virtual Encoding encoding() const = 0;
+
+  // Replays a row, checking its form but no business rule. While a checkpoint loads, rows come in
+  // any order after the first part of the dump, and an erased row may never have been put.
+  virtual absl::Status Apply(const Row& row) = 0;
+  virtual void Dump(Dumper& dump) const = 0;
+
+  // Whether the key should disappear; asked after each command that changed the value.
+  virtual bool vacant() const { return size() == 0; }
+  // Adds (sign 1) or takes away (sign -1) whatever the census counts besides keys and members.
+  virtual void Count(Census& /*census*/, int /*sign*/) const {}
+
+  // When CatchUp is next needed; asked after each change. At that time the key's waiters are woken.
+  virtual Deadlines NextDeadlines() const { return {}; }
+  // Does a bounded amount of what time has made due, if anything. While the value has a deadline,
+  // this also runs before any command sees it.
+  virtual void CatchUp() {}
+  // Boards and queues only: this process has finished replaying, and begins to run timers.
+  virtual void Resume() {}
+
+ protected:
+  Value(Keyspace& keyspace, ValueId id, ValueType type)
+      : keyspace_(keyspace), id_(id), type_(type) {}
+
+  Keyspace& keyspace() const { return keyspace_; }
+
+  // Call these before making the change, so that the census sees the value as it was.
+  void LogPut(Table table, std::string_view key, std::string_view value);
+  void LogErase(Table table, std::string_view key);
+  // For a change that no row shows, but that may move NextDeadlines. Wakes no waiter.
+  void Touch();
+
+  // What Apply returns for a row that it cannot read.
+  absl::Status Malformed(const Row& row) const;
+
+ private:
+  friend class Keyspace;
+
+  Keyspace& keyspace_;
+  const ValueId id_;
+  uint32_t name_handle_ = 0;
+  uint32_t changes_ = 0;
+  const ValueType type_;
+  bool touched_ = false;  // Out of the census until the keyspace settles.
+  bool timed_ = false;    // Has a timer.
+  bool expires_ = false;
+  bool dropped_ = false;
+};
+
+}  // namespace rung

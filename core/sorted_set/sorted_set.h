@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "core/container/ranked.h"
+#include "core/keyspace/value.h"
+
+namespace rung {
+
+// Members ordered by score, lowest first, and then by their bytes, as in a Redis sorted set.
+class SortedSet final : public Value {
+ public:
+  static constexpr ValueType kType = ValueType::kSortedSet;
+
+  static SortKey KeyOf(double score) { return {ScoreToWord(score)}; }
+  static double ScoreOf(const SortKey& key) { return WordToScore(key[0]); }
+
+  SortedSet(Keyspace& keyspace, ValueId id) : Value(keyspace, id, kType) {}
+
+  const Ranked& members() const { return members_; }
+  std::optional<double> Score(std::string_view member) const;
+
+  // Returns the member's rank. The score must not be NaN.
+  size_t Put(std::string_view member, double score);
+  bool Erase(std::string_view member);
+
+  size_t size() const override { return members_.size(); }
+  size_t bytes() const override { return sizeof(*this) + members_.bytes(); }
+  Encoding encoding() const override { return members_.encoding(); }
+  absl::Status Apply(const Row& row) override;
+  void Dump(Dumper& dump) const override;
+
+ private:
+  static constexpr Table kScores = 0;  // Member -> the word of its score.
+
+  Ranked members_{1};
+};
+
+}  // namespace rung
