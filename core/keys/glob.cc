@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "absl/strings/str_format.h"
-
 namespace rung {
 namespace {
 
@@ -44,12 +42,6 @@ bool TakeElement(std::string_view& pattern, unsigned char byte) {
 }
 
 }  // namespace
-
-absl::Status CheckGlob(std::string_view pattern) {
-  if (pattern.size() <= kMaxGlobBytes) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrFormat("pattern is %d bytes; the limit is %d", pattern.size(), kMaxGlobBytes));
-}
 
 bool GlobMatches(std::string_view pattern, std::string_view text) {
   // Only the latest `*` is ever given more text, which keeps the search from being exponential.

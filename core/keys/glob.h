@@ -3,14 +3,10 @@
 #include <cstddef>
 #include <string_view>
 
-#include "absl/status/status.h"
-
 namespace rung {
 
 // Matching costs up to the pattern's length for each byte of text, so the length is limited.
 inline constexpr size_t kMaxGlobBytes = 1024;
-
-absl::Status CheckGlob(std::string_view pattern);
 
 // Matches bytes against a Redis glob: `*`, `?`, classes such as `[a-c]` and `[^x]`, and `\` to take
 // the next byte literally. Unlike fnmatch, it allows zero bytes and ignores the locale.

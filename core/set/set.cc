@@ -4,6 +4,18 @@
 
 namespace rung {
 
+uint64_t Set::Scan(uint64_t cursor, Visitor visit) const {
+  return members_.Scan(cursor, [&](std::string_view member) { return visit(member, kScore); });
+}
+
+std::optional<double> Set::ScoreOf(std::string_view member) const {
+  return members_.Contains(member) ? std::optional(kScore) : std::nullopt;
+}
+
+void Set::ForEachScore(Visitor visit) const {
+  members_.ForEach([&](std::string_view member) { return visit(member, kScore); });
+}
+
 bool Set::Insert(std::string_view member) {
   if (members_.Contains(member)) return false;
   LogPut(kMembers, member, "");

@@ -5,7 +5,24 @@
 
 namespace rung {
 
-std::optional<double> SortedSet::Score(std::string_view member) const {
+ScoredMember SortedSet::At(size_t rank) const {
+  const RankedItem item = members_.At(rank);
+  return {item.member, ScoreOf(item.key)};
+}
+
+uint64_t SortedSet::Scan(uint64_t cursor, Visitor visit) const {
+  return members_.Scan(
+      cursor, [&](const RankedItem& item) { return visit(item.member, ScoreOf(item.key)); });
+}
+
+void SortedSet::Visit(size_t first, size_t count, Direction direction, Visitor visit) const {
+  members_.Visit(first, count, direction,
+                 [&](const RankedItem& item) { return visit(item.member, ScoreOf(item.key)); });
+}
+
+void SortedSet::ForEachScore(Visitor visit) const { Visit(0, size(), Direction::kForward, visit); }
+
+std::optional<double> SortedSet::ScoreOf(std::string_view member) const {
   const std::optional<SortKey> key = members_.Find(member);
   return key ? std::optional(ScoreOf(*key)) : std::nullopt;
 }

@@ -5,11 +5,12 @@
 
 #include "core/container/ranked.h"
 #include "core/keyspace/value.h"
+#include "core/set/score_source.h"
 
 namespace rung {
 
 // Members ordered by score, lowest first, and then by their bytes, as in a Redis sorted set.
-class SortedSet final : public Value {
+class SortedSet final : public Value, public ScoreSource {
  public:
   static constexpr ValueType kType = ValueType::kSortedSet;
 
@@ -19,11 +20,18 @@ class SortedSet final : public Value {
   SortedSet(Keyspace& keyspace, ValueId id) : Value(keyspace, id, kType) {}
 
   const Ranked& members() const { return members_; }
-  std::optional<double> Score(std::string_view member) const;
+  // As Ranked's.
+  ScoredMember At(size_t rank) const;
+  uint64_t Scan(uint64_t cursor, Visitor visit) const;
+  void Visit(size_t first, size_t count, Direction direction, Visitor visit) const;
 
   // Returns the member's rank. The score must not be NaN.
   size_t Put(std::string_view member, double score);
   bool Erase(std::string_view member);
+
+  size_t member_count() const override { return size(); }
+  std::optional<double> ScoreOf(std::string_view member) const override;
+  void ForEachScore(Visitor visit) const override;
 
   size_t size() const override { return members_.size(); }
   size_t bytes() const override { return sizeof(*this) + members_.bytes(); }

@@ -1,0 +1,112 @@
+#include "core/keys/commands.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_format.h"
+#include "core/keys/glob.h"
+
+namespace rung {
+namespace {
+
+// The last year that a Protobuf Timestamp can hold.
+constexpr WallTime kExpiryLimit = std::chrono::sys_days(std::chrono::year(10'000) / 1 / 1);
+constexpr WallTime kNeverExpires = WallTime::max();
+
+KeyDescription DescriptionOf(const Value& value, const Keyspace& keyspace) {
+  KeyDescription description{value.type(), value.encoding(), value.size(), value.bytes()};
+  if (const std::optional<WallTime> time = keyspace.ExpiryOf(value)) {
+    description.expiry = {*time, *time - keyspace.now().wall};
+  }
+  return description;
+}
+
+absl::StatusOr<WallTime> ExpiryTime(const ExpireKey& command, WallTime now) {
+  if (std::holds_alternative<ExpireKey::Never>(command.expiry)) return kNeverExpires;
+  const Duration* ttl = std::get_if<Duration>(&command.expiry);
+  const WallTime time =
+      ttl ? now + std::min(*ttl, kExpiryLimit - now) : std::get<WallTime>(command.expiry);
+  if (time < kExpiryLimit) return time;
+  return absl::OutOfRangeError("invalid expire time: it is after the year 9999; check its unit");
+}
+
+}  // namespace
+
+bool DropKey(Keyspace& keyspace, std::string_view key) {
+  Value* value = keyspace.FindAny(key);
+  if (value != nullptr) keyspace.Drop(*value);
+  return value != nullptr;
+}
+
+absl::StatusOr<DescribeKey::Result> DescribeKey::Run(Keyspace& keyspace) const {
+  const Value* value = keyspace.FindAny(key);
+  return value ? Result(DescriptionOf(*value, keyspace)) : Result();
+}
+
+absl::StatusOr<ScanKeys::Result> ScanKeys::Run(Keyspace& keyspace) const {
+  RUNG_RETURN_IF_ERROR(CheckBytes("pattern", pattern.size(), kMaxGlobBytes));
+  Result result;
+  std::vector<std::string> names;
+  size_t seen = 0;
+  result.cursor = keyspace.ScanNames(cursor, [&](std::string_view name) {
+    if (GlobMatches(pattern, name)) names.emplace_back(name);
+    return ++seen < count;
+  });
+  for (std::string& name : names) {
+    const Value* value = keyspace.FindAny(name);
+    if (value == nullptr || (type && value->type() != *type)) continue;
+    result.keys.push_back({std::move(name), DescriptionOf(*value, keyspace)});
+  }
+  return result;
+}
+
+absl::StatusOr<size_t> CountKeys::Run(Keyspace& keyspace) const {
+  size_t found = 0;
+  for (const std::string_view key : keys) found += keyspace.FindAny(key) != nullptr;
+  return found;
+}
+
+absl::StatusOr<size_t> DeleteKeys::Run(Keyspace& keyspace) const {
+  size_t deleted = 0;
+  for (const std::string_view key : keys) deleted += DropKey(keyspace, key);
+  return deleted;
+}
+
+absl::StatusOr<size_t> DeleteAllKeys::Run(Keyspace& keyspace) const {
+  const size_t deleted = keyspace.size();
+  keyspace.DropAll();
+  return deleted;
+}
+
+absl::StatusOr<bool> ExpireKey::Run(Keyspace& keyspace) const {
+  RUNG_RETURN_IF_ERROR(condition.Check());
+  RUNG_ASSIGN_OR_RETURN(const WallTime time, ExpiryTime(*this, keyspace.now().wall));
+  Value* value = keyspace.FindAny(key);
+  if (value == nullptr) return false;
+
+  const std::optional<WallTime> old = keyspace.ExpiryOf(*value);
+  if (!condition.AllowsPresence(old.has_value()) ||
+      !condition.AllowsChange(old.value_or(kNeverExpires), time)) {
+    return false;
+  }
+  if (time == kNeverExpires) {
+    if (old) keyspace.SetExpiry(*value, std::nullopt);
+    return old.has_value();
+  }
+  if (time <= keyspace.now().wall) {
+    keyspace.Drop(*value);
+  } else {
+    keyspace.SetExpiry(*value, time);
+  }
+  return true;
+}
+
+absl::StatusOr<bool> RenameKey::Run(Keyspace& keyspace) const {
+  const bool taken = keyspace.FindAny(destination) != nullptr;
+  Value* value = keyspace.FindAny(key);
+  if (value == nullptr) return absl::NotFoundError(absl::StrFormat("no such key: \"%s\"", key));
+  if (taken && !replace) return false;
+  keyspace.Rename(*value, destination);
+  return true;
+}
+
+}  // namespace rung

@@ -1,0 +1,140 @@
+// Commands on keys of any type.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "core/keys/condition.h"
+#include "core/keyspace/command.h"
+
+namespace rung {
+
+struct KeyDescription {
+  struct Expiry {
+    WallTime time;
+    Duration remaining;
+  };
+
+  ValueType type;
+  Encoding encoding;
+  size_t size;
+  size_t bytes;
+  std::optional<Expiry> expiry;
+};
+
+// TYPE, the TTL family, OBJECT ENCODING and MEMORY USAGE.
+struct DescribeKey {
+  static constexpr CommandInfo kInfo{"DescribeKey", Role::kRead};
+  using Result = std::optional<KeyDescription>;
+
+  void ForEachKey(KeyVisitor visit) const { visit("key", key); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+
+  std::string_view key;
+};
+
+// SCAN and KEYS. Cursors are those of StringTable::Scan.
+struct ScanKeys {
+  static constexpr CommandInfo kInfo{"ScanKeys", Role::kRead};
+  struct Key {
+    std::string name;
+    KeyDescription description;
+  };
+  struct Result {
+    std::vector<Key> keys;
+    uint64_t cursor = 0;
+  };
+
+  void ForEachKey(KeyVisitor /*visit*/) const {}
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+
+  uint64_t cursor = 0;
+  size_t count = SIZE_MAX;  // How many keys to look at, whether or not they match.
+  std::string_view pattern = "*";
+  std::optional<ValueType> type;
+};
+
+// DBSIZE.
+struct CountAllKeys {
+  static constexpr CommandInfo kInfo{"CountAllKeys", Role::kRead};
+  using Result = size_t;
+
+  void ForEachKey(KeyVisitor /*visit*/) const {}
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const { return keyspace.size(); }
+};
+
+// EXISTS. A key that is named twice counts twice.
+struct CountKeys {
+  static constexpr CommandInfo kInfo{"CountKeys", Role::kRead};
+  using Result = size_t;
+
+  void ForEachKey(KeyVisitor visit) const {
+    for (const std::string_view key : keys) visit("keys", key);
+  }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+
+  absl::Span<const std::string_view> keys;
+};
+
+// DEL and UNLINK. The result is how many keys existed.
+struct DeleteKeys {
+  static constexpr CommandInfo kInfo{"DeleteKeys", Role::kWrite};
+  using Result = size_t;
+
+  void ForEachKey(KeyVisitor visit) const {
+    for (const std::string_view key : keys) visit("keys", key);
+  }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+
+  absl::Span<const std::string_view> keys;
+};
+
+// FLUSHALL. The result is how many keys there were.
+struct DeleteAllKeys {
+  static constexpr CommandInfo kInfo{"DeleteAllKeys", Role::kAdmin};
+  using Result = size_t;
+
+  void ForEachKey(KeyVisitor /*visit*/) const {}
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+};
+
+// The EXPIRE family and PERSIST. A time that has passed deletes the key. The result is whether
+// anything changed.
+struct ExpireKey {
+  static constexpr CommandInfo kInfo{"ExpireKey", Role::kWrite};
+  using Result = bool;
+  struct Never {};
+
+  void ForEachKey(KeyVisitor visit) const { visit("key", key); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+
+  std::string_view key;
+  std::variant<Never, WallTime, Duration> expiry;
+  Condition condition;
+};
+
+// RENAME and RENAMENX. The result is false if `replace` is off and the destination exists.
+struct RenameKey {
+  static constexpr CommandInfo kInfo{"RenameKey", Role::kWrite};
+  using Result = bool;
+
+  void ForEachKey(KeyVisitor visit) const {
+    visit("key", key);
+    visit("destination", destination);
+  }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+
+  std::string_view key;
+  std::string_view destination;
+  bool replace = true;
+};
+
+// Deletes the key if it exists, and returns whether it did.
+bool DropKey(Keyspace& keyspace, std::string_view key);
+
+}  // namespace rung

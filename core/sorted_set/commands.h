@@ -1,0 +1,136 @@
+// Commands on sorted sets. Those shared with sets are in core/set/member_commands.h and
+// core/set/combine.h.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/types/span.h"
+#include "core/keys/condition.h"
+#include "core/keyspace/command.h"
+#include "core/set/member_list.h"
+#include "core/sorted_set/range.h"
+#include "core/sorted_set/sorted_set.h"
+
+namespace rung {
+
+// ZADD.
+struct SortedSetAdd {
+  static constexpr CommandInfo kInfo{"SortedSetAdd", Role::kWrite, Growth::kGrows};
+  struct Result {
+    size_t added = 0;
+    size_t updated = 0;
+  };
+
+  void ForEachKey(KeyVisitor visit) const { visit("key", key); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+
+  std::string_view key;
+  absl::Span<const ScoredMember> members;
+  Condition condition;
+};
+
+// ZINCRBY and ZADD INCR. The result is the new score, unless the condition did not hold.
+struct SortedSetIncrement {
+  static constexpr CommandInfo kInfo{"SortedSetIncrement", Role::kWrite, Growth::kGrows};
+  using Result = std::optional<double>;
+
+  void ForEachKey(KeyVisitor visit) const { visit("key", key); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+
+  std::string_view key;
+  std::string_view member;
+  double amount = 0;
+  Condition condition;
+};
+
+// ZRANK and ZREVRANK.
+struct SortedSetRank {
+  static constexpr CommandInfo kInfo{"SortedSetRank", Role::kRead};
+  struct Place {
+    size_t rank;
+    double score;
+  };
+  using Result = std::optional<Place>;
+
+  void ForEachKey(KeyVisitor visit) const { visit("key", key); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+
+  std::string_view key;
+  std::string_view member;
+  bool reverse = false;
+};
+
+// ZCOUNT and ZLEXCOUNT.
+struct SortedSetCount {
+  static constexpr CommandInfo kInfo{"SortedSetCount", Role::kRead};
+  using Result = size_t;
+
+  void ForEachKey(KeyVisitor visit) const { visit("key", key); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+
+  std::string_view key;
+  MemberRange range;
+};
+
+// ZRANGE, its five older spellings, and ZRANGESTORE.
+struct SortedSetRange {
+  using Result = MemberPage;
+
+  CommandInfo info() const {
+    return destination ? CommandInfo{"SortedSetRangeAndStore", Role::kWrite, Growth::kGrows}
+                       : CommandInfo{"SortedSetRange", Role::kRead};
+  }
+  void ForEachKey(KeyVisitor visit) const {
+    visit("key", key);
+    if (destination) visit("destination", *destination);
+  }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+
+  std::string_view key;
+  MemberRange range;  // Its min is the lower end, also in reverse.
+  bool reverse = false;
+  int64_t offset = 0;  // A negative one selects nothing.
+  int64_t limit = -1;  // A negative one is no limit.
+  // Replaced whatever it held, and deleted by an empty result.
+  std::optional<std::string_view> destination;
+  MemberBudget budget;
+  std::optional<MemberBookmark> after;
+};
+
+// ZREMRANGEBYRANK, ZREMRANGEBYSCORE and ZREMRANGEBYLEX. The result is how many were removed.
+struct SortedSetRemoveRange {
+  static constexpr CommandInfo kInfo{"SortedSetRemoveRange", Role::kWrite};
+  using Result = size_t;
+
+  void ForEachKey(KeyVisitor visit) const { visit("key", key); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+
+  std::string_view key;
+  MemberRange range;
+};
+
+// ZPOPMIN, ZPOPMAX, ZMPOP and their blocking forms: takes from the first of the keys that exists.
+// A member that does not fit the budget stays in the set.
+struct SortedSetPop {
+  static constexpr CommandInfo kInfo{"SortedSetPop", Role::kWrite};
+  struct Result {
+    std::string key;  // Empty if no member was taken.
+    MemberList members;
+  };
+
+  void ForEachKey(KeyVisitor visit) const {
+    for (const std::string_view key : keys) visit("keys", key);
+  }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  bool Unsatisfied(const Result& result) const { return count > 0 && result.members.empty(); }
+
+  absl::Span<const std::string_view> keys;
+  bool max = false;
+  int64_t count = 1;
+  MemberBudget budget;
+};
+
+}  // namespace rung

@@ -1,0 +1,91 @@
+// The commands that find members by their place in the order.
+#include <algorithm>
+
+#include "core/keys/commands.h"
+#include "core/sorted_set/commands.h"
+
+namespace rung {
+namespace {
+
+Direction DirectionOf(const SortedSetRange& command) {
+  return command.reverse ? Direction::kBackward : Direction::kForward;
+}
+
+// The ranks that the command has yet to list.
+RankSpan Select(const SortedSetRange& command, const SortedSet& set) {
+  RankSpan span = RanksOf(command.range, set, DirectionOf(command));
+  // As unsigned numbers, a negative offset skips everything and a negative limit allows it.
+  size_t limit = command.limit;
+  if (const std::optional<MemberBookmark>& after = command.after) {
+    const SortKey key = SortedSet::KeyOf(after->score);
+    if (command.reverse) {
+      span.end = std::max(span.begin, set.members().CountBelow(key, after->member));
+    } else {
+      span.begin = std::min(span.end, set.members().CountThrough(key, after->member));
+    }
+    limit -= std::min(limit, after->passed);
+  } else if (const size_t skipped = std::min<size_t>(command.offset, span.size());
+             command.reverse) {
+    span.end -= skipped;
+  } else {
+    span.begin += skipped;
+  }
+  const size_t size = std::min(limit, span.size());
+  return command.reverse ? RankSpan{span.end - size, span.end}
+                         : RankSpan{span.begin, span.begin + size};
+}
+
+MemberPage ListRanks(const SortedSetRange& command, const SortedSet& set, RankSpan span) {
+  const size_t passed = command.after ? command.after->passed : 0;
+  MemberPage page{.count = passed + span.size()};
+  MemberBudget left = command.budget;
+  page.members.Reserve(std::min(span.size(), left.members));
+  ScoredMember last;
+  set.Visit(span.begin, span.size(), DirectionOf(command),
+            [&](std::string_view member, double score) {
+              if (!left.Take(member)) return false;
+              page.members.Add(last = {member, score});
+              return true;
+            });
+  if (page.members.size() < span.size()) {
+    page.next = {last.score, std::string(last.member), passed + page.members.size()};
+  }
+  return page;
+}
+
+void CopyRanks(const SortedSet& from, RankSpan span, SortedSet& to) {
+  from.Visit(span.begin, span.size(), Direction::kForward,
+             [&](std::string_view member, double score) {
+               to.Put(member, score);
+               return true;
+             });
+}
+
+}  // namespace
+
+absl::StatusOr<SortedSetRank::Result> SortedSetRank::Run(Keyspace& keyspace) const {
+  RUNG_ASSIGN_OR_RETURN(const SortedSet* set, keyspace.Find<SortedSet>(key));
+  const std::optional<Placement> found = set ? set->members().Locate(member) : std::nullopt;
+  if (!found) return Result();
+  return Place{reverse ? set->size() - 1 - found->rank : found->rank,
+               SortedSet::ScoreOf(found->key)};
+}
+
+absl::StatusOr<size_t> SortedSetCount::Run(Keyspace& keyspace) const {
+  RUNG_RETURN_IF_ERROR(CheckRange(range));
+  RUNG_ASSIGN_OR_RETURN(const SortedSet* set, keyspace.Find<SortedSet>(key));
+  return set ? RanksOf(range, *set).size() : 0;
+}
+
+absl::StatusOr<MemberPage> SortedSetRange::Run(Keyspace& keyspace) const {
+  RUNG_RETURN_IF_ERROR(CheckRange(range));
+  RUNG_ASSIGN_OR_RETURN(const SortedSet* set, keyspace.Find<SortedSet>(key));
+  const RankSpan span = set ? Select(*this, *set) : RankSpan{};
+  if (!destination) return set ? ListRanks(*this, *set, span) : MemberPage{};
+  // If the destination is the source, the old value stays readable until the keyspace settles.
+  DropKey(keyspace, *destination);
+  if (span.size() > 0) CopyRanks(*set, span, keyspace.Create<SortedSet>(*destination));
+  return MemberPage{.count = span.size()};
+}
+
+}  // namespace rung
