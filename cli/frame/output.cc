@@ -1,5 +1,7 @@
 #include "cli/frame/output.h"
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstring>
 #include <iostream>
@@ -23,6 +25,8 @@ void Output::Remark(std::string_view line) const {
 }
 
 void Output::Warn(std::string_view line) { std::cerr << "rung: " + Printable(line) + '\n'; }
+
+bool Output::OnTerminal() { return isatty(STDOUT_FILENO) == 1; }
 
 void Output::WriteRaw(std::string_view bytes) {
   if (!(std::cout << bytes << std::flush)) {

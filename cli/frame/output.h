@@ -28,6 +28,9 @@ class Output {
   // A line that scripts' logs need too.
   static void Warn(std::string_view line);
 
+  // Whether standard output is a terminal, and not a file or a pipe.
+  static bool OnTerminal();
+
   // Writes bytes to standard output as they are. Throws a Failure if they cannot be written.
   static void WriteRaw(std::string_view bytes);
 

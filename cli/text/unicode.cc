@@ -2,6 +2,9 @@
 
 #include <utf8proc.h>
 
+#include <cstdlib>
+#include <memory>
+
 #include "absl/strings/str_format.h"
 
 namespace rung::cli {
@@ -69,6 +72,12 @@ size_t DisplayWidth(std::string_view text) {
   size_t width = 0;
   while (!text.empty()) width += utf8proc_charwidth(TakeCharacter(text).code_point);
   return width;
+}
+
+std::string FoldCase(const std::string& text) {
+  const std::unique_ptr<uint8_t, decltype(&std::free)> folded(
+      utf8proc_NFKC_Casefold(reinterpret_cast<const uint8_t*>(text.c_str())), &std::free);
+  return folded ? reinterpret_cast<const char*>(folded.get()) : text;
 }
 
 size_t Utf8PrefixLength(std::string_view text) {

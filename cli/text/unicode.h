@@ -14,6 +14,10 @@ std::string Printable(std::string_view text);
 // The number of terminal columns that printable text takes.
 size_t DisplayWidth(std::string_view text);
 
+// A form in which texts are equal if they differ only in letter case or in how accents are
+// composed.
+std::string FoldCase(const std::string& text);
+
 // The length of the longest prefix that is UTF-8.
 size_t Utf8PrefixLength(std::string_view text);
 

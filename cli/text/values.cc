@@ -11,6 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "absl/time/time.h"
 #include "cli/text/failure.h"
@@ -40,7 +41,7 @@ bool ParseUnsignedDuration(absl::string_view text, absl::Duration& duration) {
 
 std::string FormatScore(double score) {
   // Left to choose, to_chars writes 100000 as 1e+05.
-  const bool plain = score == 0 || (std::abs(score) >= 1e-6 && std::abs(score) < 1e21);
+  const bool plain = score == 0 || (std::abs(score) >= 1e-6 && std::abs(score) < 1e17);
   const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
   std::array<char, 32> text;
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), score, format).ptr};
@@ -51,7 +52,18 @@ double ParseScore(std::string_view text) {
   if (!absl::SimpleAtod({text.data(), text.size()}, &score) || std::isnan(score)) {
     throw Failure(absl::StrFormat("\"%s\" is not a number such as 1200 or -3.5", text));
   }
+  // A whole number that a double cannot hold would quietly tie with its neighbours.
+  const std::string_view digits = text.substr(std::min(text.find_first_not_of("+-0"), text.size()));
+  if (digits.size() > 15 && std::all_of(digits.begin(), digits.end(), absl::ascii_isdigit) &&
+      digits != absl::StrFormat("%.0f", std::abs(score))) {
+    throw Failure(absl::StrFormat("%s would be rounded; scores are exact up to 2^53", text));
+  }
   return score;
+}
+
+std::vector<std::string> SplitList(const std::string& text) {
+  if (text.empty()) return {};
+  return absl::StrSplit(text, ',');
 }
 
 int64_t ParseInteger(std::string_view text) {

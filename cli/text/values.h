@@ -10,12 +10,16 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace rung::cli {
 
 // The fewest digits that read back as the same number: "100", "0.1", "1e+300".
 std::string FormatScore(double score);
 double ParseScore(std::string_view text);
+
+// "a,b" as {"a", "b"}, and "" as nothing.
+std::vector<std::string> SplitList(const std::string& text);
 
 // Decimal, also with leading zeros.
 int64_t ParseInteger(std::string_view text);

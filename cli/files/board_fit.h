@@ -1,0 +1,24 @@
+// How the rows of a file fit a board.
+#pragma once
+
+#include <span>
+#include <string>
+#include <unordered_map>
+
+#include "cli/files/score_file.h"
+#include "rung/v1/leaderboard.pb.h"
+
+namespace rung::cli {
+
+// The order, tiebreakers and rank style that the rows' own ranks imply, so that an export ranks
+// the same on a new board. What the ranks do not show is left unspecified.
+v1::Board SettingsImpliedBy(std::span<const ScoreRow> rows);
+
+// Throws a Failure that names the first row that the board would refuse. The server has the last
+// word, but it sees a file one batch at a time, when the batches before are already written.
+//
+// `totals` matters when `mode` increments: it has the members' scores before the first row.
+void CheckRowsFit(std::span<const ScoreRow> rows, const v1::Board& board, v1::ScoreMode mode,
+                  std::unordered_map<std::string, double> totals);
+
+}  // namespace rung::cli

@@ -1,0 +1,55 @@
+// The rows of a file of scores, still as text. CSV and JSON lines differ only up to here.
+//
+// Readers throw a Failure that names the line of whatever they cannot read.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rung::cli {
+
+// The columns that an export writes, and that an import looks for.
+inline constexpr char kMemberColumn[] = "member";
+inline constexpr char kScoreColumn[] = "score";
+inline constexpr char kRankColumn[] = "rank";
+inline constexpr char kMetadataColumn[] = "metadata_base64";
+inline std::string TiebreakerColumn(size_t index) {
+  return "tiebreaker_" + std::to_string(index + 1);
+}
+
+struct ColumnNames {
+  std::string member = kMemberColumn;
+  std::string score = kScoreColumn;  // Empty if only members are wanted.
+};
+
+// A cell that the row lacks is empty.
+struct TextRow {
+  int64_t line = 0;
+  std::string member;
+  std::string score;
+  std::string rank;
+  std::vector<std::string> tiebreakers;
+  std::string metadata;  // Base64.
+};
+
+struct RowSource {
+  // Visits the rows that are not blank, in order. It may be called again.
+  std::function<void(const std::function<void(TextRow)>& visit)> for_each;
+  // Whether 1.234 has a decimal point, unless the file shows otherwise.
+  bool plain_is_point = true;
+};
+
+// The header may follow title rows, and says which delimiter the file uses. `text` must outlive
+// the result.
+RowSource CsvRows(std::string_view text, const ColumnNames& names);
+
+// One object a line.
+RowSource JsonRows(std::string_view text, const ColumnNames& names);
+
+// A form in which "Player Name" and "player_name" are the same column.
+std::string ColumnKey(const std::string& name);
+
+}  // namespace rung::cli

@@ -1,0 +1,87 @@
+#include "cli/files/score_file.h"
+
+#include <cmath>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "cli/files/csv.h"
+#include "cli/text/values.h"
+
+namespace rung::cli {
+namespace {
+
+RowSource OpenRows(std::string_view text, const ColumnNames& names) {
+  const size_t first = text.find_first_not_of(" \t\r\n");
+  return first != text.npos && text[first] == '{' ? JsonRows(text, names) : CsvRows(text, names);
+}
+
+DecimalMark FindDecimalMark(const RowSource& source) {
+  DecimalMarkFinder finder(source.plain_is_point);
+  source.for_each([&](const TextRow& row) {
+    finder.See(row.score, row.line);
+    for (const std::string& tiebreaker : row.tiebreakers) finder.See(tiebreaker, row.line);
+  });
+  return finder.Decide();
+}
+
+std::string RequireNumber(const std::string& cell, std::string_view what, DecimalMark mark) {
+  if (cell.empty()) throw Failure(absl::StrFormat("the %s is empty", what));
+  if (std::optional<std::string> plain = PlainNumber(cell, mark)) return *std::move(plain);
+  throw Failure(absl::StrFormat("the %s %s is not a number such as %s", what, Quoted(cell),
+                                mark == DecimalMark::kPoint ? "1234.5" : "1234,5"));
+}
+
+ScoreRow ToScoreRow(TextRow text, bool scored, DecimalMark mark) {
+  ScoreRow row{.line = text.line, .member = std::move(text.member)};
+  if (row.member.empty()) throw Failure("the member is empty");
+  if (!scored) return row;
+
+  row.score = ParseScore(RequireNumber(text.score, "score", mark));
+  if (std::isinf(row.score)) throw Failure("the score " + Quoted(text.score) + " is too large");
+  for (const std::string& cell : text.tiebreakers) {
+    row.tiebreakers.push_back(ParseInteger(RequireNumber(cell, "tiebreaker", mark)));
+  }
+  if (!absl::Base64Unescape(text.metadata, &row.metadata)) {
+    throw Failure("the metadata " + Quoted(text.metadata) + " is not base64");
+  }
+  if (!absl::SimpleAtoi(text.rank, &row.rank) || row.rank < 0) row.rank = 0;  // Only a hint.
+  return row;
+}
+
+}  // namespace
+
+std::vector<ScoreRow> ReadScores(std::string_view bytes, const ColumnNames& names,
+                                 std::optional<DecimalMark> mark) {
+  const RowSource source = OpenRows(RequireUtf8(bytes), names);
+  const bool scored = !names.score.empty();
+  if (!mark) mark = scored ? FindDecimalMark(source) : DecimalMark::kPoint;
+
+  std::vector<ScoreRow> rows;
+  source.for_each([&](TextRow text) {
+    const int64_t line = text.line;
+    try {
+      rows.push_back(ToScoreRow(std::move(text), scored, *mark));
+    } catch (const Failure& failure) {
+      throw BadLine(line, failure.what());
+    }
+  });
+  return rows;
+}
+
+// The member comes first: there its quotes hold even if a spreadsheet splits on another delimiter.
+std::string CsvHeaderLine(int tiebreakers) {
+  std::string line = absl::StrCat(kMemberColumn, ",", kScoreColumn, ",", kRankColumn);
+  for (int i = 0; i < tiebreakers; ++i) absl::StrAppend(&line, ",", TiebreakerColumn(i));
+  return absl::StrCat(line, ",", kMetadataColumn);
+}
+
+std::string CsvLine(const v1::Entry& entry) {
+  std::string line =
+      absl::StrCat(TextCell(entry.member()), ",", FormatScore(entry.score()), ",", entry.rank());
+  for (const int64_t tiebreaker : entry.tiebreakers()) absl::StrAppend(&line, ",", tiebreaker);
+  return absl::StrCat(line, ",", TextCell(absl::Base64Escape(entry.metadata())));
+}
+
+}  // namespace rung::cli

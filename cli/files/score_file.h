@@ -1,0 +1,33 @@
+// Files of scores: what `rung export` writes, and `rung import` reads.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/files/numbers.h"
+#include "cli/files/rows.h"
+#include "rung/v1/leaderboard.pb.h"
+
+namespace rung::cli {
+
+struct ScoreRow {
+  int64_t line = 0;
+  std::string member;
+  double score = 1;  // A file with no score column counts a point a row.
+  int64_t rank = 0;  // As the file has it, or 0.
+  std::vector<int64_t> tiebreakers;
+  std::string metadata;
+};
+
+// Reads CSV, or JSON lines if the text opens with "{". Without a `mark`, the numbers must show
+// theirs. Throws a Failure that names the first bad line.
+std::vector<ScoreRow> ReadScores(std::string_view bytes, const ColumnNames& names,
+                                 std::optional<DecimalMark> mark);
+
+// The lines of a CSV export, without their endings.
+std::string CsvHeaderLine(int tiebreakers);
+std::string CsvLine(const v1::Entry& entry);
+
+}  // namespace rung::cli
