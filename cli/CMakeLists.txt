@@ -1,13 +1,15 @@
 find_package(CLI11 REQUIRED)
 find_package(Protobuf REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
 # What needs no server, and so no gRPC.
 rung_library(rung_cli_text
   SOURCES text/*.cc
   LINK absl::str_format absl::strings absl::time PkgConfig::utf8proc protobuf::libprotobuf)
+rung_library(rung_cli_files SOURCES files/*.cc LINK rung_cli_text rung_messages ${CSV_LIBRARY})
 
 rung_program(rung
-  SOURCES main.cc frame/*.cc
-  LINK rung_cli_text rung_stubs CLI11::CLI11)
+  SOURCES main.cc frame/*.cc board/*.cc keys/*.cc
+  LINK rung_cli_files rung_stubs CLI11::CLI11)
 target_compile_definitions(rung PRIVATE RUNG_VERSION="${PROJECT_VERSION}")

@@ -1,3 +1,15 @@
+#include "cli/board/commands.h"
 #include "cli/frame/program.h"
+#include "cli/keys/commands.h"
 
-int main(int argc, char** argv) { return rung::cli::RunProgram(argc, argv, {}); }
+int main(int argc, char** argv) {
+  namespace cli = rung::cli;
+  return cli::RunProgram(argc, argv,
+                         {
+                             {"Scores", cli::AddScoreCommands},
+                             {"Boards and seasons", cli::AddBoardCommands},
+                             {"Moderation", cli::AddModerationCommands},
+                             {"Keys", cli::AddKeyCommands},
+                             {"Data", cli::AddFileCommands},
+                         });
+}

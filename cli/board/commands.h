@@ -1,0 +1,13 @@
+// The commands of LeaderboardService, in the groups that the help shows.
+#pragma once
+
+namespace rung::cli {
+
+class Commands;
+
+void AddScoreCommands(Commands& commands);
+void AddBoardCommands(Commands& commands);
+void AddModerationCommands(Commands& commands);
+void AddFileCommands(Commands& commands);
+
+}  // namespace rung::cli

@@ -1,0 +1,173 @@
+#include <google/protobuf/struct.pb.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "absl/strings/str_format.h"
+#include "cli/board/commands.h"
+#include "cli/board/common.h"
+#include "cli/board/importer.h"
+#include "cli/files/board_fit.h"
+#include "cli/text/json.h"
+#include "cli/text/progress.h"
+#include "cli/text/unicode.h"
+
+namespace rung::cli {
+namespace {
+
+std::string ReadWholeFile(const std::string& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(
+      path == "-" ? stdin : std::fopen(path.c_str(), "rb"), &std::fclose);
+  if (!file) throw Failure(std::strerror(errno));
+  std::string bytes;
+  std::array<char, 64 << 10> block;
+  while (const size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
+    bytes.append(block.data(), size);
+  }
+  if (std::ferror(file.get()) != 0) throw Failure(std::strerror(errno));
+  return bytes;
+}
+
+DecimalMark ParseDecimalMark(const std::string& word) {
+  if (word == "point") return DecimalMark::kPoint;
+  if (word == "comma") return DecimalMark::kComma;
+  throw Failure(absl::StrFormat("\"%s\" is not one of point|comma", word));
+}
+
+struct ImportCommand {
+  v1::AddScoreRequest target;
+  std::string path;
+  ColumnNames columns;
+  v1::ScoreMode mode = v1::SCORE_MODE_UNSPECIFIED;
+  bool count = false;
+  std::optional<DecimalMark> decimal_mark;
+  int32_t from_line = 0;
+  bool dry_run = false;
+
+  void Declare(CLI::App& command) {
+    AddBoardArgument(command, target);
+    command.add_option("FILE", path, "CSV or JSON lines, in UTF-8; - for standard input")
+        ->required();
+    AddText(command, "--member-column", columns.member, "The column of members")
+        ->capture_default_str();
+    CLI::Option* score = AddText(command, "--score-column", columns.score, "The column of scores")
+                             ->capture_default_str();
+    AddEnum(command, "--mode", mode, "What a row does to an entry (default: the board's mode)");
+    command.add_flag("--count", count, "Add one point for each row")->excludes(score);
+    AddSeasonOption(command, target);
+    AddParsed(command, "--decimal", "point|comma", "The decimal mark, if the file does not show it",
+              [this](const std::string& word) { decimal_mark = ParseDecimalMark(word); });
+    AddCount(command, "--from-line", from_line, "Skip the rows before this line");
+    command.add_flag("--dry-run", dry_run, "Check the file and write nothing");
+  }
+
+  void Run(const Connection& server, const Output& output) {
+    SettleMode();
+    std::vector<ScoreRow> rows;
+    BlameTheFile([&] { rows = ReadScores(ReadWholeFile(path), columns, decimal_mark); });
+    // Ranks say how the score is ordered, and nothing about another column.
+    v1::Board implied = columns.score == kScoreColumn ? SettingsImpliedBy(rows) : v1::Board();
+    std::erase_if(rows, [&](const ScoreRow& row) { return row.line < from_line; });
+
+    const Importer importer(server, target, rows, std::move(implied));
+    BlameTheFile([&] { importer.Check(); });
+    if (!dry_run) {
+      if (const std::optional<v1::Board> board = importer.CreateBoard()) {
+        output.Remark(absl::StrFormat("Created %s to fit the file: %s; %s ranks", board->name(),
+                                      FormatOrders(*board), EnumWord(board->rank_style())));
+      }
+      importer.Write();
+    }
+    Report(output, std::ssize(rows));
+  }
+
+  void SettleMode() {
+    if (columns.member.empty() || columns.score.empty()) {
+      throw Failure("a column's name cannot be empty", ExitCode::kUsage);
+    }
+    if (count && mode != v1::SCORE_MODE_UNSPECIFIED && mode != v1::SCORE_MODE_INCREMENT) {
+      throw Failure("--count adds points, so leave out --mode", ExitCode::kUsage);
+    }
+    if (count) columns.score.clear();
+    target.set_mode(count ? v1::SCORE_MODE_INCREMENT : mode);
+  }
+
+  void BlameTheFile(const std::function<void()>& check) const {
+    try {
+      check();
+    } catch (const Failure& failure) {
+      throw Failure(absl::StrFormat("nothing was imported from %s: %s",
+                                    path == "-" ? "standard input" : path, failure.what()),
+                    failure.code());
+    }
+  }
+
+  void Report(const Output& output, int64_t rows) const {
+    google::protobuf::Struct summary;
+    auto& fields = *summary.mutable_fields();
+    fields["board"].set_string_value(target.board());
+    fields["rows"].set_number_value(static_cast<double>(rows));
+    output.Show(summary, absl::StrFormat("%s %s into %s", dry_run ? "Would import" : "Imported",
+                                         FormatCount(rows, "row"), target.board()));
+  }
+};
+
+struct ExportCommand {
+  v1::TopNRequest request;
+
+  void Declare(CLI::App& command) {
+    AddBoardArgument(command, request);
+    AddSeasonOption(command, request);
+  }
+
+  void Run(const Connection& server, const Output& output) {
+    request.set_n(kMaxPageEntries);
+    const bool on_terminal = Output::OnTerminal();
+    std::optional<Progress> progress;
+    int64_t exported = 0;
+    int64_t total = 0;
+    server.ForEachPage(&Leaderboards::TopN, request, [&](const v1::TopNResponse& page) {
+      std::string text;
+      for (const std::string& line : Lines(page, output.json(), /*is_first=*/!progress)) {
+        text += (on_terminal ? Printable(line) : line) + '\n';
+      }
+      Output::WriteRaw(text);
+      if (!progress) progress.emplace("Exporting", "entries", page.total());
+      if (!on_terminal) progress->Advance(page.entries_size());
+      exported += page.entries_size();
+      total = page.total();
+      return true;
+    });
+    progress.reset();
+
+    if (exported == 0) Output::Warn(request.board() + " has no entries");
+    if (exported != total) {
+      Output::Warn(
+          "the board changed during the export, so members that moved may be missing or "
+          "repeated. A closed season exports exactly.");
+    }
+  }
+
+  static std::vector<std::string> Lines(const v1::TopNResponse& page, bool json, bool is_first) {
+    std::vector<std::string> lines;
+    if (is_first && !json) {
+      lines.push_back(
+          CsvHeaderLine(page.entries().empty() ? 0 : page.entries(0).tiebreakers_size()));
+    }
+    for (const v1::Entry& entry : page.entries()) {
+      lines.push_back(json ? ToJson(entry) : CsvLine(entry));
+    }
+    return lines;
+  }
+};
+
+}  // namespace
+
+void AddFileCommands(Commands& commands) {
+  commands.Add<ImportCommand>("import", "Check a file of scores, then add them to a board");
+  commands.Add<ExportCommand>("export", "Print a whole board as CSV, or as JSON lines with --json");
+}
+
+}  // namespace rung::cli

@@ -1,0 +1,117 @@
+#include "cli/board/importer.h"
+
+#include "absl/strings/str_format.h"
+#include "cli/files/board_fit.h"
+#include "cli/text/progress.h"
+#include "rung/v1/key.grpc.pb.h"
+
+namespace rung::cli {
+namespace {
+
+// Few enough that other callers never wait long, and that the reply fits whatever metadata the
+// entries already have.
+constexpr size_t kBatchRows = 1000;
+constexpr size_t kBatchBytes = 1 << 20;
+
+std::span<const ScoreRow> FirstBatch(std::span<const ScoreRow> rows) {
+  size_t count = 0;
+  for (size_t bytes = 0; count < std::min(rows.size(), kBatchRows) && bytes < kBatchBytes;
+       ++count) {
+    bytes += rows[count].member.size() + rows[count].metadata.size();
+  }
+  return rows.first(count);
+}
+
+Failure StoppedAt(std::span<const ScoreRow> batch, bool is_first, const Failure& cause) {
+  std::string text = absl::StrFormat(
+      "lines %d to %d %s: %s", batch.front().line, batch.back().line,
+      cause.code() == ExitCode::kUnavailable ? "were imported all or not at all" : "were refused",
+      cause.what());
+  if (!is_first) text += " The lines before them were imported; --from-line skips those.";
+  return Failure(text, cause.code());
+}
+
+}  // namespace
+
+Importer::Importer(const Connection& server, v1::AddScoreRequest target,
+                   std::span<const ScoreRow> rows, v1::Board new_settings)
+    : server_(server), target_(std::move(target)), rows_(rows) {
+  v1::KeyServiceDescribeRequest key;
+  key.set_key(target_.board());
+  const std::string type = server_.Call(&v1::KeyService::Stub::Describe, key).type();
+  is_new_ = type.empty();
+  if (is_new_) board_ = std::move(new_settings);
+  if (type != "board") return;  // A plain sorted set takes scores too, and has no settings.
+
+  v1::GetBoardRequest lookup;
+  lookup.set_board(target_.board());
+  board_ = server_.Call(&Leaderboards::GetBoard, lookup).board();
+
+  // By its id, so that a season's end cannot split the file between two seasons.
+  v1::TopNRequest top;
+  top.set_board(target_.board());
+  top.set_season(target_.season());
+  target_.set_season(server_.Call(&Leaderboards::TopN, top).season().id());
+}
+
+void Importer::Check() const {
+  const v1::ScoreMode mode =
+      target_.mode() != v1::SCORE_MODE_UNSPECIFIED ? target_.mode() : board_.mode();
+  const bool totals_matter =
+      mode == v1::SCORE_MODE_INCREMENT && (board_.has_min_score() || board_.has_max_score());
+  CheckRowsFit(rows_, board_, mode,
+               totals_matter ? CurrentScores() : std::unordered_map<std::string, double>());
+}
+
+std::unordered_map<std::string, double> Importer::CurrentScores() const {
+  std::unordered_map<std::string, double> scores;
+  for (auto rest = rows_; !rest.empty();) {
+    v1::RankAmongRequest request;
+    request.set_board(target_.board());
+    request.set_season(target_.season());
+    for (const ScoreRow& row : FirstBatch(rest)) request.add_members(row.member);
+    const auto group = server_.AllPages(&Leaderboards::RankAmong, request);
+    for (const v1::Entry& entry : group.entries()) scores[entry.member()] = entry.score();
+    rest = rest.subspan(request.members_size());
+  }
+  return scores;
+}
+
+std::optional<v1::Board> Importer::CreateBoard() const {
+  const bool needs_settings = board_.order() == v1::ORDER_ASCENDING ||
+                              board_.tiebreakers_size() > 0 ||
+                              board_.rank_style() != v1::RANK_STYLE_UNSPECIFIED;
+  if (!is_new_ || !needs_settings) return std::nullopt;
+  v1::CreateBoardRequest request;
+  *request.mutable_board() = board_;
+  request.mutable_board()->set_name(target_.board());
+  return server_.Call(&Leaderboards::CreateBoard, request).board();
+}
+
+void Importer::Write() const {
+  Progress progress("Importing", "rows", std::ssize(rows_));
+  for (auto rest = rows_; !rest.empty();) {
+    const auto batch = FirstBatch(rest);
+    try {
+      server_.Call(&Leaderboards::AddScores, ToRequest(batch));
+    } catch (const Failure& failure) {
+      throw StoppedAt(batch, rest.size() == rows_.size(), failure);
+    }
+    progress.Advance(std::ssize(batch));
+    rest = rest.subspan(batch.size());
+  }
+}
+
+v1::AddScoresRequest Importer::ToRequest(std::span<const ScoreRow> batch) const {
+  v1::AddScoresRequest request;
+  for (const ScoreRow& row : batch) {
+    v1::AddScoreRequest& score = *request.add_scores() = target_;
+    score.set_member(row.member);
+    score.set_score(row.score);
+    score.mutable_tiebreakers()->Assign(row.tiebreakers.begin(), row.tiebreakers.end());
+    if (!row.metadata.empty()) score.set_metadata(row.metadata);
+  }
+  return request;
+}
+
+}  // namespace rung::cli

@@ -1,0 +1,173 @@
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "cli/board/commands.h"
+#include "cli/board/common.h"
+
+namespace rung::cli {
+namespace {
+
+std::string FormatChange(const v1::AddScoreResponse& reply) {
+  const int64_t before = reply.previous_rank();
+  if (!reply.changed()) return "unchanged";
+  if (before == 0) return "new";
+  if (before == reply.entry().rank()) return "same rank";
+  return absl::StrFormat("%s from %d", reply.entry().rank() < before ? "up" : "down", before);
+}
+
+struct AddCommand {
+  v1::AddScoreRequest request;
+  v1::ScoreMode mode = v1::SCORE_MODE_UNSPECIFIED;
+
+  void Declare(CLI::App& command) {
+    AddBoardArgument(command, request);
+    AddMemberArgument(command, request);
+    AddParsed(command, "SCORE", "NUMBER", "The score, or the amount to add",
+              [this](const std::string& text) { request.set_score(ParseScore(text)); })
+        ->required();
+    AddEnum(command, "--mode", mode, "What the score does to an entry (default: the board's mode)");
+    AddParsed(command, "--tiebreakers", "N,...", "A value for each of the board's tiebreakers",
+              [this](const std::string& list) {
+                for (const auto& text : SplitList(list))
+                  request.add_tiebreakers(ParseInteger(text));
+              });
+    AddParsed(command, "--metadata", "TEXT", "Up to 1 KiB to keep with the entry",
+              [this](const std::string& text) { request.set_metadata(text); });
+    AddSeasonOption(command, request);
+    AddText(command, "--request-id", *request.mutable_request_id(),
+            "Makes the command safe to repeat for ten minutes");
+  }
+
+  void Run(const Connection& server, const Output& output) {
+    request.set_mode(mode);
+    const auto reply = server.Call(&Leaderboards::AddScore, request);
+    output.Show(
+        reply, EntryTable(reply.entry(), FormatChange(reply) + (reply.hidden() ? ", hidden" : "")));
+  }
+};
+
+struct TopCommand {
+  v1::TopNRequest request;
+  int32_t n = 10;
+  int32_t from_rank = 0;
+  bool watch = false;
+
+  void Declare(CLI::App& command) {
+    AddBoardArgument(command, request);
+    AddCount(command, "-n", n, "How many entries");
+    CLI::Option* from = AddCount(command, "--from-rank", from_rank, "Start at this rank");
+    AddSeasonOption(command, request);
+    command.add_flag("--watch", watch, "Show the top again whenever it changes, until Ctrl-C")
+        ->excludes(from);
+  }
+
+  void Run(const Connection& server, const Output& output) {
+    watch ? Watch(server, output) : List(server, output);
+  }
+
+  void List(const Connection& server, const Output& output) {
+    request.set_start_rank(from_rank);
+    v1::TopNResponse top;
+    do {
+      request.set_n(n - top.entries_size());
+      const auto page = server.Call(&Leaderboards::TopN, request);
+      top.MergeFrom(page);
+      top.set_next_page_token(page.next_page_token());
+      request.set_page_token(page.next_page_token());
+    } while (top.entries_size() < n && !request.page_token().empty());
+    output.Show(top, EntryTable(top.entries()));
+    output.Remark(FormatShare(top.entries_size(), top.total(), top.season()));
+  }
+
+  void Watch(const Connection& server, const Output& output) const {
+    if (n > kMaxPageEntries) {
+      throw Failure(absl::StrFormat("--watch shows at most %d entries", kMaxPageEntries),
+                    ExitCode::kUsage);
+    }
+    v1::WatchTopNRequest watched;
+    watched.set_board(request.board());
+    watched.set_season(request.season());
+    watched.set_n(n);
+
+    constexpr std::string_view kClearScreen = "\x1b[H\x1b[J";
+    const auto context = server.StreamContext();
+    const auto stream = Leaderboards(server.channel()).WatchTopN(context.get(), watched);
+    for (v1::WatchTopNResponse top; stream->Read(&top);) {
+      if (!output.json()) Output::WriteRaw(Output::OnTerminal() ? kClearScreen : "\n");
+      output.Show(top, EntryTable(top.entries()));
+      output.Remark(FormatShare(top.entries_size(), top.total(), top.season()));
+    }
+    server.Check(stream->Finish());
+  }
+};
+
+struct RankCommand {
+  v1::RankRequest request;
+
+  void Declare(CLI::App& command) {
+    AddBoardArgument(command, request);
+    AddMemberArgument(command, request);
+    AddSeasonOption(command, request);
+  }
+
+  void Run(const Connection& server, const Output& output) const {
+    const auto reply = server.Call(&Leaderboards::Rank, request);
+    // Rounded down, so that only a leader is shown at 100.
+    const double percentile = std::floor(reply.percentile() * 10 + 1e-9) / 10;
+    output.Show(reply, EntryTable(reply.entry(), "percentile " + FormatScore(percentile)));
+    output.Remark(FormatShare(1, reply.total(), reply.season()));
+  }
+};
+
+struct AroundCommand {
+  v1::AroundRequest request;
+  int32_t n = 10;
+
+  void Declare(CLI::App& command) {
+    AddBoardArgument(command, request);
+    AddMemberArgument(command, request);
+    AddCount(command, "-n", n, "How many entries in all, up to 1,000");
+    AddSeasonOption(command, request);
+  }
+
+  void Run(const Connection& server, const Output& output) {
+    request.set_n(n);
+    const auto reply = server.Call(&Leaderboards::Around, request);
+    output.Show(reply, EntryTable(reply.entries(), request.member(), "<"));
+    output.Remark(FormatShare(reply.entries_size(), reply.total(), reply.season()));
+  }
+};
+
+struct FriendsCommand {
+  v1::RankAmongRequest request;
+  std::vector<std::string> members;
+
+  void Declare(CLI::App& command) {
+    AddBoardArgument(command, request);
+    AddNames(command, "MEMBER", members, "Members of the group");
+    AddText(command, "--set", *request.mutable_set(), "A set whose members are in the group too");
+    AddSeasonOption(command, request);
+  }
+
+  void Run(const Connection& server, const Output& output) {
+    if (members.empty() && request.set().empty()) {
+      throw Failure("name some members, or a set of them with --set", ExitCode::kUsage);
+    }
+    request.mutable_members()->Assign(members.begin(), members.end());
+    const auto group = server.AllPages(&Leaderboards::RankAmong, request);
+    output.Show(group, EntryTable(group.entries()));
+    output.Remark(FormatShare(group.entries_size(), group.total(), group.season()));
+  }
+};
+
+}  // namespace
+
+void AddScoreCommands(Commands& commands) {
+  commands.Add<AddCommand>("add", "Submit a score");
+  commands.Add<TopCommand>("top", "Show the best entries of a board");
+  commands.Add<RankCommand>("rank", "Show a member's rank");
+  commands.Add<AroundCommand>("around", "Show a member and its neighbours");
+  commands.Add<FriendsCommand>("friends", "Rank a group of members among themselves");
+}
+
+}  // namespace rung::cli

@@ -1,0 +1,135 @@
+#include "cli/board/settings.h"
+
+#include "cli/frame/calendar.h"
+
+namespace rung::cli {
+namespace {
+
+// A new period starts from the old time and zone alone, since the old days do not apply to it.
+void EditCalendar(const v1::Calendar& edit, v1::Calendar& calendar) {
+  if (edit.period() != v1::PERIOD_UNSPECIFIED) {
+    v1::Calendar kept;
+    kept.set_local_time(calendar.local_time());
+    kept.set_time_zone(calendar.time_zone());
+    calendar = std::move(kept);
+  }
+  calendar.MergeFrom(edit);
+}
+
+std::string FormatSeasonEnds(const v1::Board& board) {
+  if (!board.has_seasons()) return "";
+  return board.seasons().has_calendar() ? FormatCalendar(board.seasons().calendar()) : "by hand";
+}
+
+}  // namespace
+
+void SettingOptions::Declare(CLI::App& command) {
+  DeclareRanking(command);
+  DeclareSeasons(command);
+}
+
+CLI::Option* SettingOptions::Add(CLI::App& command, const std::string& name,
+                                 const std::string& type_name, const std::string& path,
+                                 const std::string& help, Setter set) {
+  return AddParsed(command, name, type_name, help, [this, path, set](const std::string& text) {
+    set(given_, text);
+    paths_.push_back(path);
+  });
+}
+
+void SettingOptions::DeclareRanking(CLI::App& command) {
+  using Text = const std::string&;
+  Add(command, "--order", EnumWords(*v1::Order_descriptor()), "order",
+      "Highest or lowest score first (default: descending). Fixed once the board exists",
+      [](v1::Board& board, Text text) { board.set_order(ParseEnum<v1::Order>(text)); });
+  Add(command, "--tiebreakers", "ORDER,...", "tiebreakers",
+      "The order of up to three columns that settle equal scores. Fixed once the board exists",
+      [](v1::Board& board, Text list) {
+        for (Text text : SplitList(list)) board.add_tiebreakers(ParseEnum<v1::Order>(text));
+      });
+  Add(command, "--mode", EnumWords(*v1::ScoreMode_descriptor()), "mode",
+      "What a score does to an entry (default: best)",
+      [](v1::Board& board, Text text) { board.set_mode(ParseEnum<v1::ScoreMode>(text)); });
+  Add(command, "--rank-style", EnumWords(*v1::RankStyle_descriptor()), "rank_style",
+      "Number a tie 1 2 3 4 (the default), 1 2 2 4 or 1 2 2 3",
+      [](v1::Board& board, Text text) { board.set_rank_style(ParseEnum<v1::RankStyle>(text)); });
+  Add(command, "--min-score", "NUMBER|none", "min_score", "Refuse lower scores",
+      [](v1::Board& board, Text text) {
+        if (text != "none") board.set_min_score(ParseScore(text));
+      });
+  Add(command, "--max-score", "NUMBER|none", "max_score", "Refuse higher scores",
+      [](v1::Board& board, Text text) {
+        if (text != "none") board.set_max_score(ParseScore(text));
+      });
+}
+
+void SettingOptions::DeclareSeasons(CLI::App& command) {
+  using Text = const std::string&;
+  const auto by_hand = [this] {
+    given_.mutable_seasons();
+    paths_.emplace_back("seasons.calendar");
+  };
+  CLI::Option* manual =
+      command.add_flag_callback("--manual-seasons", by_hand,
+                                "Play in seasons that end by `rung close-season`, not a calendar");
+  for (CLI::Option* option :
+       {manual,
+        Add(command, "--keep", "N", "seasons.keep", "How many closed seasons to keep (default: 10)",
+            [](v1::Board&board, Text text) {
+              board.mutable_seasons()->set_keep(ParseCount(text));
+            }),
+        Add(command, "--grace", "DURATION", "seasons.grace",
+            "How long an ended season still takes scores that name it",
+            [](v1::Board&board, Text text) {
+              *board.mutable_seasons()->mutable_grace() = ParseDuration(text);
+            }),
+        Add(command, "--close-queue", "QUEUE", "seasons.close_queue",
+            "Schedule a task here for each season that closes",
+            [](v1::Board&board, Text text) { board.mutable_seasons()->set_close_queue(text); })}) {
+    option->group("Seasons");
+  }
+  AddCalendar(command, calendar_);
+  for (CLI::Option* option :
+       command.get_options([](CLI::Option* option) { return option->get_group() == "Calendar"; })) {
+    manual->excludes(option);
+  }
+}
+
+v1::Board SettingOptions::ToBoard(const std::string& name, v1::Calendar calendar) const {
+  v1::Board board = given_;
+  board.set_name(name);
+  if (calendar_) {
+    EditCalendar(*calendar_, calendar);
+    *board.mutable_seasons()->mutable_calendar() = std::move(calendar);
+  }
+  return board;
+}
+
+google::protobuf::FieldMask SettingOptions::Mask() const {
+  google::protobuf::FieldMask mask;
+  mask.mutable_paths()->Assign(paths_.begin(), paths_.end());
+  if (calendar_) mask.add_paths("seasons.calendar");
+  return mask;
+}
+
+Table SettingsTable(const v1::Board& board, const v1::Season& season,
+                    std::optional<int64_t> total) {
+  const v1::SeasonSettings& seasons = board.seasons();
+  const bool has_grace = seasons.grace().seconds() > 0 || seasons.grace().nanos() > 0;
+  return Fields({
+      {"board", board.name()},
+      {"entries", total ? FormatCount(*total) : ""},
+      {"order", FormatOrders(board)},
+      {"mode", EnumWord(board.mode())},
+      {"rank style", EnumWord(board.rank_style())},
+      {"min score", board.has_min_score() ? FormatScore(board.min_score()) : ""},
+      {"max score", board.has_max_score() ? FormatScore(board.max_score()) : ""},
+      {"season", FormatSeason(season)},
+      {"seasons end", FormatSeasonEnds(board)},
+      {"seasons kept", board.has_seasons() ? FormatCount(seasons.keep()) : ""},
+      {"grace", has_grace ? FormatDuration(seasons.grace()) : ""},
+      {"close queue", seasons.close_queue()},
+  });
+}
+
+}  // namespace rung::cli

@@ -1,0 +1,41 @@
+// A board's settings, as options and as a table.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "cli/board/common.h"
+
+namespace rung::cli {
+
+// The options that `board create` and `board update` share. Those that are not given keep their
+// defaults on a new board, and their values on an existing one.
+class SettingOptions {
+ public:
+  void Declare(CLI::App& command);
+
+  bool empty() const { return paths_.empty() && !calendar_; }
+
+  // The settings that were given. Calendar options are edits to `calendar`.
+  v1::Board ToBoard(const std::string& name, v1::Calendar calendar = {}) const;
+
+  // The fields that were given.
+  google::protobuf::FieldMask Mask() const;
+
+ private:
+  using Setter = void (*)(v1::Board&, const std::string&);
+
+  CLI::Option* Add(CLI::App& command, const std::string& name, const std::string& type_name,
+                   const std::string& path, const std::string& help, Setter set);
+  void DeclareRanking(CLI::App& command);
+  void DeclareSeasons(CLI::App& command);
+
+  v1::Board given_;
+  std::vector<std::string> paths_;
+  std::optional<v1::Calendar> calendar_;
+};
+
+Table SettingsTable(const v1::Board& board, const v1::Season& season,
+                    std::optional<int64_t> total = std::nullopt);
+
+}  // namespace rung::cli

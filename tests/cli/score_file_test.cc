@@ -1,0 +1,169 @@
+#include "cli/files/score_file.h"
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <random>
+
+#include "cli/text/json.h"
+#include "tests/cli/fails_with.h"
+
+namespace rung::cli {
+namespace {
+
+using testing::ElementsAre;
+using testing::Pair;
+using Scores = std::vector<std::pair<std::string, double>>;
+
+Scores Read(std::string_view text, const ColumnNames& names = {},
+            std::optional<DecimalMark> mark = {}) {
+  Scores scores;
+  for (const ScoreRow& row : ReadScores(text, names, mark))
+    scores.emplace_back(row.member, row.score);
+  return scores;
+}
+
+TEST(ScoreFileTest, EverySavedFormGivesTheSameScores) {
+  for (const char* text : {
+           "member,score\nmia,1200.5\nJosé,-3\n",
+           "member,score\nmia,1200.5\nJosé,-3",
+           "\ufeffmember,score\r\nmia,1200.5\r\nJosé,-3\r\n",
+           "member,score\rmia,1200.5\rJosé,-3\r",
+           "member;score\nmia;1200,5\nJosé;-3\n",
+           "sep=;\nmember;score\nmia;1.200,50\nJosé;\u22123,00\n",
+           "member\tnote\tscore\nmia\t\t1\u202f200,5\nJosé\ta, b; c\t-3\n",
+           "member|score\nmia|1'200.5\nJosé|-3\n",
+           "member,score\nmia,\"1200,5\"\nJosé,-3\n",
+           "member,score\nmia,\"1,200.5\"\nJosé,-3e0\n",
+           " SCORE , Member \n +1.2005E+03 , mia \n-3, \"José\" \n",
+           "\"Cup\" results, week 1\nScore\n,,\n,member,score,\n,mia,1200.5,\n,José,-3,\n",
+           "\n\nmember,score\n\nmia,1200.5\n,\n  \nJosé,-3\n\n",
+           "member,score,\"two\nlines\"\nmia,1200.5,\"a\nb\"\nJosé,-3\n",
+           "member,score\nmia,1200.5\nmember,score\nJosé,-3\n",
+           "{\"member\":\"mia\",\"score\":1200.5}\r\n\n{\"Score\":\"-3\",\"Member\":"
+           "\"Jos\\u00e9\"}",
+       }) {
+    EXPECT_THAT(Read(text), ElementsAre(Pair("mia", 1200.5), Pair("José", -3))) << text;
+  }
+}
+
+TEST(ScoreFileTest, OneClearNumberSettlesTheAmbiguousOnes) {
+  EXPECT_EQ(Read("member;score\na;1,234\nb;0,125\n")[0].second, 1.234);
+  EXPECT_EQ(Read("member;score\na;1,234\nb;1,234,567\n")[0].second, 1234);
+  EXPECT_EQ(Read("member;score\na;1.234\nb;2,5\n")[0].second, 1234);
+  EXPECT_EQ(Read("member;score\na;1,234\nb;12,34,567\n")[1].second, 1234567);
+}
+
+TEST(ScoreFileTest, AnAmbiguousNumberIsNotGuessed) {
+  constexpr std::string_view kText = "member;score\na;7\nb;1,234\n";
+  EXPECT_THAT([&] { Read(kText); }, FailsWith("line 3: \"1,234\" is ambiguous"));
+  EXPECT_EQ(Read(kText, {}, DecimalMark::kPoint)[1].second, 1234);
+  EXPECT_EQ(Read(kText, {}, DecimalMark::kComma)[1].second, 1.234);
+  EXPECT_THAT([] { Read("member\tscore\na\t1.234\n"); }, FailsWith("ambiguous"));
+  EXPECT_THAT([] { Read("member,score\na,\"1,234\"\n"); }, FailsWith("ambiguous"));
+  // Between commas, it is how every program writes a fraction.
+  EXPECT_EQ(Read("member,score\na,1.234\n")[0].second, 1.234);
+}
+
+TEST(ScoreFileTest, ABadFileIsRefusedWithItsLineAndCause) {
+  using namespace std::string_view_literals;
+  for (const auto& [text, message] : std::vector<std::pair<std::string_view, std::string>>{
+           {"", "the file is empty"},
+           {"name,score\nmia,1\n", "line 1 has \"name, score\". Name the column with --member"},
+           {"Cup\nmember;points\n", "line 2 has \"member, points\". Name the column with --score"},
+           {"member,score,score\n", "line 1: columns 2 and 3 are both named \"score\""},
+           {"member,score\nmia,1\nzoe,ten\n", "line 3: the score \"ten\" is not a number"},
+           {"member,score\n\"a\r\nb\",1\r\n\r\nzoe,NaN\r\n", "line 5: the score \"NaN\""},
+           {"member,score\nmia,1e999\n", "line 2: the score \"1e999\" is too large"},
+           {"member,score\nmia,1 2\n", "line 2: the score \"1 2\" is not a number"},
+           {"member,score\nmia,9007199254740993\n", "line 2: 9007199254740993 would be rounded"},
+           {"member,score\nmia\n", "line 2: the score is empty"},
+           {"member,score\n,1\n", "line 2: the member is empty"},
+           {"member,score\nmia,12,5\n", "line 2: the row has 3 cells and the header has 2"},
+           {"member;score\na;1.5\nb;2,5\n", "line 3: the file mixes decimal points"},
+           {"member,score\n\"mia,1\nzoe,2\n", "line 2: a quote is opened and never closed"},
+           {"member,score\n\"Big\" Al,1\n\"zoe\",2\n", "line 2: a cell that opens with a quote"},
+           {"member,score,tiebreaker_1\na,1,1.5\n", "line 2: \"1.5\" is not a whole number"},
+           {"member,score,metadata_base64\na,1,?\n", "line 2: the metadata \"?\" is not base64"},
+           {"member,score\nmia,1\nJos\xe9,2\n", "line 3: the file is not UTF-8"},
+           {"\xff\xfem\0e\0"sv, "line 1: the file is not UTF-8"},
+           {"m\0e\0m\0"sv, "not UTF-8"},
+           {"{\"member\":\"a\",\"score\":1}\n{\"member\":", "line 2: this is not a JSON object"},
+           {"{\"member\":\"a\"}", "line 1: there is no field named \"score\""},
+           {"{\"member\":\"a\",\"score\":null}", "line 1: the score is empty"},
+           {"{\"member\":76561198000000001,\"score\":1}", "line 1: a member or tiebreaker of 2^53"},
+       }) {
+    EXPECT_THAT([text = text] { Read(text); }, FailsWith(message));
+  }
+}
+
+TEST(ScoreFileTest, NamesAreTakenAsTheyAreWritten) {
+  EXPECT_THAT(Read("member,score\n't Hart,1\nJoe \"Ace\" Lee,2\n007,3\nNA,4\n=x,5\n"),
+              ElementsAre(Pair("'t Hart", 1), Pair("Joe \"Ace\" Lee", 2), Pair("007", 3),
+                          Pair("NA", 4), Pair("=x", 5)));
+}
+
+TEST(ScoreFileTest, WithoutAScoreColumnEachRowIsOnePoint) {
+  EXPECT_THAT(Read("day;TORSCHÜTZE NAME;score\n1;mia;2-1\n2;mia;0-0\n", {"Torschütze_name", ""}),
+              ElementsAre(Pair("mia", 1), Pair("mia", 1)));
+}
+
+TEST(ScoreFileTest, AnExportedNameIsNeverAFormula) {
+  v1::Entry entry;
+  for (const auto& [member, line] : std::vector<std::pair<std::string, std::string>>{
+           {"=1+1", "'=1+1,0,0,"},
+           {"+1", "'+1,0,0,"},
+           {"-1", "'-1,0,0,"},
+           {"@SUM(A1)", "'@SUM(A1),0,0,"},
+           {"\t=1", "\"'\t=1\",0,0,"},
+           {" =1", "' =1,0,0,"},
+           {"a;=1", "\"a;=1\",0,0,"},
+           {"'t Hart", "'t Hart,0,0,"},
+       }) {
+    entry.set_member(member);
+    EXPECT_EQ(CsvLine(entry), line);
+  }
+}
+
+v1::Entry RandomEntry(std::mt19937_64& random) {
+  using namespace std::string_view_literals;
+  constexpr auto kPieces = std::to_array<std::string_view>(
+      {"a", "é", "'", "\"", ",", ";", "|", " ", "\t", "\r", "\n", "=", "-", "\0"sv, "{", "\ufeff"});
+  v1::Entry entry;
+  for (size_t n = 1 + random() % 5; n > 0; --n) {
+    *entry.mutable_member() += kPieces[random() % kPieces.size()];
+  }
+  const auto any = std::bit_cast<double>(random());
+  entry.set_score(random() % 2 == 0 && std::isfinite(any) ? any : (random() % 9999) / 1000.0);
+  entry.add_tiebreakers(static_cast<int64_t>(random()));
+  for (size_t n = random() % 4; n > 0; --n)
+    *entry.mutable_metadata() += static_cast<char>(random());
+  return entry;
+}
+
+TEST(ScoreFileTest, AnyEntryReadsBackFromEitherFormat) {
+  std::mt19937_64 random(1);
+  std::vector<v1::Entry> entries;
+  std::string csv = CsvHeaderLine(1) + '\n';
+  std::string json;
+  while (entries.size() < 2000) {
+    entries.push_back(RandomEntry(random));
+    csv += CsvLine(entries.back()) + '\n';
+    json += ToJson(entries.back()) + '\n';
+  }
+  for (const std::string& text : {csv, json}) {
+    const std::vector<ScoreRow> rows = ReadScores(text, {}, std::nullopt);
+    ASSERT_EQ(rows.size(), entries.size());
+    for (size_t i = 0; i < rows.size(); ++i) {
+      ASSERT_EQ(rows[i].member, entries[i].member());
+      ASSERT_EQ(rows[i].score, entries[i].score());
+      ASSERT_THAT(rows[i].tiebreakers, ElementsAre(entries[i].tiebreakers(0)));
+      ASSERT_EQ(rows[i].metadata, entries[i].metadata());
+    }
+  }
+}
+
+}  // namespace
+}  // namespace rung::cli
