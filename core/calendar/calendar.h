@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/civil_time.h"
+#include "absl/time/time.h"
+#include "core/base/bytes.h"
+#include "core/base/time.h"
+
+namespace rung {
+
+enum class Period : uint8_t { kDaily, kWeekly, kMonthly };
+
+// A calendar as its user writes it. Zero and the empty string stand for the default.
+struct CalendarSpec {
+  Period period = Period::kDaily;
+  std::string local_time;   // "HH:MM" or "HH:MM:SS"
+  std::string time_zone;    // An IANA name.
+  int weekday = 0;          // Weekly: 1 is Monday, 7 is Sunday.
+  int day_of_month = 0;     // Monthly: a shorter month takes its last day.
+  int every_days = 0;       // Daily.
+  std::string anchor_date;  // Daily: "YYYY-MM-DD", any date on which the moment falls.
+
+  bool operator==(const CalendarSpec&) const = default;
+};
+
+// Moments that recur at a local time in a named zone. They cut time into periods, each of which
+// includes its start but not its end.
+//
+// A local time that the clocks skip happens with the jump; one that they repeat happens the first
+// time only. Create and Decode read the system's time-zone database the first time they meet a
+// zone.
+class Calendar {
+ public:
+  static absl::StatusOr<Calendar> Create(CalendarSpec spec);
+
+  // The last moment at or before `time`.
+  WallTime Start(WallTime time) const;
+  // The first moment strictly after `time`.
+  WallTime Next(WallTime time) const;
+  // Names the period that holds `time` by the local date of its start: "2025-01-06" if daily,
+  // "2025-W02" (an ISO week) if weekly, "2025-01" if monthly.
+  std::string Label(WallTime time) const;
+
+  // With its defaults filled in, so equal calendars have equal specs.
+  const CalendarSpec& spec() const { return spec_; }
+  bool operator==(const Calendar& other) const { return spec_ == other.spec_; }
+
+  void Encode(ByteWriter& out) const;
+  static absl::StatusOr<Calendar> Decode(ByteReader& in);
+
+ private:
+  Calendar() = default;
+
+  absl::Status ParseTime();
+  absl::Status ParseDays();
+
+  // Moments are numbered consecutively, from an arbitrary zero.
+  int64_t IndexAt(WallTime time) const;
+  absl::CivilDay DateOf(int64_t index) const;
+  WallTime MomentOf(int64_t index) const;
+
+  CalendarSpec spec_;
+  absl::TimeZone zone_;
+  int64_t second_of_day_ = 0;
+  // A weekly calendar is a daily one that steps seven days from a date with the right weekday.
+  absl::CivilDay anchor_;
+  int step_days_ = 1;
+};
+
+}  // namespace rung
