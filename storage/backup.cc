@@ -1,0 +1,39 @@
+#include "storage/backup.h"
+
+#include <utility>
+
+#include "absl/strings/str_format.h"
+
+namespace rung::storage {
+
+void Backup::Add(std::string_view effects) {
+  if (snapshot_.finished() || overflowed_) return;
+  overflowed_ = file_.size() - read_bytes_ + effects.size() > options_.max_unread_bytes;
+  if (overflowed_) {
+    std::string().swap(file_);
+  } else {
+    encoder_.Add(effects);
+  }
+}
+
+// Half of each read is left for live effects. Writes that need more than that could outrun the
+// snapshot for ever; they pile up instead, and end the backup.
+absl::StatusOr<std::string> Backup::Read() {
+  if (overflowed_) {
+    return absl::ResourceExhaustedError(absl::StrFormat(
+        "the backup fell %d MiB behind new writes; take it over a faster link or at a quieter time",
+        options_.max_unread_bytes >> 20));
+  }
+  if (!snapshot_.finished()) {
+    std::string slice;
+    snapshot_.Next(options_.slice_bytes, slice);
+    encoder_.Add(slice);
+    if (snapshot_.finished()) encoder_.Finish();
+  }
+  std::string bytes = file_.substr(read_bytes_, 2 * options_.slice_bytes);
+  read_bytes_ += bytes.size();
+  if (read_bytes_ >= file_.size() / 2) file_.erase(0, std::exchange(read_bytes_, 0));
+  return bytes;
+}
+
+}  // namespace rung::storage

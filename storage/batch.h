@@ -1,0 +1,46 @@
+// What one group commit writes, and what recovery applies whole or not at all: a run of parts.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+
+namespace rung::storage {
+
+// These values are on disk.
+enum class PartKind : uint8_t {
+  kEffects = 1,  // Of one request.
+  kCheckpointBegin = 2,
+  kCheckpointSlice = 3,
+  kCheckpointEnd = 4,
+};
+
+// Holds parts of at most one checkpoint.
+class Batch {
+ public:
+  void Add(PartKind kind, std::string_view bytes);
+  void Clear();
+
+  bool empty() const { return bytes_.empty(); }
+  std::string_view bytes() const { return bytes_; }
+  size_t effect_bytes() const { return effect_bytes_; }
+  bool begins_checkpoint() const { return begins_checkpoint_; }
+  bool ends_checkpoint() const { return ends_checkpoint_; }
+
+ private:
+  std::string bytes_;
+  size_t effect_bytes_ = 0;
+  bool begins_checkpoint_ = false;
+  bool ends_checkpoint_ = false;
+};
+
+// Visits the parts in the bytes() of a batch, stopping at the first error.
+absl::Status ForEachPart(std::string_view batch,
+                         absl::FunctionRef<absl::Status(PartKind, std::string_view)> visit);
+
+}  // namespace rung::storage

@@ -1,0 +1,41 @@
+// When to start a checkpoint, and how fast to write it.
+//
+// The tail is the effects logged since the latest finished checkpoint began. Replaying an effect
+// costs several times as much as loading a checkpointed row, so the tail is kept well below the
+// size of the data: a third when a checkpoint starts, and an eighth more while it is written.
+
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+namespace rung::storage {
+
+struct LogSizes {
+  uint64_t checkpoint_bytes = 0;
+  uint64_t tail_bytes = 0;
+  uint64_t checkpoint_members = 0;  // In the keyspace, when the checkpoint finished.
+  uint64_t members = 0;             // In the keyspace now.
+};
+
+struct CheckpointPolicy {
+  // Below this, a checkpoint would save neither time nor space worth having.
+  uint64_t min_bytes = 16 << 20;
+  // Each commit carries one slice, which is written under the keyspace's lock.
+  size_t min_slice_bytes = 256 << 10;
+  size_t max_slice_bytes = 8 << 20;
+
+  bool Due(const LogSizes& log) const {
+    // Dropping a large key frees much and logs almost nothing.
+    const bool shrunk = log.members < log.checkpoint_members / 2;
+    return log.tail_bytes >= std::max(min_bytes, log.checkpoint_bytes / 3) ||
+           (shrunk && log.checkpoint_bytes >= min_bytes);
+  }
+
+  size_t SliceBytes(size_t effect_bytes_in_commit) const {
+    return std::clamp(8 * effect_bytes_in_commit, min_slice_bytes, max_slice_bytes);
+  }
+};
+
+}  // namespace rung::storage

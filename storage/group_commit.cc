@@ -1,0 +1,95 @@
+#include "storage/group_commit.h"
+
+#include <utility>
+
+namespace rung::storage {
+
+void GroupCommit::Add(PartKind kind, std::string_view bytes) {
+  std::unique_lock lock(mutex_);
+  if (!failure_.ok()) return;
+  const bool was_empty = open_.empty();
+  open_.Add(kind, bytes);
+  lock.unlock();
+  if (was_empty) batch_opened_.notify_one();
+}
+
+void GroupCommit::AfterCommit(Reply reply) {
+  std::unique_lock lock(mutex_);
+  if (open_.effect_bytes() > 0) {
+    open_replies_.push_back(std::move(reply));
+  } else if (in_flight_holds_replies_) {
+    in_flight_replies_.push_back(std::move(reply));
+  } else {
+    const absl::Status status = failure_;
+    lock.unlock();
+    reply(status);
+  }
+}
+
+size_t GroupCommit::open_effect_bytes() {
+  const std::lock_guard lock(mutex_);
+  return open_.effect_bytes();
+}
+
+bool GroupCommit::AwaitBatch() {
+  std::unique_lock lock(mutex_);
+  batch_opened_.wait(lock, [this] { return closed_ || !open_.empty(); });
+  return !open_.empty();
+}
+
+absl::Status GroupCommit::Commit(LogWriter& writer) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (open_.empty()) return failure_;
+    std::swap(open_, in_flight_);
+    std::swap(open_replies_, in_flight_replies_);
+    in_flight_holds_replies_ = in_flight_.effect_bytes() > 0;
+  }
+  absl::Status status = writer.Write(in_flight_);
+  in_flight_.Clear();
+  if (status.ok()) {
+    ReleaseReplies(status);
+  } else {
+    Fail(status);
+  }
+  return status;
+}
+
+void GroupCommit::Fail(const absl::Status& error) {
+  {
+    const std::lock_guard lock(mutex_);
+    failure_ = error;
+    open_.Clear();
+    for (Reply& reply : open_replies_) in_flight_replies_.push_back(std::move(reply));
+    open_replies_.clear();
+    in_flight_holds_replies_ = true;
+  }
+  ReleaseReplies(error);
+}
+
+void GroupCommit::Close() {
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  batch_opened_.notify_one();
+}
+
+bool GroupCommit::closed() {
+  const std::lock_guard lock(mutex_);
+  return closed_;
+}
+
+// Replies that arrive meanwhile join the line, so that none overtakes an earlier one.
+void GroupCommit::ReleaseReplies(const absl::Status& status) {
+  std::vector<Reply> replies;
+  std::unique_lock lock(mutex_);
+  while (!in_flight_replies_.empty()) {
+    replies.swap(in_flight_replies_);
+    lock.unlock();
+    for (Reply& reply : replies) reply(status);
+    replies.clear();
+    lock.lock();
+  }
+  in_flight_holds_replies_ = false;
+}
+
+}  // namespace rung::storage

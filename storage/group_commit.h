@@ -1,0 +1,60 @@
+// Lets many requests share one sync, and holds each reply until what it saw is on disk.
+//
+// Requests add to the open batch while the log thread writes the one before. After a write has
+// failed nothing more is written, and every reply gets the error. Thread-safe.
+
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/status/status.h"
+#include "storage/batch.h"
+#include "storage/log_writer.h"
+
+namespace rung::storage {
+
+class GroupCommit {
+ public:
+  using Reply = absl::AnyInvocable<void(const absl::Status& committed)>;
+
+  void Add(PartKind kind, std::string_view bytes);
+
+  // Calls `reply` once all effects added so far are committed: at once if they already are, else
+  // on the log thread. Checkpoint parts are not waited for. Replies keep their order.
+  void AfterCommit(Reply reply);
+
+  // The size of the effects that wait for the next write.
+  size_t open_effect_bytes();
+
+  // For the log thread. Blocks until there is something to write, or until Close(). Returns false
+  // if it is closed and nothing is left.
+  bool AwaitBatch();
+
+  // For the log thread. Writes the open batch, then releases the replies that waited for it.
+  absl::Status Commit(LogWriter& writer);
+
+  // Fails every reply, present and future, with `error`. For the log thread.
+  void Fail(const absl::Status& error);
+
+  void Close();
+  bool closed();
+
+ private:
+  void ReleaseReplies(const absl::Status& status);
+
+  std::mutex mutex_;
+  std::condition_variable batch_opened_;
+  Batch open_;
+  std::vector<Reply> open_replies_;
+  Batch in_flight_;  // Only the log thread touches it.
+  std::vector<Reply> in_flight_replies_;
+  bool in_flight_holds_replies_ = false;
+  bool closed_ = false;
+  absl::Status failure_;
+};
+
+}  // namespace rung::storage

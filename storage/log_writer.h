@@ -1,0 +1,38 @@
+// Turns batches into records and appends them, under one epoch. Not thread-safe.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "storage/batch.h"
+#include "storage/log/log.h"
+
+namespace rung::storage {
+
+class LogWriter {
+ public:
+  struct Position {
+    uint64_t epoch = 0;
+    uint64_t head = 0;
+    uint64_t checkpoint = 0;  // Where the latest finished checkpoint begins; 0 if there is none.
+  };
+
+  LogWriter(Log& log, Position position, size_t max_payload_bytes)
+      : log_(log), position_(position), max_payload_bytes_(max_payload_bytes) {}
+
+  // OK means that the batch is committed. After an error, the writer must not be used again.
+  absl::Status Write(const Batch& batch);
+
+  // Discards the records before the latest finished checkpoint.
+  absl::Status Trim() { return log_.Trim(position_.epoch, position_.checkpoint); }
+
+ private:
+  Log& log_;
+  Position position_;
+  const size_t max_payload_bytes_;
+  uint64_t unfinished_checkpoint_ = 0;
+};
+
+}  // namespace rung::storage

@@ -1,0 +1,30 @@
+// One entry of the log: a batch, or a piece of a large one.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace rung::storage {
+
+struct Record {
+  uint64_t shard = 0;  // Always 0: there is one log.
+  uint64_t epoch = 0;
+  uint64_t sequence = 0;
+  uint64_t acknowledged = 0;  // The last record whose batch was committed when this was written.
+  uint64_t checkpoint = 0;    // Where the latest finished checkpoint begins; 0 if there is none.
+  bool ends_batch = false;    // A batch ends between requests.
+  std::string_view payload;
+
+  bool operator==(const Record&) const = default;
+};
+
+std::string EncodeRecord(const Record& record);
+
+// Decodes what the log holds at `sequence`. The payload is a view of `bytes`.
+absl::StatusOr<Record> DecodeRecord(uint64_t sequence, std::string_view bytes);
+
+}  // namespace rung::storage

@@ -1,0 +1,116 @@
+#include "storage/store.h"
+
+#include "core/base/status.h"
+
+namespace rung::storage {
+namespace {
+
+uint64_t CountMembers(Keyspace& keyspace) {
+  uint64_t members = keyspace.receipts().size();
+  for (const Census::OfType& type : keyspace.census().types) members += type.members;
+  return members;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Store>> Store::Open(Log& log, Keyspace& keyspace,
+                                                   const Options& options) {
+  const auto replay = [&](std::string_view effects) {
+    absl::Status status = keyspace.Replay(effects);
+    keyspace.TakeGarbage();
+    return status;
+  };
+  RUNG_ASSIGN_OR_RETURN(const Recovered recovered, Recover(log, replay));
+  RUNG_ASSIGN_OR_RETURN(const uint64_t epoch, log.Acquire(recovered.log, options.node));
+  return std::unique_ptr<Store>(new Store(log, keyspace, options, recovered, epoch));
+}
+
+Store::Store(Log& log, Keyspace& keyspace, const Options& options, const Recovered& recovered,
+             uint64_t epoch)
+    : keyspace_(keyspace),
+      options_(options),
+      opened_empty_(recovered.checkpoint == 0 && recovered.tail_bytes == 0),
+      writer_(log, {epoch, recovered.log.head, recovered.checkpoint}, options.max_record_bytes) {
+  const uint64_t members = CountMembers(keyspace);
+  stats_.sizes = {recovered.checkpoint_bytes, recovered.tail_bytes, members, members};
+}
+
+absl::Status Store::CheckpointNow() {
+  do {
+    AddSlice();
+    RUNG_RETURN_IF_ERROR(Commit());
+  } while (checkpoint_);
+  const std::lock_guard lock(stats_mutex_);
+  stats_.sizes.members = CountMembers(keyspace_);
+  return absl::OkStatus();
+}
+
+void Store::Add(std::string_view effects) {
+  {
+    const std::lock_guard lock(stats_mutex_);
+    stats_.sizes.tail_bytes += effects.size();
+    stats_.sizes.members = CountMembers(keyspace_);
+  }
+  group_.Add(PartKind::kEffects, effects);
+}
+
+Store::Stats Store::stats() {
+  const std::lock_guard lock(stats_mutex_);
+  return stats_;
+}
+
+bool Store::AwaitWork() { return CheckpointWanted() || group_.AwaitBatch(); }
+
+absl::Status Store::Step(std::mutex& keyspace_mutex) {
+  if (CheckpointWanted()) {
+    const std::lock_guard lock(keyspace_mutex);
+    AddSlice();
+  }
+  return Commit();
+}
+
+bool Store::CheckpointWanted() {
+  return (checkpoint_ || options_.checkpoints.Due(stats().sizes)) && !group_.closed();
+}
+
+void Store::AddSlice() {
+  if (!checkpoint_) {
+    group_.Add(PartKind::kCheckpointBegin, {});
+    const std::lock_guard lock(stats_mutex_);
+    checkpoint_.emplace(Checkpoint{Snapshot(keyspace_), stats_.sizes.tail_bytes});
+    stats_.checkpointing = true;
+  }
+  std::string slice;
+  checkpoint_->snapshot.Next(options_.checkpoints.SliceBytes(group_.open_effect_bytes()), slice);
+  checkpoint_->bytes += slice.size();
+  checkpoint_->members = CountMembers(keyspace_);
+  group_.Add(PartKind::kCheckpointSlice, slice);
+  if (checkpoint_->snapshot.finished()) group_.Add(PartKind::kCheckpointEnd, {});
+}
+
+absl::Status Store::Commit() {
+  RUNG_RETURN_IF_ERROR(group_.Commit(writer_));
+  if (checkpoint_ && checkpoint_->snapshot.finished()) {
+    RUNG_RETURN_IF_ERROR(FinishCheckpoint(*checkpoint_));
+    checkpoint_.reset();
+  }
+  const std::lock_guard lock(stats_mutex_);
+  ++stats_.commits;
+  return absl::OkStatus();
+}
+
+absl::Status Store::FinishCheckpoint(const Checkpoint& checkpoint) {
+  if (absl::Status status = writer_.Trim(); !status.ok()) {
+    group_.Fail(status);
+    return status;
+  }
+  const std::lock_guard lock(stats_mutex_);
+  ++stats_.checkpoints;
+  stats_.checkpointing = false;
+  stats_.sizes.checkpoint_bytes = checkpoint.bytes;
+  stats_.sizes.checkpoint_members = checkpoint.members;
+  stats_.sizes.tail_bytes -= checkpoint.tail_bytes_before;
+  return absl::OkStatus();
+}
+
+}  // namespace rung::storage

@@ -1,0 +1,105 @@
+// Keeps a keyspace in a log: recovers it, commits its effects, and writes its checkpoints.
+//
+// It has no thread of its own. Its owner guards the keyspace with a mutex, and runs a log thread:
+//
+//   while (store.AwaitWork() && store.Step(keyspace_mutex).ok()) {}
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/keyspace/keyspace.h"
+#include "core/keyspace/snapshot.h"
+#include "storage/checkpoint_policy.h"
+#include "storage/group_commit.h"
+#include "storage/log/log.h"
+#include "storage/log_writer.h"
+#include "storage/recovery.h"
+
+namespace rung::storage {
+
+class Store {
+ public:
+  struct Options {
+    std::string node = "local";
+    CheckpointPolicy checkpoints;
+    size_t max_record_bytes = 4 << 20;
+    size_t max_waiting_bytes = 4 << 20;
+  };
+
+  struct Stats {
+    uint64_t commits = 0;      // Since the store was opened.
+    uint64_t checkpoints = 0;  // Likewise.
+    bool checkpointing = false;
+    LogSizes sizes;
+  };
+
+  // Replays `log` into `keyspace`, which must be empty, and only then becomes the log's writer.
+  static absl::StatusOr<std::unique_ptr<Store>> Open(Log& log, Keyspace& keyspace,
+                                                     const Options& options);
+
+  // Whether the log held nothing when it was opened.
+  bool opened_empty() const { return opened_empty_; }
+
+  // Commits a whole checkpoint, for a keyspace that was filled without effects. A crash before it
+  // returns leaves the log's contents as they were. Only before the log thread starts.
+  absl::Status CheckpointNow();
+
+  // Under the keyspace's mutex: the effects of one request, which commit together or not at all.
+  void Add(std::string_view effects);
+
+  // Whether new requests should wait for the next Step, because the disk is behind. Thread-safe.
+  bool full() { return group_.open_effect_bytes() >= options_.max_waiting_bytes; }
+
+  // See GroupCommit::AfterCommit. Thread-safe.
+  void AfterCommit(GroupCommit::Reply reply) { group_.AfterCommit(std::move(reply)); }
+
+  // Thread-safe.
+  Stats stats();
+
+  // Blocks until Step has work. Returns false once the store is closed and all effects are written.
+  bool AwaitWork();
+
+  // Commits what has been added, with a slice of a checkpoint if one is due, and releases replies.
+  // An error is final: memory is ahead of the log, so every reply from then on gets the error.
+  absl::Status Step(std::mutex& keyspace_mutex);
+
+  // Abandons an unfinished checkpoint. Thread-safe.
+  void Close() { group_.Close(); }
+
+ private:
+  struct Checkpoint {
+    Snapshot snapshot;
+    uint64_t tail_bytes_before = 0;
+    uint64_t bytes = 0;
+    uint64_t members = 0;
+  };
+
+  Store(Log& log, Keyspace& keyspace, const Options& options, const Recovered& recovered,
+        uint64_t epoch);
+
+  bool CheckpointWanted();
+  void AddSlice();
+  absl::Status Commit();
+  absl::Status FinishCheckpoint(const Checkpoint& checkpoint);
+
+  Keyspace& keyspace_;
+  const Options options_;
+  const bool opened_empty_;
+  GroupCommit group_;
+
+  // The log thread's own.
+  LogWriter writer_;
+  std::optional<Checkpoint> checkpoint_;
+
+  std::mutex stats_mutex_;
+  Stats stats_;
+};
+
+}  // namespace rung::storage

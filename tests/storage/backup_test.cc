@@ -1,0 +1,57 @@
+#include "storage/backup.h"
+
+#include <sstream>
+
+#include "absl/strings/str_cat.h"
+#include "core/sorted_set/sorted_set.h"
+#include "tests/storage/test_support.h"
+
+namespace rung::storage {
+namespace {
+
+class BackupTest : public KeyspaceTest {
+ protected:
+  // Gives the next `count` of 1,000 members one score, in one request. Returns its effects.
+  std::string Write(int count) {
+    const size_t start = keyspace().journal().buffer().size();
+    SortedSet& set = *keyspace().FindOrCreate<SortedSet>("scores").value();
+    for (int i = 0; i < count; ++i) set.Put(absl::StrCat("member", next_++ % 1000), next_score_);
+    ++next_score_;
+    keyspace().Settle();
+    return keyspace().journal().buffer().substr(start);
+  }
+
+  static constexpr Backup::Options kOptions{.slice_bytes = 500, .max_unread_bytes = 5000};
+  int next_ = 0;
+  int next_score_ = 0;
+};
+
+TEST_F(BackupTest, TakenBesideWritesItRestoresToOneInstant) {
+  Write(1000);
+  Backup backup(keyspace(), kOptions);
+  std::vector<Rows> instants;
+  std::string file;
+  for (std::string bytes; !(bytes = backup.Read().value()).empty(); file += bytes) {
+    EXPECT_LE(bytes.size(), 2 * kOptions.slice_bytes);
+    instants.push_back(RowsOf(keyspace()));
+    backup.Add(Write(10));
+  }
+
+  Keyspace restored;
+  std::istringstream in(file);
+  EXPECT_EQ(ReadBackup(in, [&](std::string_view effects) { return restored.Replay(effects); }),
+            absl::StatusOr<WallTime>(keyspace().now().wall));
+  EXPECT_GT(instants.size(), 20);
+  EXPECT_EQ(std::count(instants.begin(), instants.end(), RowsOf(restored)), 1);
+}
+
+TEST_F(BackupTest, WritesThatOutrunTheReaderEndIt) {
+  Write(1000);
+  Backup backup(keyspace(), kOptions);
+  absl::StatusOr<std::string> bytes;
+  while ((bytes = backup.Read()).ok() && !bytes->empty()) backup.Add(Write(50));
+  EXPECT_THAT(bytes, Fails(absl::StatusCode::kResourceExhausted, "behind new writes"));
+}
+
+}  // namespace
+}  // namespace rung::storage

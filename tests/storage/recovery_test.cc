@@ -1,0 +1,131 @@
+#include "storage/recovery.h"
+
+#include <optional>
+
+#include "storage/log/memory_log.h"
+#include "storage/log_writer.h"
+#include "storage/record.h"
+#include "tests/storage/test_support.h"
+
+namespace rung::storage {
+namespace {
+
+using testing::ElementsAre;
+
+class RecoveryTest : public testing::Test {
+ protected:
+  RecoveryTest() { Restart(); }
+
+  // Returns the effects that were replayed.
+  std::vector<std::string> Restart() {
+    std::vector<std::string> applied;
+    recovered_ = Recover(log_, [&](std::string_view effects) {
+                   applied.emplace_back(effects);
+                   return absl::OkStatus();
+                 }).value();
+    const uint64_t epoch = log_.Acquire(recovered_.log, "node").value();
+    writer_.emplace(log_, LogWriter::Position{epoch, recovered_.log.head, recovered_.checkpoint},
+                    /*max_payload_bytes=*/8);
+    return applied;
+  }
+
+  // One batch. "<" and ">" begin and end a checkpoint, and a name in capitals is a slice of it.
+  absl::Status Write(const std::vector<std::string>& parts) {
+    Batch batch;
+    for (const std::string& part : parts) {
+      if (part == "<" || part == ">") {
+        batch.Add(part == "<" ? PartKind::kCheckpointBegin : PartKind::kCheckpointEnd, {});
+      } else {
+        batch.Add(std::isupper(part[0]) ? PartKind::kCheckpointSlice : PartKind::kEffects, part);
+      }
+    }
+    return writer_->Write(batch);
+  }
+
+  void Commit(const std::vector<std::string>& parts) { ASSERT_THAT(Write(parts), Succeeds()); }
+
+  void RejectAppendsAfter(int count) {
+    log_.InjectFaults([this, last = log_.Describe()->head + count] {
+      return log_.Describe()->head < last ? MemoryLog::Fault::kNone : MemoryLog::Fault::kRejected;
+    });
+  }
+
+  absl::Status TryRecovery() {
+    return Recover(log_, [](std::string_view) { return absl::OkStatus(); }).status();
+  }
+
+  MemoryLog log_;
+  Recovered recovered_;
+  std::optional<LogWriter> writer_;
+};
+
+TEST(RecordTest, KeepsEveryField) {
+  const Record record{.shard = 0,
+                      .epoch = 2,
+                      .sequence = 1ULL << 40,
+                      .acknowledged = 4,
+                      .checkpoint = 3,
+                      .ends_batch = true,
+                      .payload = "payload"};
+  const std::string bytes = EncodeRecord(record);
+  EXPECT_EQ(DecodeRecord(record.sequence, bytes).value(), record);
+  EXPECT_THAT(DecodeRecord(7, bytes), Fails(absl::StatusCode::kDataLoss, "record 7"));
+}
+
+TEST_F(RecoveryTest, ReplaysEffectsInOrderAcrossRestarts) {
+  Commit({"a", "spans several records"});
+  Restart();
+  Commit({"c"});
+  EXPECT_THAT(Restart(), ElementsAre("a", "spans several records", "c"));
+}
+
+TEST_F(RecoveryTest, ABatchWithoutItsLastRecordIsLeftOutWhole) {
+  Commit({"a"});
+  RejectAppendsAfter(2);
+  EXPECT_FALSE(Write({"b", "c", "spans several records"}).ok());
+  log_.InjectFaults(nullptr);
+  EXPECT_THAT(Restart(), ElementsAre("a"));
+  Commit({"d"});
+  EXPECT_THAT(Restart(), ElementsAre("a", "d"));
+}
+
+TEST_F(RecoveryTest, StartsWhereTheLatestFinishedCheckpointBegins) {
+  Commit({"<", "OLD", ">"});
+  Commit({"before", "<", "ONE", "during"});
+  Commit({"TWO", ">", "after"});
+  EXPECT_THAT(Restart(), ElementsAre("ONE", "during", "TWO", "after"));
+  EXPECT_EQ(recovered_.checkpoint_bytes, 6);
+  EXPECT_EQ(recovered_.tail_bytes, 11);
+
+  ASSERT_THAT(writer_->Trim(), Succeeds());
+  EXPECT_GT(log_.Describe()->floor, 1);
+  EXPECT_THAT(Restart(), ElementsAre("ONE", "during", "TWO", "after"));
+}
+
+TEST_F(RecoveryTest, AnUnfinishedCheckpointIsIgnored) {
+  Commit({"a", "<", "LOST", "b"});
+  EXPECT_THAT(Restart(), ElementsAre("a", "b"));
+  Commit({"<", "ONE", ">"});
+  Commit({"<", "LOST", "c"});
+  RejectAppendsAfter(1);
+  EXPECT_FALSE(Write({">", "the end is in a torn batch"}).ok());
+  EXPECT_THAT(Restart(), ElementsAre("ONE", "c"));
+}
+
+TEST_F(RecoveryTest, AnyFlippedBitIsRefusedAndNamesItsRecord) {
+  for (const char* effects : {"a", "b", "c"}) Commit({effects});
+  for (size_t bit = 0; bit < 200; ++bit) {
+    log_.FlipBit(2, bit);
+    EXPECT_THAT(TryRecovery(), Fails(absl::StatusCode::kDataLoss, "record 2 fails"));
+    log_.FlipBit(2, bit);
+  }
+}
+
+TEST_F(RecoveryTest, AMissingRecordIsRefused) {
+  for (const char* effects : {"a", "b"}) Commit({effects});
+  ASSERT_THAT(log_.Trim(log_.Describe()->epoch, 2), Succeeds());
+  EXPECT_THAT(TryRecovery(), Fails(absl::StatusCode::kDataLoss, "record 1 is missing"));
+}
+
+}  // namespace
+}  // namespace rung::storage
