@@ -25,23 +25,48 @@ struct GlobalOptions {
   }
 };
 
+// CLI11's help, less its notes on what is required and what excludes what.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  HelpFormatter() {
+    label("Positionals", "Arguments");
+    label("SUBCOMMAND", "COMMAND");
+  }
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    const bool takes_value = option->nonpositional() && option->get_items_expected_max() > 0;
+    return takes_value ? " " + option->get_type_name() : "";
+  }
+
+  std::string make_option_desc(const CLI::Option* option) const override {
+    std::string text = option->get_description();
+    if (!option->get_envname().empty()) text += ", also taken from " + option->get_envname();
+    if (!option->get_default_str().empty()) text += " (default: " + option->get_default_str() + ")";
+    return text;
+  }
+};
+
 // The words of the command as far as they were understood, such as "rung board".
 std::string CommandPath(const CLI::App& app) {
   const auto inner = app.get_subcommands();
   return inner.empty() ? app.get_name() : app.get_name() + " " + CommandPath(*inner.front());
 }
 
-Failure UsageFailure(const CLI::App& app, const std::string& problem) {
-  return Failure(absl::StrFormat("%s. See `%s --help`.", problem, CommandPath(app)),
-                 ExitCode::kUsage);
+// A word that was not understood is the likely cause of whatever else CLI11 complains of.
+std::string UsageProblem(const CLI::App& app, const CLI::ParseError& error) {
+  for (const std::string& word : app.remaining(/*recurse=*/true)) {
+    if (word == "--") continue;
+    if (!word.starts_with('-')) return absl::StrFormat("\"%s\" was not expected", word);
+    return absl::StrFormat("there is no option %s. If that is a name, put -- before it", word);
+  }
+  return error.what();
 }
 
 ExitCode ParseAndRun(int argc, char** argv, std::initializer_list<Subject> subjects) {
   CLI::App app("The command line of Rung: leaderboards and delayed tasks.", "rung");
   // Commands inherit these. Global options may follow the command, and a board may be named "top".
   app.fallthrough()->require_subcommand(0, 1);
-  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-  app.get_formatter()->label("Positionals", "Arguments");
+  app.formatter(std::make_shared<HelpFormatter>());
 
   GlobalOptions options;
   options.Declare(app);
@@ -57,7 +82,9 @@ ExitCode ParseAndRun(int argc, char** argv, std::initializer_list<Subject> subje
     app.exit(request);
     return ExitCode::kOk;
   } catch (const CLI::ParseError& error) {
-    throw UsageFailure(app, error.what());
+    throw Failure(
+        absl::StrFormat("%s. See `%s --help`.", UsageProblem(app, error), CommandPath(app)),
+        ExitCode::kUsage);
   }
   if (!chosen) {
     std::cerr << app.help();
