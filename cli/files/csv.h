@@ -15,6 +15,7 @@ namespace rung::cli {
 struct CsvRecord {
   int64_t line = 0;                // Where it begins. A quoted cell may run over several.
   std::vector<std::string> cells;  // Up to the last that is not empty.
+  bool has_delimiter = false;
 };
 
 class CsvReader {

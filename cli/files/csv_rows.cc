@@ -113,6 +113,10 @@ class CsvLayout {
                                     "column, and put quotes around a value that holds \"%c\".",
                                     record.cells.size(), header_.titles.size(), header_.delimiter));
     }
+    if (!record.has_delimiter && header_.titles.size() > 1) {  // A footnote, say.
+      throw BadLine(record.line, absl::StrFormat("%s is one cell, and the header has %d",
+                                                 Quoted(record.cells[0]), header_.titles.size()));
+    }
     const auto cell = [&](std::optional<size_t> column) {
       return column && *column < record.cells.size() ? record.cells[*column] : std::string();
     };

@@ -3,17 +3,20 @@
 #include <cmath>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "cli/files/csv.h"
+#include "cli/text/unicode.h"
 #include "cli/text/values.h"
 
 namespace rung::cli {
 namespace {
 
 RowSource OpenRows(std::string_view text, const ColumnNames& names) {
-  const size_t first = text.find_first_not_of(" \t\r\n");
+  // A JSON array goes to the JSON reader too, which knows what to say about it.
+  const size_t first = text.find_first_not_of(" \t\r\n[");
   return first != text.npos && text[first] == '{' ? JsonRows(text, names) : CsvRows(text, names);
 }
 
@@ -50,6 +53,23 @@ ScoreRow ToScoreRow(TextRow text, bool scored, DecimalMark mark) {
   return row;
 }
 
+// A spreadsheet's closing sum would otherwise win the board. An exported member has a rank.
+void RefuseTotalRow(const std::vector<ScoreRow>& rows, bool scored) {
+  if (rows.size() < 2 || rows.back().rank != 0) return;
+  const ScoreRow& last = rows.back();
+  const std::string label = FoldCase(last.member);
+  const bool is_labelled = absl::StrContains(label, "total") || absl::StartsWith(label, "sum") ||
+                           absl::StartsWith(label, "gesamt");
+  double sum = 0;
+  for (size_t i = 0; i + 1 < rows.size(); ++i) sum += rows[i].score;
+  const bool is_total =
+      scored ? is_labelled && std::abs(last.score - sum) <= 1e-6 * std::abs(sum) : label == "total";
+  if (!is_total) return;
+  throw BadLine(last.line, Quoted(last.member) +
+                               " looks like the total of the rows above it. "
+                               "Delete the row or, if it is a member, move it up.");
+}
+
 }  // namespace
 
 std::vector<ScoreRow> ReadScores(std::string_view bytes, const ColumnNames& names,
@@ -67,6 +87,7 @@ std::vector<ScoreRow> ReadScores(std::string_view bytes, const ColumnNames& name
       throw BadLine(line, failure.what());
     }
   });
+  RefuseTotalRow(rows, scored);
   return rows;
 }
 

@@ -79,7 +79,11 @@ TEST(ScoreFileTest, ABadFileIsRefusedWithItsLineAndCause) {
            {"member,score\nmia,1e999\n", "line 2: the score \"1e999\" is too large"},
            {"member,score\nmia,1 2\n", "line 2: the score \"1 2\" is not a number"},
            {"member,score\nmia,9007199254740993\n", "line 2: 9007199254740993 would be rounded"},
-           {"member,score\nmia\n", "line 2: the score is empty"},
+           {"member,score\nmia,\n", "line 2: the score is empty"},
+           {"member,score\nmia,1\nEnd of report\n", "line 3: \"End of report\" is one cell"},
+           {"member,score\na,0.1\nb,0.2\nGrand Total,0.3\n",
+            "line 4: \"Grand Total\" looks like the total"},
+           {"[\n{\"member\":\"a\",\"score\":1}]", "line 1: this is not a JSON object"},
            {"member,score\n,1\n", "line 2: the member is empty"},
            {"member,score\nmia,12,5\n", "line 2: the row has 3 cells and the header has 2"},
            {"member;score\na;1.5\nb;2,5\n", "line 3: the file mixes decimal points"},
@@ -103,6 +107,12 @@ TEST(ScoreFileTest, NamesAreTakenAsTheyAreWritten) {
   EXPECT_THAT(Read("member,score\n't Hart,1\nJoe \"Ace\" Lee,2\n007,3\nNA,4\n=x,5\n"),
               ElementsAre(Pair("'t Hart", 1), Pair("Joe \"Ace\" Lee", 2), Pair("007", 3),
                           Pair("NA", 4), Pair("=x", 5)));
+}
+
+TEST(ScoreFileTest, AMemberIsNotMistakenForATotal) {
+  EXPECT_EQ(Read("member,score\na,1\nb,2\nc,3\n").size(), 3);
+  EXPECT_EQ(Read("member,score\na,1\nb,2\nTotal,4\n").size(), 3);
+  EXPECT_EQ(Read("member,score,rank\na,1,1\nb,2,2\nTotal,3,3\n").size(), 3);
 }
 
 TEST(ScoreFileTest, WithoutAScoreColumnEachRowIsOnePoint) {
