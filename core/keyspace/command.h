@@ -14,11 +14,22 @@
 // lock is released. Run checks everything before it changes anything: nothing rolls back.
 //
 // Optional members:
-//   CommandInfo info() const                  in place of kInfo, where the fields decide the role
-//   bool Unsatisfied(const Result&) const     for a command that can wait: it found nothing to
-//   take,
-//                                             and is worth running again when one of its keys
-//                                             changes
+//
+//   CommandInfo info() const
+//       In place of kInfo, where the fields decide the role.
+//   size_t ReplyBytes(const Result&) const
+//       No less than a reply with this result takes, for a result that can pass kSmallReplyBytes.
+//   size_t reply_budget
+//       Lowered to the room left in the reply. Run takes no more than fits, but at least one item.
+//   bool Unsatisfied(const Result&) const
+//       For a command that can wait: it is worth running again when one of its keys changes.
+//   static constexpr ValueType kTakesFrom
+//       For one that waits to take something: such waiters are served first come, first served,
+//       and only while the key has this type. Other waiters all hear of every change.
+//   size_t takers
+//       Set before such a waiter runs again: how many are in its line, so it can take a fair share.
+//   bool Continue(const Result&)
+//       For work done in slices: moves the command's cursor on, and says whether to run it again.
 #pragma once
 
 #include <concepts>
@@ -43,6 +54,8 @@ struct CommandInfo {
   Role role;
   Growth growth = Growth::kNone;
 };
+
+inline constexpr size_t kSmallReplyBytes = 64;
 
 // Takes the name of a field, for errors, and the key in it.
 using KeyVisitor = absl::FunctionRef<void(std::string_view field, std::string_view key)>;

@@ -74,7 +74,8 @@ class Keyspace {
     if (value != nullptr && value->type() != T::kType) return WrongType(*value, TypeName(T::kType));
     return static_cast<T*>(value);
   }
-  // For adding members: it refuses a key that has kMaxMembersPerKey.
+  // Refuses a key that has kMaxMembersPerKey. FindOrCreate, being for adding members, calls it.
+  static absl::Status CheckRoom(const Value& value);
   template <typename T>
   absl::StatusOr<T*> FindOrCreate(std::string_view name) {
     RUNG_ASSIGN_OR_RETURN(T * value, Find<T>(name));
@@ -136,7 +137,6 @@ class Keyspace {
     uint32_t changes;
   };
 
-  static absl::Status CheckRoom(const Value& value);
   static bool Listed(ValueType type) {
     return type == ValueType::kBoard || type == ValueType::kQueue;
   }

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+#include <string_view>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/status/status.h"
+#include "core/keyspace/keyspace.h"
+#include "service/engine/request.h"
+#include "service/engine/waiters.h"
+
+namespace rung::service {
+
+// A request whose Done is now owed.
+struct Completion {
+  Request* request;
+  absl::Status status;
+};
+using Completions = absl::InlinedVector<Completion, 2>;
+
+// Runs requests against the keyspace: their guards, request ids, waits and slices. It calls no
+// Done itself, and like the keyspace it has no lock and no clock.
+class Dispatcher {
+ public:
+  explicit Dispatcher(Keyspace& keyspace);
+
+  size_t waiting() const { return waiters_.size(); }
+
+  // Runs a request, and then the waiters that it has given something to.
+  void Start(Request& request);
+  void Cancel(Request& request);
+  // Ends every wait and all sliced work, and refuses requests from now on.
+  void Drain();
+
+  // Even a lookup may expire a key or close a season, so waiters are served afterwards.
+  void Inspect(absl::FunctionRef<void(Keyspace&)> look);
+
+  Deadlines NextDeadlines() const;
+  // Does a little of what is due: a timer, the end of a wait, a slice. Returns whether any was.
+  bool RunDue();
+
+  Completions TakeCompletions() { return std::exchange(completions_, {}); }
+
+ private:
+  enum class Outcome { kFinished, kUnsatisfied, kUnfinished };
+
+  Outcome Attempt(Request& request);
+  void RunOperations(Request& request);
+  void Finish(Request& request);
+  void ServeWaiters();
+  void ServeLine(std::string_view key, Waiters::Line line);
+
+  Keyspace& keyspace_;
+  Waiters waiters_;
+  std::deque<Request*> unfinished_;
+  Completions completions_;
+  bool draining_ = false;
+};
+
+}  // namespace rung::service

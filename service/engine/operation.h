@@ -1,0 +1,78 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "core/keyspace/command.h"
+
+namespace rung::service {
+
+// A command of any type, with room for its result. See core/keyspace/command.h for what each
+// method stands for. The engine calls them under its lock.
+class Operation {
+ public:
+  virtual ~Operation() = default;
+
+  virtual CommandInfo info() const = 0;
+  virtual void ForEachKey(KeyVisitor visit) const = 0;
+
+  // Each replaces the result. Run returns how much of the reply's budget that takes.
+  virtual size_t Run(Keyspace& keyspace, size_t reply_budget) = 0;
+  virtual void Refuse(absl::Status status) = 0;
+  virtual const absl::Status& status() const = 0;
+
+  virtual bool Unsatisfied() const = 0;
+  virtual std::optional<ValueType> TakesFrom() const = 0;
+  virtual void SetTakers(size_t /*takers*/) {}
+  virtual bool Continue() = 0;
+};
+
+template <Command C>
+class Bound : public Operation {
+ public:
+  using Result = typename C::Result;
+
+  explicit Bound(C to_run) : command(std::move(to_run)) {}
+
+  CommandInfo info() const override { return InfoOf(command); }
+  void ForEachKey(KeyVisitor visit) const override { command.ForEachKey(visit); }
+
+  size_t Run(Keyspace& keyspace, [[maybe_unused]] size_t reply_budget) override {
+    if constexpr (requires { command.reply_budget; }) {
+      command.reply_budget = std::min(command.reply_budget, reply_budget);
+    }
+    result = Execute(command, keyspace);
+    if (!result.ok()) return kSmallReplyBytes + result.status().message().size();
+    if constexpr (requires { command.ReplyBytes(*result); }) return command.ReplyBytes(*result);
+    return kSmallReplyBytes;
+  }
+  void Refuse(absl::Status status) override { result = std::move(status); }
+  const absl::Status& status() const override { return result.status(); }
+
+  bool Unsatisfied() const override {
+    if constexpr (requires { command.Unsatisfied(*result); }) {
+      return result.ok() && command.Unsatisfied(*result);
+    }
+    return false;
+  }
+  std::optional<ValueType> TakesFrom() const override {
+    if constexpr (requires { C::kTakesFrom; }) return C::kTakesFrom;
+    return std::nullopt;
+  }
+  void SetTakers([[maybe_unused]] size_t takers) override {
+    if constexpr (requires { command.takers; }) command.takers = takers;
+  }
+  bool Continue() override {
+    if constexpr (requires { command.Continue(*result); }) {
+      return result.ok() && command.Continue(*result);
+    }
+    return false;
+  }
+
+  C command;
+  absl::StatusOr<Result> result;
+};
+
+}  // namespace rung::service

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "core/base/time.h"
+#include "service/engine/operation.h"
+
+namespace rung::service {
+
+struct Caller {
+  std::string name;  // Request ids are scoped to it.
+};
+
+inline const Caller kAnonymous;
+
+inline absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutting down"); }
+
+// The part of a request that has a request id. The engine calls it under its lock, because the
+// reply must be in the same commit as the write.
+class Repeatable {
+ public:
+  virtual ~Repeatable() = default;
+
+  virtual RequestId id() const = 0;
+  // The operations have run. Nothing, if the request failed: then it changed nothing either.
+  virtual std::optional<std::string_view> FirstReply() = 0;
+  // The operations will not run.
+  virtual void Repeat(std::string_view first_reply) = 0;
+};
+
+// Operations that run in order with nothing in between, and are committed together. A unary call, a
+// batch, a Redis pipeline and a transaction differ only in how they fill this in.
+//
+// It, and all that it points to, must stay alive and unchanged from Submit until Done.
+class Request {
+ public:
+  static constexpr Duration kForever = Duration::max();
+
+  virtual ~Request() = default;
+
+  // Called once, outside the engine's lock: within Submit, or later on any thread. If `status` is
+  // OK, each operation has its result; otherwise none has. It must not block.
+  virtual void Done(absl::Status status) = 0;
+
+  const Caller* caller = &kAnonymous;
+  std::span<Operation* const> operations;
+  // Runs first. If it fails, so does the request.
+  Operation* guard = nullptr;
+  // How long a lone operation may wait while it is unsatisfied; it then ends with that result.
+  Duration wait{0};
+  // Once the results come close to this, the remaining operations are refused.
+  size_t reply_budget = SIZE_MAX;
+  Repeatable* repeatable = nullptr;
+};
+
+}  // namespace rung::service

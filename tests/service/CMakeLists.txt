@@ -1,0 +1,1 @@
+rung_test(engine_test SOURCES engine/*.cc LINK rung_engine)

@@ -1,0 +1,207 @@
+#include "service/engine/dispatcher.h"
+
+#include <deque>
+#include <string>
+
+#include "core/set/set.h"
+#include "core/sorted_set/sorted_set.h"
+#include "tests/core/keyspace_fixture.h"
+
+namespace rung::service {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The smallest commands that show each way in which the dispatcher treats one.
+struct ProbeCommand {
+  static constexpr CommandInfo kInfo{"Probe", Role::kWrite};
+  using Result = std::string;
+  void ForEachKey(KeyVisitor visit) const { visit("key", key); }
+  std::string_view key = "k";
+};
+
+struct GiveProbe : ProbeCommand {
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const {
+    RUNG_ASSIGN_OR_RETURN(Set * set, keyspace.FindOrCreate<Set>(key));
+    return set->Insert(member) ? "new" : "old";
+  }
+  size_t ReplyBytes(const Result&) const { return reply_bytes; }
+  std::string_view member;
+  size_t reply_bytes = 0;
+};
+
+struct TakeProbe : ProbeCommand {
+  static constexpr ValueType kTakesFrom = ValueType::kSet;
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const {
+    RUNG_ASSIGN_OR_RETURN(Set * set, keyspace.Find<Set>(key));
+    std::string member(set == nullptr ? "" : set->members().At(0));
+    if (set != nullptr) set->Erase(member);
+    return member;
+  }
+  bool Unsatisfied(const Result& member) const { return member.empty(); }
+};
+
+struct CountDownProbe : ProbeCommand {
+  absl::StatusOr<Result> Run(Keyspace&) const { return std::to_string(left); }
+  bool Continue(const Result&) { return left-- > 0; }
+  int left;
+};
+
+class ProbeRequest final : public Request, public Repeatable {
+ public:
+  template <Command... C>
+  explicit ProbeRequest(C... commands) {
+    (Own(commands), ...);
+    operations = pointers_;
+  }
+
+  // The results, or what became of the request.
+  std::string Seen() const {
+    if (!status_) return "waiting";
+    if (!status_->ok()) return absl::StatusCodeToString(status_->code());
+    return repeated_ ? "again " + *repeated_ : Results();
+  }
+
+  void Done(absl::Status status) override { status_ = status; }
+  RequestId id() const override { return {"", "id", fingerprint}; }
+  std::optional<std::string_view> FirstReply() override { return reply_ = Results(); }
+  void Repeat(std::string_view first_reply) override { repeated_ = first_reply; }
+
+  std::string fingerprint;
+
+ private:
+  template <Command C>
+  void Own(C command) {
+    auto bound = std::make_unique<Bound<C>>(command);
+    results_.push_back(&bound->result);
+    pointers_.push_back(bound.get());
+    owned_.push_back(std::move(bound));
+  }
+  std::string Results() const {
+    std::string text;
+    for (const auto* result : results_) {
+      text += result->ok() ? **result : absl::StatusCodeToString(result->status().code());
+      text += ';';
+    }
+    return text;
+  }
+
+  std::vector<std::unique_ptr<Operation>> owned_;
+  std::vector<Operation*> pointers_;
+  std::vector<const absl::StatusOr<std::string>*> results_;
+  std::optional<absl::Status> status_;
+  std::optional<std::string> repeated_;
+  std::string reply_;
+};
+
+class DispatcherTest : public KeyspaceTest {
+ protected:
+  template <Command... C>
+  ProbeRequest& Make(C... commands) {
+    return requests_.emplace_back(commands...);
+  }
+  ProbeRequest& Start(ProbeRequest& request) {
+    dispatcher_.Start(request);
+    Complete();
+    return request;
+  }
+  ProbeRequest& Give(std::string_view member) { return Start(Make(GiveProbe{{}, member})); }
+  ProbeRequest& Wait(Duration wait = Request::kForever) {
+    ProbeRequest& request = Make(TakeProbe{});
+    request.wait = wait;
+    return Start(request);
+  }
+  ProbeRequest& GiveOnce(std::string_view member) {
+    ProbeRequest& request = Make(GiveProbe{{}, member});
+    request.fingerprint = member;
+    request.repeatable = &request;
+    return Start(request);
+  }
+  void Pass(Duration span) {
+    keyspace().set_now({keyspace().now().wall + span, keyspace().now().steady + span});
+    while (dispatcher_.RunDue()) Complete();
+  }
+  void Complete() {
+    for (const auto& [request, status] : dispatcher_.TakeCompletions()) request->Done(status);
+  }
+
+  std::deque<ProbeRequest> requests_;
+  Dispatcher dispatcher_{keyspace()};
+};
+
+TEST_F(DispatcherTest, TheOldestLiveWaiterIsServedFirst) {
+  ProbeRequest& cancelled = Wait();
+  ProbeRequest& older = Wait();
+  ProbeRequest& younger = Wait();
+  dispatcher_.Cancel(cancelled);
+  Give("a");
+  EXPECT_EQ(cancelled.Seen(), "CANCELLED");
+  EXPECT_EQ(older.Seen(), "a;");
+  EXPECT_EQ(younger.Seen(), "waiting");
+}
+
+TEST_F(DispatcherTest, WaitersAreServedOnlyAfterTheWholeRequest) {
+  ProbeRequest& waiter = Wait();
+  EXPECT_EQ(Start(Make(GiveProbe{{}, "a"}, TakeProbe{})).Seen(), "new;a;");
+  EXPECT_EQ(waiter.Seen(), "waiting");
+}
+
+TEST_F(DispatcherTest, AWaitEndsEmptyAtItsDeadlineAndNoSooner) {
+  ProbeRequest& waiter = Wait(5s);
+  EXPECT_EQ(dispatcher_.NextDeadlines().steady, kTestStart.steady + 5s);
+  Pass(5s - 1us);
+  EXPECT_EQ(waiter.Seen(), "waiting");
+  Pass(1us);
+  EXPECT_EQ(waiter.Seen(), ";");
+  EXPECT_EQ(dispatcher_.NextDeadlines(), Deadlines{});
+}
+
+TEST_F(DispatcherTest, AWaiterSitsOutAKeyOfAnotherType) {
+  ProbeRequest& waiter = Wait();
+  dispatcher_.Inspect([](Keyspace& keyspace) { keyspace.Create<SortedSet>("k").Put("z", 1); });
+  dispatcher_.Inspect([](Keyspace& keyspace) { keyspace.DropAll(); });
+  Give("a");
+  EXPECT_EQ(waiter.Seen(), "a;");
+}
+
+TEST_F(DispatcherTest, ARepeatGetsTheFirstReplyForTenMinutes) {
+  EXPECT_EQ(GiveOnce("a").Seen(), "new;");
+  Pass(10min - 1us);
+  EXPECT_EQ(GiveOnce("a").Seen(), "again new;");
+  EXPECT_EQ(GiveOnce("b").Seen(), "INVALID_ARGUMENT");
+  Pass(1us);
+  EXPECT_EQ(GiveOnce("a").Seen(), "old;");
+}
+
+TEST_F(DispatcherTest, AFailedGuardRunsNothing) {
+  Bound<TakeProbe> guard(TakeProbe{{""}});
+  ProbeRequest& request = Make(GiveProbe{{}, "a"});
+  request.guard = &guard;
+  EXPECT_EQ(Start(request).Seen(), "INVALID_ARGUMENT");
+  EXPECT_EQ(keyspace().size(), 0);
+}
+
+TEST_F(DispatcherTest, OperationsPastTheReplyBudgetDoNotRun) {
+  ProbeRequest& request = Make(GiveProbe{{}, "a", kReplyBudgetBytes}, GiveProbe{{}, "b"});
+  request.reply_budget = kReplyBudgetBytes;
+  EXPECT_EQ(Start(request).Seen(), "new;RESOURCE_EXHAUSTED;");
+  EXPECT_EQ(Give("b").Seen(), "new;");
+}
+
+TEST_F(DispatcherTest, OtherRequestsRunBetweenTheSlicesOfLongWork) {
+  ProbeRequest& long_work = Start(Make(CountDownProbe{{}, 3}));
+  EXPECT_EQ(Give("a").Seen(), "new;");
+  EXPECT_EQ(long_work.Seen(), "waiting");
+  Pass(0s);
+  EXPECT_EQ(long_work.Seen(), "0;");
+}
+
+TEST_F(DispatcherTest, DrainingEndsWaitsAndRefusesNewRequests) {
+  ProbeRequest& waiter = Wait();
+  dispatcher_.Drain();
+  EXPECT_EQ(Give("a").Seen(), "UNAVAILABLE");
+  EXPECT_EQ(waiter.Seen(), "UNAVAILABLE");
+}
+
+}  // namespace
+}  // namespace rung::service
