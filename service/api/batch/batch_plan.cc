@@ -1,0 +1,66 @@
+#include "service/api/batch/batch_plan.h"
+
+#include "absl/strings/str_format.h"
+#include "core/base/limits.h"
+#include "service/api/convert.h"
+#include "service/api/exchange.h"
+
+namespace rung::service {
+
+BatchRoutes::BatchRoutes(const MethodTable& methods) {
+  const google::protobuf::Descriptor* kinds = v1::Operation::descriptor();
+  for (int i = 0; i < kinds->field_count(); ++i) {
+    const google::protobuf::FieldDescriptor* kind = kinds->field(i);
+    by_field_number_.resize(std::max<size_t>(by_field_number_.size(), kind->number() + 1));
+    for (const Method& method : methods.methods()) {
+      if (method.descriptor->input_type() != kind->message_type()) continue;
+      by_field_number_[kind->number()] = {&method, kind,
+                                          v1::Result::descriptor()->FindFieldByName(kind->name())};
+    }
+  }
+}
+
+const BatchRoutes::Route* BatchRoutes::Find(const v1::Operation& operation) const {
+  const Route& route = by_field_number_[operation.request_case()];
+  return route.method == nullptr ? nullptr : &route;
+}
+
+absl::Status BatchPlan::Decode(const google::protobuf::RepeatedPtrField<v1::Operation>& operations,
+                               const BatchRoutes& routes, Arena& arena) {
+  RUNG_RETURN_IF_ERROR(CheckCount("operations", operations.size(), kMaxBatchOperations));
+  const google::protobuf::Reflection& fields = *v1::Operation::GetReflection();
+  items_.reserve(operations.size());
+  operations_.reserve(operations.size());
+  for (const v1::Operation& operation : operations) {
+    const BatchRoutes::Route* route = routes.Find(operation);
+    if (route == nullptr) {
+      items_.push_back({route, absl::InvalidArgumentError("the operation is empty or unknown")});
+      continue;
+    }
+    const Message& request = fields.GetMessage(operation, route->request);
+    if (!RequestIdOf(*route->method, request).empty()) {
+      return absl::InvalidArgumentError(absl::StrFormat(
+          "operations[%d] has a request_id; put it on the batch instead", items_.size()));
+    }
+    const auto& plan = items_.emplace_back(Item{route, route->method->decode(request, arena)}).plan;
+    if (plan.ok()) operations_.push_back((*plan)->operations().front());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status BatchPlan::Encode(absl::FunctionRef<Message&()> response) {
+  const google::protobuf::Reflection& fields = *v1::Result::GetReflection();
+  Results& results = results_of_(response());
+  results.Reserve(static_cast<int>(items_.size()));
+  for (const Item& item : items_) {
+    v1::Result& result = *results.Add();
+    const auto field = [&]() -> Message& {
+      return *fields.MutableMessage(&result, item.route->response);
+    };
+    const absl::Status status = item.plan.ok() ? (*item.plan)->Encode(field) : item.plan.status();
+    if (!status.ok()) SetError(status, *result.mutable_error());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace rung::service

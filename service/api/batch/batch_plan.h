@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "rung/v1/batch.pb.h"
+#include "service/api/method_table.h"
+
+namespace rung::service {
+
+// For each kind of operation, the method that runs it and the field of a result that it answers in.
+class BatchRoutes {
+ public:
+  struct Route {
+    const Method* method = nullptr;
+    const google::protobuf::FieldDescriptor* request;
+    const google::protobuf::FieldDescriptor* response;
+  };
+
+  explicit BatchRoutes(const MethodTable& methods);
+
+  // Null for an operation that is empty, or newer than this server.
+  const Route* Find(const v1::Operation& operation) const;
+
+ private:
+  std::vector<Route> by_field_number_;
+};
+
+// The plans of a batch's operations, as one.
+class BatchPlan final : public Plan {
+ public:
+  using Results = google::protobuf::RepeatedPtrField<v1::Result>;
+  using ResultsOf = Results& (*)(Message& response);
+
+  explicit BatchPlan(ResultsOf results_of) : results_of_(results_of) {}
+
+  absl::Status Decode(const google::protobuf::RepeatedPtrField<v1::Operation>& operations,
+                      const BatchRoutes& routes, Arena& arena);
+
+  std::span<Operation* const> operations() const override { return operations_; }
+  absl::Status Encode(absl::FunctionRef<Message&()> response) override;
+
+ private:
+  struct Item {
+    const BatchRoutes::Route* route;
+    absl::StatusOr<Plan*> plan;
+  };
+
+  ResultsOf results_of_;
+  std::vector<Item> items_;
+  std::vector<Operation*> operations_;
+};
+
+}  // namespace rung::service

@@ -1,0 +1,34 @@
+#include "service/api/methods.h"
+
+#include <memory>
+
+#include "service/api/batch/batch_plan.h"
+#include "service/api/batch/pipeline.h"
+
+namespace rung::service {
+namespace {
+
+template <typename Request, typename Response>
+Method& AddBatchMethod(MethodTable& methods) {
+  Method& method = methods.Add<Request, Response>();
+  method.decode = [routes = BatchRoutes(methods)](const Message& request,
+                                                  Arena& arena) -> absl::StatusOr<Plan*> {
+    auto* plan = Arena::Create<BatchPlan>(&arena, [](Message& response) -> BatchPlan::Results& {
+      return *static_cast<Response&>(response).mutable_results();
+    });
+    const auto& operations = static_cast<const Request&>(request).operations();
+    RUNG_RETURN_IF_ERROR(plan->Decode(operations, routes, arena));
+    return plan;
+  };
+  return method;
+}
+
+}  // namespace
+
+void AddBatchMethods(MethodTable& methods) {
+  AddBatchMethod<v1::ExecuteRequest, v1::ExecuteResponse>(methods);
+  AddBatchMethod<v1::PipelineRequest, v1::PipelineResponse>(methods).open =
+      [](std::shared_ptr<Stream> stream) { return std::make_shared<Pipeline>(std::move(stream)); };
+}
+
+}  // namespace rung::service

@@ -1,0 +1,96 @@
+#include "service/api/exchange.h"
+
+#include <xxhash.h>
+
+#include "absl/strings/str_format.h"
+#include "core/base/bytes.h"
+#include "core/base/limits.h"
+#include "service/api/convert.h"
+
+namespace rung::service {
+namespace {
+
+google::protobuf::ArenaOptions ArenaStartingIn(std::span<char> first_block) {
+  google::protobuf::ArenaOptions options;
+  options.initial_block = first_block.data();
+  options.initial_block_size = first_block.size();
+  options.max_block_size = 32 << 10;
+  return options;
+}
+
+// Of the message as this server writes it, since clients may order the same fields differently.
+std::string Fingerprint(const Method& method, const Message& request) {
+  std::string bytes = method.descriptor->full_name();
+  request.AppendToString(&bytes);
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return ByteWriter().Fixed64(hash.low64).Fixed64(hash.high64).str();
+}
+
+}  // namespace
+
+absl::Status ParseRequest(std::string_view bytes, Message& request) {
+  RUNG_RETURN_IF_ERROR(CheckBytes("the request", bytes.size(), kMaxRequestBytes));
+  if (request.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrFormat(
+      "the request is not a valid %s; check that its strings are UTF-8", request.GetTypeName()));
+}
+
+std::string_view RequestIdOf(const Method& method, const Message& request) {
+  if (method.request_id == nullptr) return {};
+  // A generated message hands out its own string, and needs no scratch space.
+  return request.GetReflection()->GetStringReference(request, method.request_id, nullptr);
+}
+
+Exchange::Exchange(const Method& method) : method_(method), arena_(ArenaStartingIn(first_block_)) {
+  reply_budget = kReplyBudgetBytes;
+}
+
+void Exchange::Start(std::string_view bytes, Engine& engine) {
+  start_ = std::chrono::steady_clock::now();
+  if (absl::Status status = Decode(bytes); !status.ok()) return Done(std::move(status));
+  engine.Submit(*this);
+}
+
+absl::Status Exchange::Decode(std::string_view bytes) {
+  Message& request = *method_.request_prototype->New(&arena_);
+  RUNG_RETURN_IF_ERROR(ParseRequest(bytes, request));
+  RUNG_ASSIGN_OR_RETURN(plan_, method_.decode(request, arena_));
+  operations = plan_->operations();
+  request_id_ = RequestIdOf(method_, request);
+  if (!request_id_.empty()) {
+    fingerprint_ = Fingerprint(method_, request);
+    repeatable = this;
+  }
+  return method_.wait == nullptr ? absl::OkStatus() : DecodeWait(request);
+}
+
+absl::Status Exchange::DecodeWait(const Message& request) {
+  const Message& span = request.GetReflection()->GetMessage(request, method_.wait);
+  RUNG_ASSIGN_OR_RETURN(wait,
+                        ToDuration("wait", static_cast<const google::protobuf::Duration&>(span)));
+  if (wait >= Duration::zero()) return absl::OkStatus();
+  return absl::InvalidArgumentError("wait is negative; leave it out to return at once");
+}
+
+void Exchange::Encode() {
+  Message& response = *method_.response_prototype->New(&arena_);
+  if (absl::Status status = plan_->Encode([&]() -> Message& { return response; }); !status.ok()) {
+    reply_ = std::move(status);
+  } else {
+    reply_ = response.SerializeAsString();
+  }
+}
+
+std::optional<std::string_view> Exchange::FirstReply() {
+  Encode();
+  return reply_->ok() ? std::optional<std::string_view>(**reply_) : std::nullopt;
+}
+
+absl::StatusOr<std::string> Exchange::TakeReply(const absl::Status& status) {
+  if (!status.ok()) reply_ = status;
+  if (!reply_) Encode();
+  method_.metrics->Observe(reply_->status().code(), std::chrono::steady_clock::now() - start_);
+  return *std::move(reply_);
+}
+
+}  // namespace rung::service

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "service/api/method_table.h"
+#include "service/engine/request.h"
+
+namespace rung::service {
+
+// Fails with InvalidArgument if the bytes are too many, or no such message.
+absl::Status ParseRequest(std::string_view bytes, Message& request);
+// Empty if the request has none.
+std::string_view RequestIdOf(const Method& method, const Message& request);
+
+// One request on its way from bytes to the engine and back to bytes. A subclass supplies Done, and
+// calls TakeReply once that has come.
+class Exchange : public Request, private Repeatable {
+ public:
+  explicit Exchange(const Method& method);
+
+  void Start(std::string_view bytes, Engine& engine);
+  // `status` is the one given to Done. Records the request in the method's metrics.
+  absl::StatusOr<std::string> TakeReply(const absl::Status& status);
+
+ private:
+  absl::Status Decode(std::string_view bytes);
+  absl::Status DecodeWait(const Message& request);
+  void Encode();
+
+  RequestId id() const override { return {caller->name, request_id_, fingerprint_}; }
+  std::optional<std::string_view> FirstReply() override;
+  void Repeat(std::string_view first_reply) override { reply_ = std::string(first_reply); }
+
+  const Method& method_;
+  std::chrono::steady_clock::time_point start_;
+  // Holds all that a small call allocates.
+  alignas(8) char first_block_[2048];
+  Arena arena_;
+  Plan* plan_ = nullptr;
+  std::string_view request_id_;
+  std::string fingerprint_;
+  std::optional<absl::StatusOr<std::string>> reply_;
+};
+
+}  // namespace rung::service

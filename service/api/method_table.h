@@ -1,0 +1,137 @@
+#pragma once
+
+#include <google/protobuf/arena.h>
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/message.h>
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "core/base/status.h"
+#include "service/engine/engine.h"
+#include "service/engine/operation.h"
+#include "service/metrics/metrics.h"
+
+namespace rung::service {
+
+using google::protobuf::Arena;
+using google::protobuf::Message;
+
+class Stream;
+class StreamHandler;
+
+// A decoded request: the operations to run, and the way from their results to the response.
+class Plan {
+ public:
+  virtual ~Plan() = default;
+
+  virtual std::span<Operation* const> operations() const = 0;
+  // Call once. `response` is asked for only if there is one to give.
+  virtual absl::Status Encode(absl::FunctionRef<Message&()> response) = 0;
+};
+
+// One RPC. A unary one has `decode`. A streaming one has `open`, and may use `decode` too.
+struct Method {
+  const google::protobuf::MethodDescriptor* descriptor;
+  const Message* request_prototype;
+  const Message* response_prototype;
+  // Fields of the request that mean the same in every RPC; null where it has none.
+  const google::protobuf::FieldDescriptor* request_id;
+  const google::protobuf::FieldDescriptor* wait;
+  MethodMetrics* metrics;
+
+  // The plan lives in the arena, and points into the request.
+  std::function<absl::StatusOr<Plan*>(const Message& request, Arena& arena)> decode;
+  std::function<std::shared_ptr<StreamHandler>(std::shared_ptr<Stream>)> open;
+};
+
+// Every RPC that the server offers. Adapters add theirs without touching gRPC:
+//
+//   absl::StatusOr<CountMembers> Decode(const v1::CountRequest& request);  // Or a bare command.
+//   void Encode(CountMembers::Result&& result, v1::CountResponse& response);
+//   methods.AddUnary<v1::CountRequest, v1::CountResponse>(Decode, Encode);
+//
+// The request's type says which RPC that is. Its `request_id` and `wait` need no code. Decode may
+// take the request's Arena& as well, to keep what the command points to.
+class MethodTable {
+ public:
+  MethodTable(Engine& engine, Metrics& metrics) : engine_(engine), metrics_(metrics) {}
+
+  Engine& engine() const { return engine_; }
+  Metrics& metrics() const { return metrics_; }
+  const std::deque<Method>& methods() const { return methods_; }
+
+  template <typename Request, typename Response>
+  Method& Add() {
+    return Add(Request::default_instance(), Response::default_instance());
+  }
+
+  template <typename Request, typename Response, typename Decode, typename Encode>
+  void AddUnary(Decode decode, Encode encode) {
+    Add<Request, Response>().decode = [decode, encode](const Message& request,
+                                                       Arena& arena) -> absl::StatusOr<Plan*> {
+      RUNG_ASSIGN_OR_RETURN(auto command,
+                            Fallible(Call(decode, static_cast<const Request&>(request), arena)));
+      using Lone = CommandPlan<decltype(command), Response, Encode>;
+      return Arena::Create<Lone>(&arena, std::move(command), encode);
+    };
+  }
+
+  // Each call gets a `Handler(stream, arguments...)`; see stream.h.
+  template <typename Handler, typename... Arguments>
+  void AddStream(Arguments... arguments) {
+    Add<typename Handler::RequestMessage, typename Handler::ResponseMessage>().open =
+        [arguments...](std::shared_ptr<Stream> stream) {
+          return std::make_shared<Handler>(std::move(stream), arguments...);
+        };
+  }
+
+ private:
+  template <Command C, typename Response, typename Encoder>
+  class CommandPlan final : public Plan {
+   public:
+    CommandPlan(C command, const Encoder& encode) : bound_(std::move(command)), encode_(encode) {}
+
+    std::span<Operation* const> operations() const override { return {&operation_, 1}; }
+    absl::Status Encode(absl::FunctionRef<Message&()> response) override {
+      if (!bound_.result.ok()) return bound_.result.status();
+      encode_(*std::move(bound_.result), static_cast<Response&>(response()));
+      return absl::OkStatus();
+    }
+
+   private:
+    Bound<C> bound_;
+    Operation* const operation_ = &bound_;
+    const Encoder& encode_;
+  };
+
+  template <typename Decode, typename Request>
+  static auto Call(const Decode& decode, const Request& request, [[maybe_unused]] Arena& arena) {
+    if constexpr (std::is_invocable_v<Decode, Request, Arena&>) {
+      return decode(request, arena);
+    } else {
+      return decode(request);
+    }
+  }
+  template <Command C>
+  static absl::StatusOr<C> Fallible(C&& command) {
+    return std::forward<C>(command);
+  }
+  template <Command C>
+  static absl::StatusOr<C>&& Fallible(absl::StatusOr<C>&& command) {
+    return std::move(command);
+  }
+
+  Method& Add(const Message& request, const Message& response);
+
+  Engine& engine_;
+  Metrics& metrics_;
+  std::deque<Method> methods_;
+};
+
+}  // namespace rung::service

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "core/container/encoding.h"
+
+namespace rung::service {
+
+struct Flags {
+  std::string listen = "127.0.0.1:7400";
+  std::string metrics_listen = "127.0.0.1:7401";
+  ZiplistLimits ziplist;
+};
+
+// Reads the command line and the RUNG_* variables. Exits after --help, --version or a mistake.
+Flags ParseFlags(int argc, char** argv);
+
+}  // namespace rung::service

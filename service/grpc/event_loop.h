@@ -1,0 +1,65 @@
+#pragma once
+
+#include <grpcpp/alarm.h>
+#include <grpcpp/completion_queue.h>
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "service/api/stream.h"
+
+namespace rung::service {
+
+// What a completion queue's tags point to.
+using Event = std::function<void(bool ok)>;
+
+// A completion queue and its thread. A call stays on the loop that accepted it, so needs no lock.
+class EventLoop {
+ public:
+  // Keeps the loop running for as long as a call exists.
+  class Hold {
+   public:
+    explicit Hold(EventLoop& loop) : loop_(loop) { loop_.AddHolds(1); }
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold() { loop_.AddHolds(-1); }
+
+   private:
+    EventLoop& loop_;
+  };
+
+  explicit EventLoop(std::unique_ptr<grpc::ServerCompletionQueue> queue);
+  // Waits for every call to end. Shut the server down first.
+  ~EventLoop();
+
+  grpc::ServerCompletionQueue* queue() const { return queue_.get(); }
+  // For the loop's own thread.
+  absl::flat_hash_set<Stream*>& open_streams() { return open_streams_; }
+
+  // Runs `task` on the loop's thread, never inline. Thread-safe, for a caller with a Hold.
+  void Post(std::function<void()> task);
+
+ private:
+  using Tasks = std::vector<std::function<void()>>;
+
+  void Run();
+  void AddHolds(int change);
+
+  std::unique_ptr<grpc::ServerCompletionQueue> queue_;
+  absl::flat_hash_set<Stream*> open_streams_;
+  Tasks local_tasks_;
+
+  std::mutex mutex_;
+  Tasks remote_tasks_;  // The alarm is set whenever there are any.
+  grpc::Alarm alarm_;
+  int holds_ = 1;  // One is the loop's own, until its destructor.
+
+  Event on_alarm_;
+  std::jthread thread_;
+};
+
+}  // namespace rung::service

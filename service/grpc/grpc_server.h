@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "service/api/method_table.h"
+
+namespace rung::service {
+
+// Serves a method table over gRPC, with reflection and health checks.
+class GrpcServer {
+ public:
+  static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(const std::string& address,
+                                                           const MethodTable& methods);
+
+  // Reports NOT_SERVING, ends streams with Unavailable, and gives the calls under way a moment to
+  // finish. Drain the engine first, and keep it running until this returns.
+  virtual ~GrpcServer() = default;
+};
+
+}  // namespace rung::service

@@ -1,0 +1,169 @@
+#include <grpcpp/alarm.h>
+#include <grpcpp/server_context.h>
+#include <grpcpp/support/async_stream.h>
+
+#include <deque>
+#include <list>
+#include <optional>
+
+#include "service/api/stream.h"
+#include "service/grpc/calls.h"
+
+namespace rung::service {
+namespace {
+
+// Any streaming call. It keeps itself alive while gRPC owes it an event.
+class StreamCall final : public Stream, public std::enable_shared_from_this<StreamCall> {
+ public:
+  explicit StreamCall(const Endpoint& endpoint) : hold_(endpoint.loop), endpoint_(endpoint) {}
+
+  void Accept() {
+    context_.AsyncNotifyWhenDone(Expect(on_ended_));
+    endpoint_.service.RequestAsyncBidiStreaming(endpoint_.index, &context_, &wire_,
+                                                endpoint_.loop.queue(), endpoint_.loop.queue(),
+                                                Expect(on_arrived_));
+  }
+
+  Engine& engine() const override { return endpoint_.engine; }
+  const Method& method() const override { return endpoint_.method; }
+  const Caller& caller() const override { return kAnonymous; }
+
+  void Read() override {
+    if (open() && !std::exchange(reading_, true)) wire_.Read(&incoming_, Expect(on_read_));
+  }
+  void Write(std::string bytes) override {
+    if (!open()) return;
+    outgoing_.push_back(std::move(bytes));
+    Flush();
+  }
+  size_t unwritten() const override { return outgoing_.size() + (writing_ ? 1 : 0); }
+  void Finish(const absl::Status& status) override {
+    if (!open()) return;
+    final_status_ = status;
+    Flush();
+  }
+
+  void Post(std::function<void()> task) override { endpoint_.loop.Post(std::move(task)); }
+  void After(Duration delay, std::function<void()> task) override {
+    if (!open()) return;
+    const auto timer = timers_.emplace(timers_.end());
+    timer->on_rung = Counted([this, timer, task = std::move(task)](bool rung) {
+      timers_.erase(timer);
+      if (rung && open()) task();
+    });
+    timer->alarm.Set(endpoint_.loop.queue(), gpr_time_from_micros(delay.count(), GPR_TIMESPAN),
+                     Expect(timer->on_rung));
+  }
+
+ private:
+  struct Timer {
+    grpc::Alarm alarm;
+    Event on_rung;
+  };
+
+  bool open() const { return !ended_ && !final_status_; }
+
+  Event* Expect(Event& event) {
+    if (events_to_come_++ == 0) self_ = shared_from_this();
+    return &event;
+  }
+  template <typename Handle>
+  Event Counted(Handle handle) {
+    return [this, handle](bool ok) {
+      handle(ok);
+      if (--events_to_come_ == 0) self_ = nullptr;
+    };
+  }
+
+  void OnArrived(bool ok) {
+    if (!ok) {
+      --events_to_come_;  // A call that never started is not reported as ended.
+      return;
+    }
+    AcceptStreamCalls(endpoint_);
+    if (ended_) return;
+    endpoint_.loop.open_streams().insert(this);
+    handler_ = method().open(shared_from_this());
+    // Some clients do not count a stream as open until they have its headers.
+    writing_ = true;
+    wire_.SendInitialMetadata(Expect(on_greeted_));
+  }
+
+  void OnGreeted() {
+    writing_ = false;
+    Read();
+    Flush();
+  }
+
+  void OnRead(bool ok) {
+    if (!open()) return;
+    if (ok) {
+      reading_ = false;
+      heard_ = true;
+      handler_->OnBytes(Received(incoming_).view());
+    } else if (heard_ || method().descriptor->client_streaming()) {
+      handler_->OnHalfClose();
+    } else {
+      Finish(absl::InvalidArgumentError("the call has no request"));
+    }
+  }
+
+  void Flush() {
+    if (writing_ || ended_) return;
+    if (!outgoing_.empty()) {
+      writing_ = true;
+      wire_.Write(ToBuffer(outgoing_.front()), Expect(on_written_));
+      outgoing_.pop_front();
+    } else if (final_status_) {
+      writing_ = true;
+      wire_.Finish(ToGrpc(*final_status_), Expect(on_finished_));
+    }
+  }
+
+  void OnWritten(bool ok) {
+    if (!ok || ended_) return;  // The call is dead, and OnEnded deals with that.
+    writing_ = false;
+    Flush();
+    if (open()) handler_->OnWritten();
+  }
+
+  void OnEnded() {
+    ended_ = true;
+    endpoint_.loop.open_streams().erase(this);
+    for (Timer& timer : timers_) timer.alarm.Cancel();
+    method().metrics->Count(final_status_ ? final_status_->code() : absl::StatusCode::kCancelled);
+    if (handler_) std::exchange(handler_, nullptr)->Close(outgoing_.size());
+  }
+
+  EventLoop::Hold hold_;
+  const Endpoint& endpoint_;
+  grpc::ServerContext context_;
+  grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> wire_{&context_};
+  std::shared_ptr<StreamHandler> handler_;
+  std::shared_ptr<StreamCall> self_;
+  int events_to_come_ = 0;
+
+  grpc::ByteBuffer incoming_;
+  std::deque<std::string> outgoing_;
+  std::list<Timer> timers_;
+  std::optional<absl::Status> final_status_;
+  bool reading_ = false;  // Stays set after the half-close.
+  bool heard_ = false;
+  bool writing_ = false;
+  bool ended_ = false;
+
+  Event on_arrived_ = Counted([this](bool ok) { OnArrived(ok); });
+  Event on_greeted_ = Counted([this](bool) { OnGreeted(); });
+  Event on_read_ = Counted([this](bool ok) { OnRead(ok); });
+  Event on_written_ = Counted([this](bool ok) { OnWritten(ok); });
+  Event on_finished_ = Counted([](bool) {});
+  Event on_ended_ = Counted([this](bool) { OnEnded(); });
+};
+
+}  // namespace
+
+void AcceptStreamCalls(const Endpoint& endpoint) {
+  std::make_shared<StreamCall>(endpoint)->Accept();
+}
+
+}  // namespace rung::service

@@ -1,0 +1,45 @@
+#include "service/metrics/keyspace_collector.h"
+
+#include <string>
+
+#include "core/keyspace/census.h"
+#include "service/metrics/scrape.h"
+
+namespace rung::service {
+namespace {
+
+constexpr ValueType kAllTypes[] = {ValueType::kSet, ValueType::kSortedSet, ValueType::kBoard,
+                                   ValueType::kQueue};
+
+prometheus::ClientMetric::Label TypeLabel(ValueType type) {
+  return {"type", std::string(TypeName(type))};
+}
+
+void ReportCensus(const Census& census, Scrape& scrape) {
+  scrape.Gauge("rung_keys", "Keys, by type and encoding.");
+  for (const ValueType type : kAllTypes) {
+    const Encoding large = type == ValueType::kSet ? Encoding::kHashtable : Encoding::kBtree;
+    for (const Encoding encoding : {Encoding::kZiplist, large}) {
+      scrape.Add(census.of(type).keys[static_cast<int>(encoding)],
+                 {TypeLabel(type), {"encoding", std::string(EncodingName(encoding))}});
+    }
+  }
+  scrape.Gauge("rung_members", "Members, entries or tasks over all keys of a type.");
+  for (const ValueType type : kAllTypes) scrape.Add(census.of(type).members, {TypeLabel(type)});
+  scrape.Counter("rung_encoding_conversions_total", "Keys that have outgrown a ziplist.");
+  for (const ValueType type : kAllTypes) scrape.Add(census.of(type).conversions, {TypeLabel(type)});
+}
+
+}  // namespace
+
+std::vector<prometheus::MetricFamily> KeyspaceCollector::Collect() const {
+  Census census;
+  engine_.Inspect([&](Keyspace& keyspace) { census = keyspace.census(); });
+
+  Scrape scrape;
+  ReportCensus(census, scrape);
+  scrape.Gauge("rung_waiters", "Calls and streams waiting for a key.").Add(engine_.waiting());
+  return std::move(scrape).Finish();
+}
+
+}  // namespace rung::service

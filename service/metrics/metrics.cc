@@ -1,0 +1,80 @@
+#include "service/metrics/metrics.h"
+
+#include <prometheus/counter.h>
+#include <prometheus/exposer.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+
+#include "absl/strings/str_format.h"
+#include "service/metrics/keyspace_collector.h"
+
+namespace rung::service {
+namespace {
+
+prometheus::Histogram::BucketBoundaries SecondsBuckets() {
+  return {10e-6, 25e-6, 50e-6, 100e-6, 250e-6, 500e-6, 0.001, 0.0025, 0.005, 0.01,
+          0.025, 0.05,  0.1,   0.25,   0.5,    1,      2.5,   10,     60,    600};
+}
+
+double InSeconds(std::chrono::duration<double> span) { return span.count(); }
+
+}  // namespace
+
+MethodMetrics::MethodMetrics(std::string method,
+                             prometheus::Family<prometheus::Histogram>& durations,
+                             prometheus::Family<prometheus::Counter>& totals)
+    : method_(std::move(method)), durations_(durations), totals_(totals) {}
+
+void MethodMetrics::Observe(absl::StatusCode code, std::chrono::nanoseconds duration) {
+  if (duration_ == nullptr) duration_ = &durations_.Add({{"method", method_}}, SecondsBuckets());
+  duration_.load()->Observe(InSeconds(duration));
+  Count(code);
+}
+
+void MethodMetrics::Count(absl::StatusCode code) {
+  std::atomic<prometheus::Counter*>& total = total_by_code_.at(static_cast<size_t>(code));
+  if (total == nullptr) {
+    total = &totals_.Add({{"method", method_}, {"code", absl::StatusCodeToString(code)}});
+  }
+  total.load()->Increment();
+}
+
+Metrics::Metrics(Engine& engine)
+    : registry_(std::make_shared<prometheus::Registry>()),
+      keyspace_(std::make_shared<KeyspaceCollector>(engine)),
+      durations_(prometheus::BuildHistogram()
+                     .Name("rung_request_duration_seconds")
+                     .Help("Time from receiving a request to having its reply, waits included.")
+                     .Register(*registry_)),
+      totals_(prometheus::BuildCounter()
+                  .Name("rung_requests_total")
+                  .Help("Requests answered. A batch counts once.")
+                  .Register(*registry_)),
+      lateness_(prometheus::BuildHistogram()
+                    .Name("rung_task_lateness_seconds")
+                    .Help("Time from a task's due time to its delivery.")
+                    .Register(*registry_)
+                    .Add({}, SecondsBuckets())) {}
+
+Metrics::~Metrics() = default;
+
+MethodMetrics& Metrics::AddMethod(std::string method) {
+  return methods_.emplace_back(std::move(method), durations_, totals_);
+}
+
+void Metrics::ObserveLateness(Duration lateness) { lateness_.Observe(InSeconds(lateness)); }
+
+absl::Status Metrics::Serve(const std::string& address) {
+  try {
+    exposer_ = std::make_unique<prometheus::Exposer>(address);
+  } catch (const std::exception&) {
+    return absl::UnavailableError(absl::StrFormat(
+        "cannot serve metrics on %s; give --metrics-listen a free IP:PORT of this machine",
+        address));
+  }
+  exposer_->RegisterCollectable(registry_);
+  exposer_->RegisterCollectable(keyspace_);
+  return absl::OkStatus();
+}
+
+}  // namespace rung::service

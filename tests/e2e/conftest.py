@@ -1,0 +1,22 @@
+import pytest
+from harness import Server
+
+
+@pytest.fixture
+def start_server(tmp_path):
+    """Starts a rungd with the given flags, in a folder of its own, and stops it after the test."""
+    servers = []
+
+    def start(*flags):
+        servers.append(Server(tmp_path / f"server{len(servers)}", *flags))
+        return servers[-1].start()
+
+    yield start
+    for server in servers:
+        server.close()
+
+
+@pytest.fixture
+def server(start_server):
+    """A rungd with default settings."""
+    return start_server()
