@@ -23,7 +23,9 @@ CLI::Option* AddParsed(CLI::App& command, const std::string& name, const std::st
     }
     return true;
   };
-  return command.add_option(name, CLI::callback_t(take_each), help)->type_name(type_name);
+  return command.add_option(name, CLI::callback_t(take_each), help)
+      ->type_name(type_name)
+      ->check(ComplainUnlessUtf8);
 }
 
 CLI::Option* AddName(CLI::App& command, const std::string& name, std::string& target,
@@ -42,7 +44,6 @@ CLI::Option* AddNames(CLI::App& command, const std::string& name, std::vector<st
   constexpr int kAny = CLI::detail::expected_max_vector_size;
   return AddParsed(command, name, "TEXT", help,
                    [&target](const std::string& text) { target.push_back(text); })
-      ->check(ComplainUnlessUtf8)
       ->expected(kAny, kAny)
       ->take_all();
 }

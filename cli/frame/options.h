@@ -14,7 +14,8 @@
 
 namespace rung::cli {
 
-// Calls `take` with the value, if one is given. A Failure that it throws becomes a usage error.
+// Calls `take` with the value, if one is given, which must be UTF-8. A Failure that `take` throws
+// becomes a usage error.
 CLI::Option* AddParsed(CLI::App& command, const std::string& name, const std::string& type_name,
                        const std::string& help, std::function<void(const std::string&)> take);
 

@@ -10,7 +10,7 @@ namespace {
 
 struct GlobalOptions {
   std::string server = "127.0.0.1:7400";
-  std::optional<google::protobuf::Duration> timeout = ParseDuration("30s");
+  google::protobuf::Duration timeout = ParseDuration("30s");
   bool json = false;
 
   void Declare(CLI::App& app) {
@@ -19,8 +19,13 @@ struct GlobalOptions {
         ->type_name("HOST:PORT")
         ->envname("RUNG_SERVER")
         ->capture_default_str();
-    AddDuration(app, "--timeout", timeout, "How long to wait for each reply")
-        ->default_str(FormatDuration(*timeout));
+    AddParsed(app, "--timeout", "DURATION", "How long to wait for each reply",
+              [this](const std::string& text) {
+                timeout = ParseDuration(text);
+                if (timeout.seconds() <= 0 && timeout.nanos() <= 0)
+                  throw Failure("it must be more than zero");
+              })
+        ->default_str(FormatDuration(timeout));
     app.add_flag("--json", json, "Print JSON, one object a line");
   }
 };
@@ -90,7 +95,7 @@ ExitCode ParseAndRun(int argc, char** argv, std::initializer_list<Subject> subje
     std::cerr << app.help();
     return ExitCode::kUsage;
   }
-  chosen(Connection({options.server, *options.timeout}), Output(options.json));
+  chosen(Connection({options.server, options.timeout}), Output(options.json));
   return ExitCode::kOk;
 }
 
