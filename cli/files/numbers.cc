@@ -27,7 +27,7 @@ std::string ToAsciiPunctuation(std::string_view text) {
 
 // The digits of 1234567, 1,234,567 or, as grouped in India, 12,34,567.
 std::optional<std::string> Ungroup(absl::string_view whole, char separator) {
-  if (AllDigits(whole)) return std::string(whole);
+  if (AllDigits(whole)) return std::string{whole};
   const char used = *std::find_if_not(whole.begin(), whole.end(), absl::ascii_isdigit);
   if (used != separator && used != ' ' && used != '\'') return std::nullopt;
 

@@ -72,7 +72,7 @@ struct ListKeysCommand {
 
   void SortAndTrim(google::protobuf::RepeatedPtrField<v1::ListedKey>& keys) const {
     const auto place = [&](const v1::ListedKey* key) {
-      return std::pair(largest > 0 ? -key->description().bytes() : 0, std::string_view(key->key()));
+      return std::pair(largest > 0 ? -key->description().bytes() : 0, std::string_view{key->key()});
     };
     std::sort(keys.pointer_begin(), keys.pointer_end(),
               [&](const auto* a, const auto* b) { return place(a) < place(b); });
