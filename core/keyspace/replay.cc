@@ -1,6 +1,7 @@
 #include "absl/strings/str_format.h"
 #include "core/base/bytes.h"
 #include "core/keyspace/keyspace.h"
+#include "core/queue/queue.h"
 #include "core/set/set.h"
 #include "core/sorted_set/sorted_set.h"
 
@@ -13,6 +14,8 @@ std::unique_ptr<Value> NewValue(ValueType type, Keyspace& keyspace, ValueId id) 
       return std::make_unique<Set>(keyspace, id);
     case ValueType::kSortedSet:
       return std::make_unique<SortedSet>(keyspace, id);
+    case ValueType::kQueue:
+      return std::make_unique<Queue>(keyspace, id);
     default:
       return nullptr;
   }

@@ -1,0 +1,171 @@
+#include "core/queue/lease_commands.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
+#include "absl/strings/str_format.h"
+#include "core/queue/limits.h"
+#include "core/queue/queue.h"
+
+namespace rung {
+namespace {
+
+using QueueList = absl::InlinedVector<Queue*, 4>;
+
+// The queues that exist, each once, with the one that has waited longest for its turn first.
+absl::StatusOr<QueueList> InTurnOrder(Keyspace& keyspace,
+                                      const std::vector<std::string_view>& names) {
+  if (names.empty()) return absl::InvalidArgumentError("queues is empty; name at least one");
+  RUNG_RETURN_IF_ERROR(CheckCount("queues", names.size(), kMaxQueuesPerWorker));
+  QueueList queues;
+  for (const std::string_view name : names) {
+    RUNG_ASSIGN_OR_RETURN(Queue * queue, keyspace.Find<Queue>(name));
+    if (queue != nullptr && std::ranges::count(queues, queue) == 0) queues.push_back(queue);
+  }
+  std::ranges::sort(queues, {}, [](Queue* q) { return std::pair(q->last_turn(), q->id()); });
+  return queues;
+}
+
+size_t FairShare(const QueueList& queues, size_t takers) {
+  size_t due = 0;
+  for (const Queue* queue : queues) due += queue->CountDue();
+  return (due + takers - 1) / takers;
+}
+
+// Returns whether it took effect.
+using TaskAction = absl::FunctionRef<bool(Queue&, Queue::Handle)>;
+
+AckOutcome ActOnToken(Keyspace& keyspace, const Token& token, TaskAction action) {
+  Queue* queue = keyspace.Find<Queue>(token.queue).value_or(nullptr);
+  const std::optional<Queue::Handle> task = queue ? queue->Find(token.id) : std::nullopt;
+  if (!task) return AckOutcome::kGone;
+  const TaskProgress& progress = queue->record(*task).progress;
+  if (progress.sequence != token.sequence || progress.state == TaskState::kDone) {
+    return AckOutcome::kGone;
+  }
+  return progress.nonce == token.nonce && action(*queue, *task) ? AckOutcome::kDone
+                                                                : AckOutcome::kLeaseLost;
+}
+
+absl::StatusOr<std::vector<AckOutcome>> ActOnTokens(Keyspace& keyspace,
+                                                    const std::vector<Token>& tokens,
+                                                    TaskAction action) {
+  RUNG_RETURN_IF_ERROR(CheckCount("tokens", tokens.size(), kMaxTasksPerCall));
+  std::vector<AckOutcome> outcomes;
+  outcomes.reserve(tokens.size());
+  for (const Token& token : tokens) outcomes.push_back(ActOnToken(keyspace, token, action));
+  return outcomes;
+}
+
+bool FinishAction(Queue& queue, Queue::Handle task) {
+  queue.Finish(task);
+  return true;
+}
+
+// Refusing a long error would lose the nack, so it is cut, between characters.
+std::string_view ClipError(std::string_view error) {
+  size_t size = std::min(error.size(), kMaxTaskErrorBytes);
+  while (size > 0 && size < error.size() && (error[size] & 0xc0) == 0x80) --size;
+  return error.substr(0, size);
+}
+
+}  // namespace
+
+absl::StatusOr<PopDue::Result> PopDue::Run(Keyspace& keyspace) const {
+  RUNG_ASSIGN_OR_RETURN(size_t wanted, PageSize("max_tasks", max_tasks, 1));
+  RUNG_RETURN_IF_ERROR(CheckLease(lease));
+  RUNG_ASSIGN_OR_RETURN(QueueList line, InTurnOrder(keyspace, queues));
+  wanted = std::min(wanted, std::max<size_t>(FairShare(line, takers), 1));
+
+  Result deliveries;
+  deliveries.reserve(wanted);
+  size_t payload_bytes = 0;
+  size_t reply_bytes = 0;
+  while (!line.empty() && deliveries.size() < wanted && payload_bytes < enough_bytes) {
+    Queue& queue = *line.front();
+    const SteadyTime latest_turn = std::max(line.back()->last_turn(), keyspace.now().steady);
+    line.erase(line.begin());
+    const std::optional<Queue::Handle> task = queue.NextToLease();
+    if (!task) continue;
+    if (!deliveries.empty() && reply_bytes + queue.record(*task).payload.size() > reply_budget)
+      break;
+
+    deliveries.push_back(queue.Lease(*task, lease, watcher));
+    reply_bytes += deliveries.back().ReplyBytes();
+    payload_bytes += deliveries.back().task.payload.size();
+    queue.set_last_turn(latest_turn + Duration(1));
+    line.push_back(&queue);
+  }
+  return deliveries;
+}
+
+absl::StatusOr<AckTasks::Result> AckTasks::Run(Keyspace& keyspace) const {
+  return ActOnTokens(keyspace, tokens, FinishAction);
+}
+
+absl::Status NackTasks::Check(WallTime now) const {
+  return delay ? CheckDelay(*delay, now) : absl::OkStatus();
+}
+
+absl::StatusOr<NackTasks::Result> NackTasks::Run(Keyspace& keyspace) const {
+  RUNG_RETURN_IF_ERROR(Check(keyspace.now().wall));
+  const TaskFailure failure{ClipError(error), delay, give_up};
+  return ActOnTokens(keyspace, tokens, [&](Queue& queue, Queue::Handle task) {
+    queue.Fail(task, failure);
+    return true;
+  });
+}
+
+absl::StatusOr<ExtendLeases::Result> ExtendLeases::Run(Keyspace& keyspace) const {
+  RUNG_RETURN_IF_ERROR(CheckLease(lease));
+  return ActOnTokens(keyspace, tokens,
+                     [&](Queue& queue, Queue::Handle task) { return queue.Extend(task, lease); });
+}
+
+void ReportOnTasks::ForEachKey(KeyVisitor visit) const {
+  acks.ForEachKey(visit);
+  for (const NackTasks& nack : nacks) nack.ForEachKey(visit);
+  for (const ExtendLeases& extension : extensions) extension.ForEachKey(visit);
+}
+
+absl::StatusOr<ReportOnTasks::Result> ReportOnTasks::Run(Keyspace& keyspace) const {
+  size_t count = 0;
+  ForEachKey([&](std::string_view, std::string_view) { ++count; });
+  RUNG_RETURN_IF_ERROR(CheckCount("tokens", count, kMaxTasksPerCall));
+  for (const NackTasks& nack : nacks) RUNG_RETURN_IF_ERROR(nack.Check(keyspace.now().wall));
+  for (const ExtendLeases& extension : extensions)
+    RUNG_RETURN_IF_ERROR(CheckLease(extension.lease));
+
+  Result outcomes = acks.Run(keyspace).value();
+  const auto append = [&](const auto& command) {
+    std::ranges::copy(command.Run(keyspace).value(), std::back_inserter(outcomes));
+  };
+  std::ranges::for_each(nacks, append);
+  std::ranges::for_each(extensions, append);
+  return outcomes;
+}
+
+absl::StatusOr<TakeBackTasks::Result> TakeBackTasks::Run(Keyspace& keyspace) const {
+  return ActOnTokens(keyspace, tokens, [](Queue& queue, Queue::Handle task) {
+    queue.TakeBack(task);
+    return true;
+  });
+}
+
+absl::Status CheckToken(Keyspace& keyspace, const Token& token) {
+  const AckOutcome outcome =
+      ActOnToken(keyspace, token, [](Queue&, Queue::Handle) { return true; });
+  if (outcome == AckOutcome::kDone) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      outcome == AckOutcome::kGone
+          ? "the task has already been finished, replaced or cancelled; nothing was changed"
+          : "the task has been leased again, to another delivery; nothing was changed");
+}
+
+void FinishTask(Keyspace& keyspace, const Token& token) {
+  ActOnToken(keyspace, token, FinishAction);
+}
+
+}  // namespace rung

@@ -1,0 +1,98 @@
+// Commands that workers send: taking tasks, and reporting on them by token.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "core/keyspace/command.h"
+#include "core/queue/task.h"
+#include "core/queue/token.h"
+
+namespace rung {
+
+// Leases due tasks, one from each queue in turn. The result always fits in one reply.
+struct PopDue {
+  static constexpr CommandInfo kInfo{"PopDue", Role::kWrite};
+  static constexpr ValueType kTakesFrom = ValueType::kQueue;
+  using Result = std::vector<Delivery>;
+
+  void ForEachKey(KeyVisitor visit) const {
+    for (const std::string_view queue : queues) visit("queues", queue);
+  }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  bool Unsatisfied(const Result& deliveries) const { return deliveries.empty(); }
+  size_t ReplyBytes(const Result& deliveries) const { return ReplyBytesOfAll(deliveries); }
+
+  std::vector<std::string_view> queues;
+  int64_t max_tasks = 0;  // Zero means one.
+  std::optional<Duration> lease;
+  // Stops once the payloads leased add up to this.
+  size_t enough_bytes = std::numeric_limits<size_t>::max();
+  std::shared_ptr<LeaseWatcher> watcher;
+  size_t takers = 1;  // How many are waiting. It takes no more than its share of what is due.
+  size_t reply_budget = kReplyBudgetBytes;
+};
+
+// What the commands on tokens share. Each has an outcome for each token, in order.
+struct TokenCommand {
+  using Result = std::vector<AckOutcome>;
+
+  void ForEachKey(KeyVisitor visit) const {
+    for (const Token& token : tokens) visit("tokens", token.queue);
+  }
+  size_t ReplyBytes(const Result& outcomes) const { return outcomes.size() + 32; }
+
+  std::vector<Token> tokens;
+};
+
+struct AckTasks : TokenCommand {
+  static constexpr CommandInfo kInfo{"Ack", Role::kWrite};
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+};
+
+struct NackTasks : TokenCommand {
+  static constexpr CommandInfo kInfo{"Nack", Role::kWrite};
+  absl::Status Check(WallTime now) const;
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+
+  std::string_view error;
+  std::optional<Duration> delay;
+  bool give_up = false;
+};
+
+struct ExtendLeases : TokenCommand {
+  static constexpr CommandInfo kInfo{"Extend", Role::kWrite};
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+
+  std::optional<Duration> lease;
+};
+
+// All that one message of a stream reports, with the outcomes in this order.
+struct ReportOnTasks {
+  static constexpr CommandInfo kInfo{"ReportOnTasks", Role::kWrite};
+  using Result = std::vector<AckOutcome>;
+
+  void ForEachKey(KeyVisitor visit) const;
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+
+  AckTasks acks;
+  std::vector<NackTasks> nacks;
+  std::vector<ExtendLeases> extensions;
+};
+
+// For deliveries that were never sent: the tasks are due again, with no attempt spent.
+struct TakeBackTasks : TokenCommand {
+  static constexpr CommandInfo kInfo{"TakeBack", Role::kWrite};
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+};
+
+// For a command that finishes a task along with its own work: call the first while checking, and
+// the second while applying. The first fails with FailedPrecondition if the token is not good.
+absl::Status CheckToken(Keyspace& keyspace, const Token& token);
+void FinishTask(Keyspace& keyspace, const Token& token);
+
+}  // namespace rung

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/queue/task.h"
+#include "core/queue/task_store.h"
+#include "core/queue/token.h"
+
+namespace rung {
+
+// Why a delivery failed, and what its worker wants done.
+struct TaskFailure {
+  std::string_view error;
+  std::optional<Duration> delay;  // None: the queue's backoff.
+  bool give_up = false;
+};
+
+// The life of a task: every move from one state to another. Arguments have been checked by the
+// commands, so nothing here fails.
+class Queue final : public TaskStore {
+ public:
+  static constexpr ValueType kType = ValueType::kQueue;
+
+  Queue(Keyspace& keyspace, ValueId id) : TaskStore(keyspace, id), last_turn_(now().steady) {}
+
+  std::optional<Handle> Find(std::string_view id) const;
+  // The task with everything but its payload.
+  Task Outline(Handle task) const;
+  Task Copy(Handle task) const;
+
+  std::string UnusedId();
+  // Makes `version` the pending task under this id, whatever was there.
+  Handle Put(std::string_view id, TaskVersion version);
+  // For a leased task: the same, once its lease ends.
+  void PutAfterLease(Handle task, TaskVersion version);
+  void Move(Handle task, WallTime due);
+  void Redrive(Handle task);
+
+  size_t CountDue() const {
+    return index(TaskState::kPending).CountThrough({TimeToWord(now().wall)}, 1);
+  }
+  // The task to lease next, if it is due and no limit holds it back. If there is none, the key's
+  // waiters will be woken when that changes.
+  std::optional<Handle> NextToLease();
+  Delivery Lease(Handle task, std::optional<Duration> length,
+                 std::shared_ptr<LeaseWatcher> watcher);
+  // A worker's queues take turns by this: the earliest goes next.
+  SteadyTime last_turn() const { return last_turn_; }
+  void set_last_turn(SteadyTime turn) { last_turn_ = turn; }
+
+  // These are for a task whose token is good, which may have lost its lease and even be dead.
+  void Finish(Handle task);
+  void Fail(Handle task, const TaskFailure& failure);
+  // Returns false if the lease cannot be had.
+  bool Extend(Handle task, std::optional<Duration> length);
+  // Undoes a delivery that never reached its worker.
+  void TakeBack(Handle task);
+
+  Deadlines NextDeadlines() const override;
+  void CatchUp() override;
+
+ private:
+  bool full() const;
+  // The time by which the first task in a state is ordered, or never.
+  template <typename TimePoint>
+  TimePoint FirstTime(TaskState state) const {
+    return index(state).empty() ? TimePoint::max()
+                                : WordToTime<TimePoint>(index(state).At(0).key[0]);
+  }
+
+  void Install(Handle task, TaskVersion version);
+  void StartRun(Handle task, WallTime due);
+  // Returns false if the task has no replacement waiting.
+  bool InstallReplacement(Handle task);
+  void RetryOrBury(Handle task, TaskProgress failed, std::optional<WallTime> retry_at);
+  void Bury(Handle task, TaskProgress failed);
+  void ExpireLease(Handle task);
+
+  SteadyTime last_turn_;
+};
+
+}  // namespace rung

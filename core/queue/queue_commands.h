@@ -1,0 +1,116 @@
+// Commands on whole queues.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/keyspace/command.h"
+#include "core/queue/settings.h"
+#include "core/queue/task.h"
+
+namespace rung {
+
+// queue.proto describes each field.
+struct QueueSummary {
+  std::string name;
+  QueueSettings settings;
+  bool paused = false;
+  size_t pending = 0;
+  size_t due = 0;
+  size_t leased = 0;
+  size_t dead = 0;
+  size_t done = 0;
+  Duration oldest_due_age{};
+
+  size_t ReplyBytes() const { return name.size() + 192; }
+};
+
+struct GetQueue {
+  static constexpr CommandInfo kInfo{"GetQueue", Role::kRead};
+  using Result = QueueSummary;
+
+  void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const { return result.ReplyBytes(); }
+
+  std::string_view queue;
+};
+
+struct ListQueues {
+  static constexpr CommandInfo kInfo{"ListQueues", Role::kRead};
+  struct Result {
+    std::vector<QueueSummary> queues;  // In order of name.
+    std::string next_page_token;
+  };
+
+  void ForEachKey(KeyVisitor /*visit*/) const {}
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& page) const {
+    return ReplyBytesOfAll(page.queues) + page.next_page_token.size();
+  }
+
+  std::string_view prefix;
+  int64_t page_size = 0;
+  std::string_view page_token;
+};
+
+struct UpdateQueue {
+  static constexpr CommandInfo kInfo{"UpdateQueue", Role::kAdmin, Growth::kGrows};
+  using Result = QueueSummary;
+
+  void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const { return result.ReplyBytes(); }
+
+  std::string_view queue;
+  QueueSettingsChange change;
+};
+
+struct PauseQueue {
+  static constexpr CommandInfo kInfo{"PauseQueue", Role::kAdmin};
+  using Result = QueueSummary;
+
+  void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const { return result.ReplyBytes(); }
+
+  std::string_view queue;
+  bool paused = true;  // False resumes.
+};
+
+// How far a command has got that works in slices.
+struct TasksHandled {
+  size_t count = 0;
+  size_t left = 0;
+};
+
+struct PurgeTasks {
+  static constexpr CommandInfo kInfo{"Purge", Role::kAdmin};
+  using Result = TasksHandled;
+
+  void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  bool Continue(const Result& result) { return (so_far = result).left > 0; }
+
+  std::string_view queue;
+  TaskState state = TaskState::kDead;
+  TasksHandled so_far;
+};
+
+struct RedriveTasks {
+  static constexpr CommandInfo kInfo{"Redrive", Role::kAdmin};
+  using Result = TasksHandled;
+
+  void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  bool Continue(const Result& result) { return (so_far = result).left > 0; }
+
+  std::string_view queue;
+  std::vector<std::string_view> ids;  // None: all.
+  TasksHandled so_far{.left = SIZE_MAX};
+};
+
+}  // namespace rung

@@ -1,0 +1,69 @@
+// What commands say about tasks.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/base/time.h"
+#include "core/queue/repeat.h"
+
+namespace rung {
+
+// The numbers are part of the storage format.
+enum class TaskState : uint8_t { kPending = 0, kLeased = 1, kDead = 2, kDone = 3 };
+inline constexpr int kTaskStateCount = 4;
+
+constexpr std::string_view StateName(TaskState state) {
+  constexpr std::string_view kNames[] = {"pending", "leased", "dead", "done"};
+  return kNames[static_cast<int>(state)];
+}
+
+// A copy of a task. queue.proto describes each field.
+struct Task {
+  std::string queue;
+  std::string id;
+  std::string payload;
+  WallTime due;
+  int32_t attempts = 0;
+  TaskState state = TaskState::kPending;
+  std::string last_error;
+  std::shared_ptr<const Repeat> repeat;
+  std::optional<WallTime> replacement_due;
+
+  // No less than it takes in a reply.
+  size_t ReplyBytes() const {
+    return queue.size() + id.size() + payload.size() + last_error.size() + (repeat ? 384 : 96);
+  }
+};
+
+struct Delivery {
+  Task task;
+  std::string token;
+  Duration lease;
+  Duration lateness;  // From the due time to the start of the lease.
+
+  size_t ReplyBytes() const { return task.ReplyBytes() + token.size() + 32; }
+};
+
+template <typename Items>
+size_t ReplyBytesOfAll(const Items& items) {
+  size_t bytes = 32;
+  for (const auto& item : items) bytes += item.ReplyBytes();
+  return bytes;
+}
+
+enum class AckOutcome : uint8_t { kDone, kGone, kLeaseLost };
+
+// Hears when the leases taken in its name end, for whatever reason. That is how a stream gets its
+// credit back. It may be called on any thread, and must not call into the engine.
+class LeaseWatcher {
+ public:
+  virtual ~LeaseWatcher() = default;
+  virtual void LeaseEnded(size_t payload_bytes) = 0;
+};
+
+}  // namespace rung

@@ -1,0 +1,145 @@
+#include "core/queue/task_commands.h"
+
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "core/queue/limits.h"
+#include "core/queue/queue.h"
+
+namespace rung {
+namespace {
+
+struct FoundTask {
+  Queue* queue;
+  Queue::Handle handle;
+};
+
+absl::StatusOr<FoundTask> FindTask(Keyspace& keyspace, std::string_view name, std::string_view id) {
+  if (id.empty()) return absl::InvalidArgumentError("id is empty; name a task");
+  RUNG_ASSIGN_OR_RETURN(Queue * queue, keyspace.Find<Queue>(name));
+  if (const auto task = queue ? queue->Find(id) : std::nullopt) return FoundTask{queue, *task};
+  RUNG_RETURN_IF_ERROR(CheckBytes("id", id.size(), kMaxTaskIdBytes));
+  return absl::NotFoundError(absl::StrFormat("queue \"%s\" has no task \"%s\"", name, id));
+}
+
+absl::StatusOr<TaskVersion> VersionToSchedule(const ScheduleTask& command, WallTime now) {
+  RUNG_RETURN_IF_ERROR(CheckBytes("id", command.id.size(), kMaxTaskIdBytes));
+  RUNG_RETURN_IF_ERROR(CheckBytes("payload", command.payload.size(), kMaxPayloadBytes));
+  const Repeat* repeat = command.repeat.get();
+  if (repeat && repeat->interval()) {
+    RUNG_RETURN_IF_ERROR(
+        CheckSpan("repeat.interval", *repeat->interval(), kShortestSpan, kMaxDelay));
+  }
+  WallTime due = repeat ? repeat->FirstRun(now) : now;
+  if (command.due) {
+    RUNG_RETURN_IF_ERROR(CheckDueTime(*command.due, now));
+    due = *command.due;
+  } else if (command.delay) {
+    RUNG_RETURN_IF_ERROR(CheckDelay(*command.delay, now));
+    due = now + *command.delay;
+  }
+  return TaskVersion{due, std::string(command.payload), command.repeat};
+}
+
+ScheduleOutcome ResolveConflict(OnConflict policy, const TaskRecord& existing, WallTime due) {
+  const TaskState state = existing.progress.state;
+  if (policy == OnConflict::kKeep || state == TaskState::kDone) return ScheduleOutcome::kKept;
+  if (state == TaskState::kPending || existing.replacement) {
+    const WallTime waiting =
+        existing.replacement ? existing.replacement->due : existing.progress.due;
+    if (policy == OnConflict::kEarlier && due >= waiting) return ScheduleOutcome::kKept;
+    if (policy == OnConflict::kLater && due <= waiting) return ScheduleOutcome::kKept;
+  }
+  return state == TaskState::kLeased ? ScheduleOutcome::kDeferred : ScheduleOutcome::kReplaced;
+}
+
+// A page token is the sort key at which the page starts, so tasks that stand still are listed once.
+std::string TaskPageToken(const SortKey& key) { return absl::StrFormat("%x.%x", key[0], key[1]); }
+
+absl::StatusOr<SortKey> ParseTaskPageToken(std::string_view token) {
+  SortKey key;
+  if (token.empty()) return key;
+  const std::pair<std::string, std::string> words = absl::StrSplit(std::string(token), '.');
+  if (absl::SimpleHexAtoi(words.first, &key[0]) && absl::SimpleHexAtoi(words.second, &key[1])) {
+    return key;
+  }
+  return absl::InvalidArgumentError("page_token is not one that ListTasks returned");
+}
+
+}  // namespace
+
+absl::StatusOr<ScheduleTask::Result> ScheduleTask::Run(Keyspace& keyspace) const {
+  RUNG_ASSIGN_OR_RETURN(TaskVersion version, VersionToSchedule(*this, keyspace.now().wall));
+  RUNG_ASSIGN_OR_RETURN(Queue * target, keyspace.FindOrCreate<Queue>(queue));
+  const std::optional<Queue::Handle> existing = id.empty() ? std::nullopt : target->Find(id);
+  if (!existing) {
+    const Queue::Handle task = id.empty() ? target->Put(target->UnusedId(), std::move(version))
+                                          : target->Put(id, std::move(version));
+    return Result{target->Outline(task), ScheduleOutcome::kCreated};
+  }
+
+  const TaskRecord& record = target->record(*existing);
+  if (on_conflict == OnConflict::kReject) {
+    return absl::AlreadyExistsError(absl::StrFormat(
+        "task \"%s\" is already %s in queue \"%s\"; use another id or set on_conflict", id,
+        StateName(record.progress.state), queue));
+  }
+  const ScheduleOutcome outcome = ResolveConflict(on_conflict, record, version.due);
+  if (outcome == ScheduleOutcome::kKept) return Result{target->Copy(*existing), outcome};
+  if (outcome == ScheduleOutcome::kDeferred) {
+    target->PutAfterLease(*existing, std::move(version));
+  } else {
+    target->Put(id, std::move(version));
+  }
+  return Result{target->Outline(*existing), outcome};
+}
+
+absl::StatusOr<Task> RescheduleTask::Run(Keyspace& keyspace) const {
+  if (!due && !shift) return absl::InvalidArgumentError("set due_time or shift");
+  RUNG_ASSIGN_OR_RETURN(const FoundTask found, FindTask(keyspace, queue, id));
+  const TaskProgress& progress = found.queue->record(found.handle).progress;
+  if (progress.state != TaskState::kPending) {
+    return absl::FailedPreconditionError(
+        absl::StrFormat("task \"%s\" is %s; only a pending task can be rescheduled", id,
+                        StateName(progress.state)));
+  }
+  const WallTime moved = due.value_or(progress.due) + shift.value_or(Duration::zero());
+  RUNG_RETURN_IF_ERROR(CheckDueTime(moved, keyspace.now().wall));
+  found.queue->Move(found.handle, moved);
+  return found.queue->Copy(found.handle);
+}
+
+absl::StatusOr<Task> CancelTask::Run(Keyspace& keyspace) const {
+  RUNG_ASSIGN_OR_RETURN(const FoundTask found, FindTask(keyspace, queue, id));
+  Task task = found.queue->Copy(found.handle);
+  found.queue->Erase(found.handle);
+  return task;
+}
+
+absl::StatusOr<Task> GetTask::Run(Keyspace& keyspace) const {
+  RUNG_ASSIGN_OR_RETURN(const FoundTask found, FindTask(keyspace, queue, id));
+  return found.queue->Copy(found.handle);
+}
+
+absl::StatusOr<ListTasks::Result> ListTasks::Run(Keyspace& keyspace) const {
+  RUNG_ASSIGN_OR_RETURN(const size_t count, PageSize("page_size", page_size, 100));
+  RUNG_ASSIGN_OR_RETURN(const SortKey start, ParseTaskPageToken(page_token));
+  RUNG_ASSIGN_OR_RETURN(const Queue* source, keyspace.Find<Queue>(queue));
+  Result page;
+  if (source == nullptr) return page;
+
+  const Ranked& ids = source->index(state);
+  size_t rank = ids.CountBelow(start);
+  const size_t end = std::min(rank + count, ids.size());
+  for (size_t bytes = 0; rank < end && bytes < reply_budget; ++rank) {
+    if (const auto task = source->Find(ids.At(rank).member)) {
+      bytes += page.tasks.emplace_back(source->Outline(*task)).ReplyBytes();
+    }
+  }
+  if (rank < ids.size()) page.next_page_token = TaskPageToken(ids.At(rank).key);
+  return page;
+}
+
+}  // namespace rung

@@ -1,0 +1,97 @@
+// Commands on tasks by id.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/keyspace/command.h"
+#include "core/queue/task.h"
+
+namespace rung {
+
+enum class OnConflict : uint8_t { kReject, kKeep, kReplace, kEarlier, kLater };
+enum class ScheduleOutcome : uint8_t { kCreated, kKept, kReplaced, kDeferred };
+
+struct ScheduleTask {
+  static constexpr CommandInfo kInfo{"Schedule", Role::kWrite, Growth::kGrows};
+  struct Result {
+    Task task;  // With its payload only if it was kept.
+    ScheduleOutcome outcome;
+  };
+
+  void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const { return result.task.ReplyBytes(); }
+
+  std::string_view queue;
+  std::string_view id;  // Empty: generated.
+  std::string_view payload;
+  std::optional<WallTime> due;
+  std::optional<Duration> delay;
+  OnConflict on_conflict = OnConflict::kReject;
+  std::shared_ptr<const Repeat> repeat;
+};
+
+struct RescheduleTask {
+  static constexpr CommandInfo kInfo{"Reschedule", Role::kWrite};
+  using Result = Task;
+
+  void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const { return result.ReplyBytes(); }
+
+  std::string_view queue;
+  std::string_view id;
+  std::optional<WallTime> due;
+  std::optional<Duration> shift;
+};
+
+struct CancelTask {
+  static constexpr CommandInfo kInfo{"Cancel", Role::kWrite};
+  using Result = Task;
+
+  void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const { return result.ReplyBytes(); }
+
+  std::string_view queue;
+  std::string_view id;
+};
+
+struct GetTask {
+  static constexpr CommandInfo kInfo{"GetTask", Role::kRead};
+  using Result = Task;
+
+  void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const { return result.ReplyBytes(); }
+
+  std::string_view queue;
+  std::string_view id;
+};
+
+struct ListTasks {
+  static constexpr CommandInfo kInfo{"ListTasks", Role::kRead};
+  struct Result {
+    std::vector<Task> tasks;  // Without payloads.
+    std::string next_page_token;
+  };
+
+  void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const {
+    return ReplyBytesOfAll(result.tasks) + result.next_page_token.size();
+  }
+
+  std::string_view queue;
+  TaskState state = TaskState::kPending;
+  int64_t page_size = 0;
+  std::string_view page_token;
+  size_t reply_budget = kReplyBudgetBytes;
+};
+
+}  // namespace rung

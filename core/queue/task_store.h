@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/container/ranked.h"
+#include "core/container/string_table.h"
+#include "core/keyspace/keyspace.h"
+#include "core/keyspace/value.h"
+#include "core/queue/rate_limiter.h"
+#include "core/queue/settings.h"
+#include "core/queue/task_record.h"
+
+namespace rung {
+
+// The stored half of a queue: its rows, their mutators, and one index for each state. It knows no
+// rule about tasks; Queue adds those.
+class TaskStore : public Value {
+ public:
+  // Good until a task is erased.
+  using Handle = StringTable<TaskRecord>::Handle;
+
+  const QueueSettings& settings() const { return settings_; }
+  bool paused() const { return paused_; }
+  void SetSettings(const QueueSettings& settings);
+  void SetPaused(bool paused);
+
+  std::string_view IdOf(Handle task) const { return tasks_.key(task); }
+  const TaskRecord& record(Handle task) const { return tasks_.value(task); }
+  // The ids in a state. Leased tasks are ordered by when the lease ends, and others by due time;
+  // ties go by sequence.
+  const Ranked& index(TaskState state) const { return indexes_[static_cast<int>(state)]; }
+  // The state must have a task.
+  Handle First(TaskState state) const;
+  void Erase(Handle task);
+
+  size_t size() const override;
+  size_t bytes() const override;
+  Encoding encoding() const override { return index(TaskState::kPending).encoding(); }
+  bool vacant() const override { return size() == 0 && !configured_ && !paused_; }
+  void Count(Census& census, int sign) const override;
+  absl::Status Apply(const Row& row) override;
+  void Dump(Dumper& dump) const override;
+  void Resume() override;
+
+ protected:
+  TaskStore(Keyspace& keyspace, ValueId id) : Value(keyspace, id, ValueType::kQueue) {}
+
+  const Now& now() const { return keyspace().now(); }
+  std::optional<Handle> Lookup(std::string_view id) const { return tasks_.FindHandle(id); }
+  // A new record is in no index until it is given progress.
+  Handle LookupOrAdd(std::string_view id) { return tasks_.Insert(id).first; }
+  uint64_t NextSequence() const;
+
+  // Progress in the leased state starts the lease's clock; any other ends the lease.
+  void SetProgress(Handle task, TaskProgress progress);
+  // An empty or null part has no row.
+  void SetPayload(Handle task, std::string payload);
+  void SetRepeat(Handle task, std::shared_ptr<const Repeat> repeat);
+  void SetReplacement(Handle task, std::unique_ptr<TaskVersion> replacement);
+  void WatchLease(Handle task, std::shared_ptr<LeaseWatcher> watcher);
+
+  RateLimiter limiter_;
+
+ private:
+  void Index(Handle task);
+  void Unindex(Handle task);
+  absl::Status ApplyPut(Handle task, const Row& row, std::string_view value);
+  void ApplyErase(Handle task, Table table);
+
+  QueueSettings settings_;
+  bool configured_ = false;
+  bool paused_ = false;
+  StringTable<TaskRecord> tasks_;
+  std::array<Ranked, kTaskStateCount> indexes_{Ranked(2), Ranked(2), Ranked(2), Ranked(2)};
+  size_t text_bytes_ = 0;  // Payloads and errors.
+  uint64_t last_sequence_ = 0;
+};
+
+}  // namespace rung

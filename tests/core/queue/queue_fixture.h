@@ -1,0 +1,62 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "core/queue/lease_commands.h"
+#include "core/queue/queue_commands.h"
+#include "core/queue/task_commands.h"
+#include "tests/core/keyspace_fixture.h"
+
+namespace rung {
+
+using std::chrono_literals::operator""h;
+using std::chrono_literals::operator""min;
+using std::chrono_literals::operator""s;
+using std::chrono_literals::operator""ms;
+using std::chrono_literals::operator""us;
+using Code = absl::StatusCode;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+// Shorthand for commands on the queue "q".
+class QueueTest : public KeyspaceTest {
+ protected:
+  WallTime wall() { return keyspace().now().wall; }
+  void StepWallClock(Duration step) { SetNow({wall() + step, keyspace().now().steady}); }
+
+  void Configure(const QueueSettingsChange& change) { Do(UpdateQueue{"q", change}); }
+  QueueSummary Summary() { return Do(GetQueue{"q"}); }
+  Task Get(std::string_view id) { return Do(GetTask{"q", id}); }
+
+  ScheduleOutcome Add(std::string_view id, Duration delay = {}, std::string_view payload = "",
+                      OnConflict policy = OnConflict::kReject) {
+    return Do(ScheduleTask{"q", id, payload, {}, delay, policy}).outcome;
+  }
+
+  // The ids of everything that can be leased now.
+  std::vector<std::string> PopIds() {
+    std::vector<std::string> ids;
+    for (const Delivery& delivery : Do(PopDue{{"q"}, 1000})) ids.push_back(delivery.task.id);
+    return ids;
+  }
+  // There must be a task to lease.
+  const Delivery& Pop() { return deliveries_.emplace_back(Do(PopDue{{"q"}}).at(0)); }
+
+  static TokenCommand Tokens(const Delivery& delivery) {
+    return {{Token::Parse("tokens", delivery.token).value()}};
+  }
+  AckOutcome Ack(const Delivery& delivery) { return Do(AckTasks{Tokens(delivery)}).at(0); }
+  AckOutcome Nack(const Delivery& delivery, std::optional<Duration> delay = {}) {
+    return Do(NackTasks{Tokens(delivery), "it broke", delay}).at(0);
+  }
+  AckOutcome Extend(const Delivery& delivery, std::optional<Duration> lease = {}) {
+    return Do(ExtendLeases{Tokens(delivery), lease}).at(0);
+  }
+
+ private:
+  std::deque<Delivery> deliveries_;
+};
+
+}  // namespace rung

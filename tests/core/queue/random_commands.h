@@ -1,0 +1,101 @@
+// Random commands that between them use every feature of queues. They keep no state of their own,
+// so a simulation may swap the keyspace at any point. Many are refused, which is part of the test.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <random>
+#include <string>
+
+#include "core/queue/lease_commands.h"
+#include "core/queue/queue.h"
+#include "core/queue/queue_commands.h"
+#include "core/queue/task_commands.h"
+
+namespace rung {
+
+class RandomQueueCommand {
+ public:
+  RandomQueueCommand(Keyspace& keyspace, std::mt19937_64& random)
+      : keyspace_(keyspace), random_(random) {}
+
+  void Run() {
+    const uint64_t pick = Below(40);
+    if (pick < 14) return Schedule();
+    if (pick < 20) return Do(PopDue{{name_, "queue0"}, Signed(4), Maybe(Span())});
+    if (pick < 32) return UseToken();
+    if (pick < 34) return Do(RescheduleTask{name_, id_, {}, Span() - Span()});
+    if (pick < 35) return Do(CancelTask{name_, id_});
+    if (pick < 36) return Do(UpdateQueue{name_, Settings()});
+    if (pick < 37) return Do(PauseQueue{name_, Below(4) == 0});
+    if (pick < 38) return Do(RedriveTasks{name_, {id_}});
+    if (Below(4) != 0) return;
+    pick == 38 ? Do(RedriveTasks{name_}) : Do(PurgeTasks{name_, State()});
+  }
+
+ private:
+  uint64_t Below(uint64_t bound) { return random_() % bound; }
+  int32_t Signed(int32_t bound) { return static_cast<int32_t>(Below(bound)); }
+  Duration Span() { return std::chrono::milliseconds(1 << Below(16)); }
+  TaskState State() { return static_cast<TaskState>(Below(kTaskStateCount)); }
+  template <typename T>
+  std::optional<T> Maybe(T value) {
+    return Below(2) == 0 ? std::optional(value) : std::nullopt;
+  }
+  template <Command C>
+  void Do(const C& command) {
+    Execute(command, keyspace_).IgnoreError();
+  }
+
+  void Schedule() {
+    const std::string payload(Below(3) * Below(40), static_cast<char>(Below(256)));
+    ScheduleTask command{.queue = name_,
+                         .id = Below(8) == 0 ? std::string_view() : id_,
+                         .payload = payload,
+                         .delay = Maybe(Span()),
+                         .on_conflict = static_cast<OnConflict>(Below(5))};
+    if (Below(10) == 0) command.repeat = std::make_shared<Repeat>(Span());
+    if (Below(20) == 0) command.repeat = std::make_shared<Repeat>(Calendar::Create({}).value());
+    Do(command);
+  }
+
+  // The token of a task that is leased or, less often, of one that has lost its lease.
+  void UseToken() {
+    const Queue* queue = keyspace_.Find<Queue>(name_).value_or(nullptr);
+    if (queue == nullptr) return;
+    const Ranked& ids = queue->index(Below(4) == 0 ? State() : TaskState::kLeased);
+    const std::string id(ids.empty() ? "" : ids.At(Below(ids.size())).member);
+    const std::optional<Queue::Handle> task = queue->Find(id);
+    if (!task || queue->record(*task).progress.nonce == 0) return;
+    const TaskProgress& progress = queue->record(*task).progress;
+    const TokenCommand token{{{name_, id, progress.sequence, progress.nonce}}};
+    const uint64_t pick = Below(8);
+    if (pick < 3) return Do(AckTasks{token});
+    if (pick < 6) return Do(NackTasks{token, id_, Maybe(Span()), Below(4) == 0});
+    pick == 6 ? Do(ExtendLeases{token, Maybe(Span())}) : Do(TakeBackTasks{token});
+  }
+
+  QueueSettingsChange Settings() {
+    return {.lease = Maybe(Span()),
+            .max_attempts = Maybe(1 + Signed(3)),
+            .min_backoff = Maybe(Span()),
+            .max_backoff = Maybe(Span() * 100),
+            .jitter = Maybe(Signed(3) / 2.0),
+            .rate_limit = Maybe(Signed(2) * 50.0),
+            .rate_burst = Maybe(1 + Signed(5)),
+            .max_in_flight = Maybe(Signed(2) * 20),
+            .dedupe_window = Maybe(Span() * Signed(2))};
+  }
+
+  Keyspace& keyspace_;
+  std::mt19937_64& random_;
+  const std::string name_ = "queue" + std::to_string(Below(3));
+  const std::string id_ = "task" + std::to_string(Below(Below(2) == 0 ? 5 : 60));
+};
+
+inline void RunRandomQueueCommand(Keyspace& keyspace, std::mt19937_64& random) {
+  RandomQueueCommand(keyspace, random).Run();
+  keyspace.Settle();
+}
+
+}  // namespace rung
