@@ -3,12 +3,17 @@
 #include <string>
 
 #include "core/container/encoding.h"
+#include "storage/checkpoint_policy.h"
 
 namespace rung::service {
 
 struct Flags {
   std::string listen = "127.0.0.1:7400";
   std::string metrics_listen = "127.0.0.1:7401";
+  std::string data_dir = "rung-data";
+  bool in_memory = false;
+  std::string restore;  // Empty: no backup to load.
+  storage::CheckpointPolicy checkpoints;
   ZiplistLimits ziplist;
 };
 

@@ -1,14 +1,21 @@
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
+#include <future>
+#include <memory>
 #include <random>
 
+#include "absl/strings/str_format.h"
 #include "service/api/methods.h"
 #include "service/engine/engine.h"
+#include "service/engine/log_thread.h"
 #include "service/engine/scheduler.h"
 #include "service/flags.h"
 #include "service/grpc/grpc_server.h"
+#include "service/load.h"
 #include "service/metrics/metrics.h"
 
 namespace rung::service {
@@ -22,6 +29,7 @@ sigset_t BlockStopSignals() {
   sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, as a full disk does.
   return signals;
 }
 
@@ -30,10 +38,33 @@ uint64_t FreshSeed() {
   return std::uniform_int_distribution<uint64_t>()(entropy);
 }
 
+// Loading can take minutes, and is as safe to cut short as a crash is.
+absl::Status AwaitLoad(std::future<absl::Status> load, const sigset_t& stop_signals) {
+  while (load.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+    if (const timespec no_wait{}; sigtimedwait(&stop_signals, nullptr, &no_wait) > 0) {
+      spdlog::warn("stopped before the data was loaded");
+      std::_Exit(0);
+    }
+  }
+  return load.get();
+}
+
+absl::Status ExplainLogFailure(const absl::Status& status) {
+  if (status.ok()) return status;
+  return absl::UnavailableError(absl::StrFormat(
+      "stopped because the log cannot be written: %s. Every acknowledged write is safe. Free some "
+      "space or mend the disk, then start again",
+      status.message()));
+}
+
 absl::Status Serve(const Flags& flags) {
   const sigset_t stop_signals = BlockStopSignals();
   SystemClock clock;
+  std::unique_ptr<storage::Log> log;
   Engine engine({flags.ziplist, FreshSeed()}, clock);
+  const auto load = [&] { return LoadData(flags, engine, log); };
+  RUNG_RETURN_IF_ERROR(AwaitLoad(std::async(std::launch::async, load), stop_signals));
+  LogThread log_thread(engine, /*on_failure=*/[] { kill(getpid(), SIGTERM); });
   const Scheduler scheduler(clock, engine);
 
   Metrics metrics(engine);
@@ -47,7 +78,8 @@ absl::Status Serve(const Flags& flags) {
   sigwait(&stop_signals, &signal);
   spdlog::info("shutting down");
   engine.Drain();
-  return absl::OkStatus();
+  // Held replies go out while the ports are still open.
+  return ExplainLogFailure(log_thread.Stop());
 }
 
 }  // namespace

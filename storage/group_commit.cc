@@ -34,7 +34,9 @@ size_t GroupCommit::open_effect_bytes() {
 bool GroupCommit::AwaitBatch() {
   std::unique_lock lock(mutex_);
   batch_opened_.wait(lock, [this] { return closed_ || !open_.empty(); });
-  return !open_.empty();
+  if (!open_.empty()) return true;
+  failure_.Update(absl::UnavailableError("the log is closed"));
+  return false;
 }
 
 absl::Status GroupCommit::Commit(LogWriter& writer) {

@@ -31,7 +31,7 @@ class GroupCommit {
   size_t open_effect_bytes();
 
   // For the log thread. Blocks until there is something to write, or until Close(). Returns false
-  // if it is closed and nothing is left.
+  // if it is closed and nothing is left; replies then fail.
   bool AwaitBatch();
 
   // For the log thread. Writes the open batch, then releases the replies that waited for it.

@@ -13,14 +13,16 @@ uint64_t CountMembers(Keyspace& keyspace) {
 
 }  // namespace
 
+absl::Status Load(std::string_view effects, Keyspace& keyspace) {
+  absl::Status status = keyspace.Replay(effects);
+  keyspace.TakeGarbage();
+  return status;
+}
+
 absl::StatusOr<std::unique_ptr<Store>> Store::Open(Log& log, Keyspace& keyspace,
                                                    const Options& options) {
-  const auto replay = [&](std::string_view effects) {
-    absl::Status status = keyspace.Replay(effects);
-    keyspace.TakeGarbage();
-    return status;
-  };
-  RUNG_ASSIGN_OR_RETURN(const Recovered recovered, Recover(log, replay));
+  const auto load = [&](std::string_view effects) { return Load(effects, keyspace); };
+  RUNG_ASSIGN_OR_RETURN(const Recovered recovered, Recover(log, load));
   RUNG_ASSIGN_OR_RETURN(const uint64_t epoch, log.Acquire(recovered.log, options.node));
   return std::unique_ptr<Store>(new Store(log, keyspace, options, recovered, epoch));
 }

@@ -24,6 +24,9 @@
 
 namespace rung::storage {
 
+// Replays stored effects before serving, when whatever they drop can be freed on the spot.
+absl::Status Load(std::string_view effects, Keyspace& keyspace);
+
 class Store {
  public:
   struct Options {

@@ -1,1 +1,1 @@
-rung_library(rung_engine SOURCES *.cc LINK rung_core Threads::Threads)
+rung_library(rung_engine SOURCES *.cc LINK rung_storage)

@@ -26,8 +26,24 @@ void Dispatcher::Start(Request& request) {
   ServeWaiters();
 }
 
+void Dispatcher::Hold(Request& request) { draining_ ? Start(request) : held_.push_back(&request); }
+
+bool Dispatcher::StartHeld() {
+  if (held_.empty()) return false;
+  Request& request = *held_.front();
+  held_.pop_front();
+  Start(request);
+  return true;
+}
+
 void Dispatcher::Cancel(Request& request) {
-  if (waiters_.Unpark(request)) completions_.push_back({&request, absl::CancelledError()});
+  // A held request would go on to wait, with no one left to cancel it.
+  const auto held_waiter = [&](Request* held) {
+    return held == &request && held->wait > Duration::zero();
+  };
+  if (waiters_.Unpark(request) || std::erase_if(held_, held_waiter) > 0) {
+    completions_.push_back({&request, absl::CancelledError()});
+  }
 }
 
 void Dispatcher::Drain() {
@@ -38,6 +54,8 @@ void Dispatcher::Drain() {
   }
   for (Request* request : unfinished_) completions_.push_back({request, ShuttingDown()});
   unfinished_.clear();
+  while (StartHeld()) {
+  }
 }
 
 void Dispatcher::Inspect(absl::FunctionRef<void(Keyspace&)> look) {

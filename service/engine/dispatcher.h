@@ -29,6 +29,11 @@ class Dispatcher {
 
   // Runs a request, and then the waiters that it has given something to.
   void Start(Request& request);
+  // Push-back: requests are held in order, without having run, until each is started.
+  void Hold(Request& request);
+  bool holding() const { return !held_.empty(); }
+  // Starts the oldest. Returns whether there was one.
+  bool StartHeld();
   void Cancel(Request& request);
   // Ends every wait and all sliced work, and refuses requests from now on.
   void Drain();
@@ -53,6 +58,7 @@ class Dispatcher {
 
   Keyspace& keyspace_;
   Waiters waiters_;
+  std::deque<Request*> held_;
   std::deque<Request*> unfinished_;
   Completions completions_;
   bool draining_ = false;

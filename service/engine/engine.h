@@ -1,6 +1,9 @@
 #pragma once
 
+#include <istream>
+#include <memory>
 #include <mutex>
+#include <optional>
 
 #include "absl/functional/function_ref.h"
 #include "core/keyspace/keyspace.h"
@@ -8,14 +11,28 @@
 #include "service/engine/dispatcher.h"
 #include "service/engine/reaper.h"
 #include "service/engine/request.h"
+#include "storage/backups.h"
+#include "storage/store.h"
 
 namespace rung::service {
 
 // The one way to the data. A request runs on the thread that submits it, under one lock, and is
-// completed outside that lock. Thread-safe.
+// completed outside that lock, once every write that it could have seen is committed. Thread-safe,
+// after Recover and Restore.
 class Engine {
  public:
   Engine(const Keyspace::Options& options, Clock& clock) : clock_(clock), keyspace_(options) {}
+
+  // Loads the data from `log`, and keeps it there from now on; a LogThread must follow. Without
+  // this, the engine keeps nothing.
+  absl::Status Recover(storage::Log& log, const storage::Store::Options& options);
+  // Loads a backup into an empty store, whole or not at all, and returns when it was taken. After a
+  // failure the engine must not be used. The message continues a sentence about the backup.
+  absl::StatusOr<WallTime> Restore(std::istream& backup);
+
+  // Commits until CloseLog, or until a write fails. Either way no request succeeds afterwards.
+  absl::Status RunLog();
+  void CloseLog();
 
   void Submit(Request& request);
   // If the request is still waiting, it is done with Cancelled. Otherwise this has no effect.
@@ -30,18 +47,30 @@ class Engine {
   void Inspect(absl::FunctionRef<void(Keyspace&)> look);
   // How many requests are waiting on a key.
   size_t waiting();
+  // Nothing, if there is no log.
+  std::optional<storage::Store::Stats> store_stats();
+
+  // For a command that runs as a request of its own, and so under the lock with no effects pending.
+  storage::Backups& backups() { return backups_; }
 
  private:
   // Runs `work` under the lock, and then completes the requests that it finished.
   template <typename Work>
   void Locked(Work work);
+  void PublishEffects();
+  void Complete(Completions completions);
+  bool DiskBehind() { return store_ != nullptr && store_->full(); }
+  // Returns false if there is no request that can start.
+  bool StartHeldRequest();
 
   Clock& clock_;
   Reaper reaper_;
+  std::unique_ptr<storage::Store> store_;
 
   std::mutex mutex_;  // Guards the rest.
   Keyspace keyspace_;
   Dispatcher dispatcher_{keyspace_};
+  storage::Backups backups_;
   Deadlines alarm_;
 };
 

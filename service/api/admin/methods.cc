@@ -1,7 +1,9 @@
 #include "service/api/methods.h"
 
+#include "service/api/admin/backup_stream.h"
+
 namespace rung::service {
 
-void AddAdminMethods(MethodTable& /*methods*/) {}
+void AddAdminMethods(MethodTable& methods) { methods.AddStream<BackupStream>(); }
 
 }  // namespace rung::service

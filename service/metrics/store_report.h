@@ -1,0 +1,19 @@
+#pragma once
+
+#include "service/metrics/scrape.h"
+#include "storage/store.h"
+
+namespace rung::service {
+
+inline void ReportStore(const storage::Store::Stats& stats, Scrape& scrape) {
+  scrape.Counter("rung_commits_total", "Group commits to the log.").Add(stats.commits);
+  scrape.Counter("rung_checkpoints_total", "Checkpoints finished.").Add(stats.checkpoints);
+  scrape.Gauge("rung_checkpoint_running", "1 while a checkpoint is being written.")
+      .Add(stats.checkpointing ? 1 : 0);
+  scrape.Gauge("rung_checkpoint_bytes", "Size of the latest finished checkpoint.")
+      .Add(stats.sizes.checkpoint_bytes);
+  scrape.Gauge("rung_log_tail_bytes", "Writes that a restart would replay on top of it.")
+      .Add(stats.sizes.tail_bytes);
+}
+
+}  // namespace rung::service
