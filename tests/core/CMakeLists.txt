@@ -3,8 +3,6 @@ file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.
 list(TRANSFORM tests REPLACE "/.*" "" OUTPUT_VARIABLE subjects)
 list(REMOVE_DUPLICATES subjects)
 
-add_custom_target(core_tests)
 foreach(subject IN LISTS subjects)
   rung_test(${subject}_test SOURCES ${subject}/*.cc LINK rung_core)
-  add_dependencies(core_tests ${subject}_test)
 endforeach()
