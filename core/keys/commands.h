@@ -52,6 +52,9 @@ struct ScanKeys {
 
   void ForEachKey(KeyVisitor /*visit*/) const {}
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const {
+    return kSmallReplyBytes + result.keys.size() * (kMaxKeyBytes + kSmallReplyBytes);
+  }
 
   uint64_t cursor = 0;
   size_t count = SIZE_MAX;  // How many keys to look at, whether or not they match.

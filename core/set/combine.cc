@@ -89,9 +89,9 @@ void List(std::vector<ScoredMember>& members, const Combine<T>& command, MemberP
       return !kInListingOrder({after->member, after->score}, item);
     });
   }
-  MemberBudget left = command.budget;
-  const auto page_end = members.begin() + std::min(members.size(), left.members);
-  if (std::is_same_v<T, SortedSet> || left != MemberBudget{}) {
+  MemberBudget left(command.page_size, command.reply_budget);
+  const auto page_end = members.begin() + std::min(members.size(), command.page_size);
+  if (std::is_same_v<T, SortedSet> || command.page_size != kUnpaged) {
     std::nth_element(members.begin(), page_end, members.end(), kInListingOrder);
     std::sort(members.begin(), page_end, kInListingOrder);
   }

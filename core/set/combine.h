@@ -16,7 +16,7 @@ enum class Combination : uint8_t { kIntersection, kUnion, kDifference };
 // SINTER, SUNION, SDIFF, ZINTER, ZUNION and ZDIFF, with their STORE and CARD forms.
 //
 // T is the type of the result. A Set is made from sets; a SortedSet from sets, sorted sets and
-// boards. Members are listed by score and then by bytes, but for sets with no budget, in any order.
+// boards. Members are listed by score and then by bytes, but for unpaged sets, in any order.
 template <typename T>
 struct Combine {
   using Result = MemberPage;
@@ -30,6 +30,7 @@ struct Combine {
     if (destination) visit("destination", *destination);
   }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const { return result.reply_bytes(); }
 
   Combination combination;
   absl::Span<const std::string_view> keys;
@@ -39,7 +40,8 @@ struct Combine {
   std::optional<std::string_view> destination;
   bool count_only = false;
   int64_t count_limit = 0;  // Where to stop counting an intersection; 0 is nowhere.
-  MemberBudget budget;
+  size_t page_size = kUnpaged;
+  size_t reply_budget = SIZE_MAX;
   std::optional<MemberBookmark> after;
 };
 

@@ -32,8 +32,8 @@ absl::StatusOr<MemberList> SetPop::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckNotNegative("count", count));
   RUNG_ASSIGN_OR_RETURN(Set * set, keyspace.Find<Set>(key));
   MemberList popped;
-  MemberBudget left = budget;
-  for (int64_t i = 0; i < count && set && set->size() > 0; ++i) {
+  MemberBudget left(count, reply_budget);
+  while (set && set->size() > 0 && left.Fits(0)) {
     std::uniform_int_distribution<size_t> positions(0, set->size() - 1);
     const ScoredMember pick = set->At(positions(keyspace.random()));
     if (!left.Take(pick.member)) break;

@@ -30,6 +30,7 @@ struct SetMembers {
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const { return result.reply_bytes(); }
 
   std::string_view key;
 };
@@ -41,10 +42,11 @@ struct SetPop {
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const { return result.reply_bytes(); }
 
   std::string_view key;
   int64_t count = 1;
-  MemberBudget budget;
+  size_t reply_budget = SIZE_MAX;
 };
 
 // SMOVE. The result is whether the member was in the source.

@@ -84,21 +84,19 @@ absl::StatusOr<size_t> RemoveMembers<T>::Run(Keyspace& keyspace) const {
 template <typename T>
 absl::StatusOr<MemberList> PickMembers<T>::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckNotNegative("count", count));
-  const size_t wanted = std::min<size_t>(count, budget.members);
-  if (allow_repeats) RUNG_RETURN_IF_ERROR(CheckCount("the result", wanted, kMaxRepeatedPicks));
+  if (allow_repeats) RUNG_RETURN_IF_ERROR(CheckCount("the result", count, kMaxRepeatedPicks));
   RUNG_ASSIGN_OR_RETURN(const T* set, keyspace.Find<T>(key));
 
   absl::InlinedVector<ScoredMember, 1> picks;
-  MemberBudget left = budget;
+  MemberBudget left(count, reply_budget);
   PositionPicker picker(set ? set->size() : 0, allow_repeats);
-  while (picks.size() < wanted && !picker.exhausted()) {
+  while (left.Fits(0) && !picker.exhausted()) {
     const ScoredMember pick = set->At(picker.Next(keyspace.random()));
     if (!left.Take(pick.member)) break;
     picks.push_back(pick);
   }
   if (allow_repeats) {
-    RUNG_RETURN_IF_ERROR(
-        CheckBytes("the result", budget.bytes - left.bytes, kMaxRepeatedPickBytes));
+    RUNG_RETURN_IF_ERROR(CheckBytes("the result", left.used_bytes(), kMaxRepeatedPickBytes));
   }
   MemberList result;
   for (const ScoredMember& pick : picks) result.Add(pick);
@@ -112,14 +110,14 @@ auto ScanMembers<T>::Run(Keyspace& keyspace) const -> absl::StatusOr<Result> {
   Result result;
   if (set == nullptr) return result;
 
-  MemberBudget left = budget;
+  MemberBudget left(page_size, reply_budget);
   size_t seen = 0;
   const auto visit = [&](std::string_view member, double score) {
     left.Take(member);
     if (GlobMatches(pattern, member)) result.members.Add({member, score});
     return ++seen < count && left.Fits(kMaxMemberBytes);
   };
-  const bool paged_ziplist = set->encoding() == Encoding::kZiplist && budget != MemberBudget{};
+  const bool paged_ziplist = set->encoding() == Encoding::kZiplist && page_size != kUnpaged;
   result.cursor = paged_ziplist ? ScanCopy(*set, cursor, visit) : set->Scan(cursor, visit);
   return result;
 }

@@ -38,6 +38,8 @@ struct FindMembers {
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  // A score and its framing take 11 bytes.
+  size_t ReplyBytes(const Result& result) const { return kSmallReplyBytes + 11 * result.size(); }
 
   std::string_view key;
   absl::Span<const std::string_view> members;
@@ -64,11 +66,12 @@ struct PickMembers {
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const { return result.reply_bytes(); }
 
   std::string_view key;
   int64_t count = 1;
   bool allow_repeats = false;  // What Redis means by a negative count.
-  MemberBudget budget;
+  size_t reply_budget = SIZE_MAX;
 };
 
 // SSCAN and ZSCAN. Cursors are those of StringTable::Scan.
@@ -82,14 +85,16 @@ struct ScanMembers {
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const { return result.members.reply_bytes(); }
 
   std::string_view key;
   uint64_t cursor = 0;
   // How many members to look at, whether or not they match. As in Redis it is a hint, which a
-  // ziplist ignores; the budget holds in either encoding.
+  // ziplist ignores; `page_size` holds in either encoding.
   size_t count = SIZE_MAX;
   std::string_view pattern = "*";
-  MemberBudget budget;
+  size_t page_size = kUnpaged;
+  size_t reply_budget = SIZE_MAX;
 };
 
 }  // namespace rung

@@ -8,9 +8,15 @@
 #include <string>
 #include <string_view>
 
+#include "core/keyspace/command.h"
 #include "core/set/score_source.h"
 
 namespace rung {
+
+// More than a protocol takes to frame a member and its score.
+inline constexpr size_t kMemberFramingBytes = 24;
+// The `page_size` of a listing that is wanted whole.
+inline constexpr size_t kUnpaged = SIZE_MAX;
 
 // Members and their scores, packed, so that a result costs one allocation and not one a member.
 class MemberList {
@@ -45,6 +51,9 @@ class MemberList {
   const_iterator begin() const { return const_iterator(bytes_.data()); }
   const_iterator end() const { return const_iterator(bytes_.data() + bytes_.size()); }
   ScoredMember front() const { return *begin(); }
+  size_t reply_bytes() const {
+    return kSmallReplyBytes + bytes_.size() + size_ * (kMemberFramingBytes - sizeof(Header));
+  }
 
   // Makes room for this many members of a usual length.
   void Reserve(size_t members) { bytes_.reserve(members * (sizeof(Header) + 16)); }
@@ -64,25 +73,29 @@ class MemberList {
   size_t size_ = 0;
 };
 
-// How much one reply may hold. By default, anything.
-struct MemberBudget {
-  // More than a protocol takes to frame a member and its score.
-  static constexpr size_t kFramingBytes = 24;
+// The room left in a reply, from a command's `page_size` and `reply_budget`.
+class MemberBudget {
+ public:
+  MemberBudget(size_t members, size_t bytes) : members_(members), bytes_(bytes) {}
 
+  size_t used_bytes() const { return used_bytes_; }
+  // The first member fits whatever its length, so that paging always makes progress.
+  bool Fits(size_t member_bytes) const {
+    return members_ > 0 &&
+           (used_bytes_ == 0 || used_bytes_ + member_bytes + kMemberFramingBytes <= bytes_);
+  }
   // Charges for the member if it fits, and returns whether it did.
   bool Take(std::string_view member) {
     if (!Fits(member.size())) return false;
-    --members;
-    bytes -= member.size() + kFramingBytes;
+    --members_;
+    used_bytes_ += member.size() + kMemberFramingBytes;
     return true;
   }
-  bool Fits(size_t member_bytes) const {
-    return members > 0 && member_bytes + kFramingBytes <= bytes;
-  }
-  bool operator==(const MemberBudget&) const = default;
 
-  size_t members = SIZE_MAX;
-  size_t bytes = SIZE_MAX;  // Enough for the longest member, or paging makes no progress.
+ private:
+  size_t members_;
+  const size_t bytes_;
+  size_t used_bytes_ = 0;
 };
 
 // Where a page of an ordered listing ended. It names a member and not a rank, so the next page is
@@ -95,6 +108,11 @@ struct MemberBookmark {
 
 // What a range or a combination selected.
 struct MemberPage {
+  // A page token spells its member in under twice the bytes.
+  size_t reply_bytes() const {
+    return members.reply_bytes() + (next ? 2 * next->member.size() : 0);
+  }
+
   MemberList members;  // None if they were stored or only counted.
   size_t count = 0;    // Over all pages.
   std::optional<MemberBookmark> next;

@@ -88,6 +88,7 @@ struct SortedSetRange {
     if (destination) visit("destination", *destination);
   }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const { return result.reply_bytes(); }
 
   std::string_view key;
   MemberRange range;  // Its min is the lower end, also in reverse.
@@ -96,7 +97,8 @@ struct SortedSetRange {
   int64_t limit = -1;  // A negative one is no limit.
   // Replaced whatever it held, and deleted by an empty result.
   std::optional<std::string_view> destination;
-  MemberBudget budget;
+  size_t page_size = kUnpaged;
+  size_t reply_budget = SIZE_MAX;
   std::optional<MemberBookmark> after;
 };
 
@@ -116,6 +118,7 @@ struct SortedSetRemoveRange {
 // A member that does not fit the budget stays in the set.
 struct SortedSetPop {
   static constexpr CommandInfo kInfo{"SortedSetPop", Role::kWrite};
+  static constexpr ValueType kTakesFrom = ValueType::kSortedSet;
   struct Result {
     std::string key;  // Empty if no member was taken.
     MemberList members;
@@ -125,12 +128,15 @@ struct SortedSetPop {
     for (const std::string_view key : keys) visit("keys", key);
   }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const {
+    return result.key.size() + result.members.reply_bytes();
+  }
   bool Unsatisfied(const Result& result) const { return count > 0 && result.members.empty(); }
 
   absl::Span<const std::string_view> keys;
   bool max = false;
   int64_t count = 1;
-  MemberBudget budget;
+  size_t reply_budget = SIZE_MAX;
 };
 
 }  // namespace rung

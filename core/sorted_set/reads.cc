@@ -38,8 +38,8 @@ RankSpan Select(const SortedSetRange& command, const SortedSet& set) {
 MemberPage ListRanks(const SortedSetRange& command, const SortedSet& set, RankSpan span) {
   const size_t passed = command.after ? command.after->passed : 0;
   MemberPage page{.count = passed + span.size()};
-  MemberBudget left = command.budget;
-  page.members.Reserve(std::min(span.size(), left.members));
+  MemberBudget left(command.page_size, command.reply_budget);
+  page.members.Reserve(std::min(span.size(), command.page_size));
   ScoredMember last;
   set.Visit(span.begin, span.size(), DirectionOf(command),
             [&](std::string_view member, double score) {

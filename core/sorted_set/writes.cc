@@ -73,8 +73,8 @@ absl::StatusOr<SortedSetPop::Result> SortedSetPop::Run(Keyspace& keyspace) const
     RUNG_ASSIGN_OR_RETURN(set, keyspace.Find<SortedSet>(keys[i]));
   }
   Result result;
-  MemberBudget left = budget;
-  for (int64_t i = 0; i < count && set && set->size() > 0; ++i) {
+  MemberBudget left(count, reply_budget);
+  while (set && set->size() > 0 && left.Fits(0)) {
     const ScoredMember item = set->At(max ? set->size() - 1 : 0);
     if (!left.Take(item.member)) break;
     result.members.Add(item);

@@ -58,7 +58,7 @@ class ModelTest : public BothEncodingsTest {
   // Reads every page of a listing.
   template <typename Listing>
   Scores Paged(Listing listing) {
-    listing.budget.members = any_.Between(1, 60);
+    listing.page_size = any_.Between(1, 60);
     Scores all;
     size_t count = 0;
     do {

@@ -28,7 +28,7 @@ TEST_P(SetTest, AMoveToAKeyOfAnotherTypeLosesNothing) {
 TEST_P(SetTest, APopLeavesWhatItsBudgetCannotCarry) {
   Sadd("s", {"a", "b", "c"});
   EXPECT_THAT(Try(SetPop{"s", -1}), Fails(StatusCode::kInvalidArgument, "count is -1"));
-  Names all = NamesIn(Do(SetPop{"s", 3, {.bytes = 2 * (1 + MemberBudget::kFramingBytes)}}));
+  Names all = NamesIn(Do(SetPop{"s", 3, 2 * (1 + kMemberFramingBytes)}));
   ASSERT_EQ(all.size(), 2);
   all.push_back(MembersOf("s").at(0));
   EXPECT_THAT(all, UnorderedElementsAre("a", "b", "c"));
@@ -60,7 +60,7 @@ TEST_P(SetTest, EveryPairIsEquallyLikelyToBePicked) {
 TEST_P(SetTest, AScanSeesEachStandingMemberOnceWhileTheSetGrowsAndConverts) {
   ZaddNumbered("z", 100);
   std::multiset<std::string> seen;
-  ScanMembers<SortedSet> scan{.key = "z", .pattern = "m*", .budget = {.members = 7}};
+  ScanMembers<SortedSet> scan{.key = "z", .pattern = "m*", .page_size = 7};
   int newcomers = 0;
   do {
     const auto page = Do(scan);

@@ -119,7 +119,7 @@ TEST_P(SortedSetTest, RangesByMemberWorkWhereverMembersAscend) {
 
 TEST_P(SortedSetTest, APageContinuesAfterItsLastMemberWhateverHappensBeforeIt) {
   ZaddNumbered("z", 5);
-  SortedSetRange range{.key = "z", .reverse = true, .budget = {.members = 2}};
+  SortedSetRange range{.key = "z", .reverse = true, .page_size = 2};
   range.after = Do(range).next;
   Zadd("z", {{"leader", 100}, {"second", 99}});
   Do(RemoveMembers<SortedSet>{"z", {"m3"}});
@@ -128,7 +128,7 @@ TEST_P(SortedSetTest, APageContinuesAfterItsLastMemberWhateverHappensBeforeIt) {
 
 TEST_P(SortedSetTest, APopLeavesWhatItsBudgetCannotCarry) {
   ZaddNumbered("z", 5);
-  const MemberBudget two_members{.bytes = 2 * (2 + MemberBudget::kFramingBytes)};
+  const size_t two_members = 2 * (2 + kMemberFramingBytes);
   EXPECT_THAT(NamesIn(Do(SortedSetPop{{"z"}, true, 5, two_members}).members),
               ElementsAre("m4", "m3"));
   EXPECT_EQ(Do(CountMembers<SortedSet>{"z"}), 3);
