@@ -1,5 +1,6 @@
 #include "absl/strings/str_format.h"
 #include "core/base/bytes.h"
+#include "core/board/board.h"
 #include "core/keyspace/keyspace.h"
 #include "core/queue/queue.h"
 #include "core/set/set.h"
@@ -14,6 +15,8 @@ std::unique_ptr<Value> NewValue(ValueType type, Keyspace& keyspace, ValueId id) 
       return std::make_unique<Set>(keyspace, id);
     case ValueType::kSortedSet:
       return std::make_unique<SortedSet>(keyspace, id);
+    case ValueType::kBoard:
+      return std::make_unique<Board>(keyspace, id);
     case ValueType::kQueue:
       return std::make_unique<Queue>(keyspace, id);
     default:

@@ -1,0 +1,62 @@
+// Settings and members. Rows are in board_rows.cc, and seasons in board_seasons.cc.
+#include "core/board/board.h"
+
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "core/base/limits.h"
+#include "core/keyspace/keyspace.h"
+
+namespace rung {
+
+Board::Board(Keyspace& keyspace, ValueId id) : Value(keyspace, id, kType) {
+  seasons_.push_back({.ladder = Ladder(settings(), keyspace.ziplist_limits())});
+}
+
+SortKey Board::AsLatest(SortKey key) const {
+  key[settings().columns.tie_words()] = last_sequence_ + 1;
+  return key;
+}
+
+bool Board::SetHidden(std::string_view member, bool hidden) {
+  if (IsHidden(member) == hidden) return false;
+  MarkHidden(member, hidden);
+  for (Season& season : seasons_) {
+    if (const std::optional<Ladder::Found> found = season.ladder.Find(member)) {
+      PutEntry(season, member, {found->key, hidden, found->metadata});
+    }
+  }
+  return true;
+}
+
+size_t Board::bytes() const {
+  size_t total = sizeof(*this) + seasons_.capacity() * sizeof(Season) + hidden_members_.bytes();
+  if (own_settings_) total += sizeof(BoardSettings);
+  for (const Season& season : seasons_) total += season.ladder.bytes();
+  return total;
+}
+
+std::optional<double> Board::ScoreOf(std::string_view member) const {
+  const std::optional<SortKey> key = current().ladder.visible().Find(member);
+  return key ? std::optional(settings().columns.ScoreOf(*key)) : std::nullopt;
+}
+
+void Board::ForEachScore(Visitor visit) const {
+  const Ranked& entries = current().ladder.visible();
+  entries.Visit(0, entries.size(), Direction::kForward, [&](const RankedItem& item) {
+    return visit(item.member, settings().columns.ScoreOf(item.key));
+  });
+}
+
+absl::Status CheckBoardMember(std::string_view member) {
+  if (member.empty()) return absl::InvalidArgumentError("member is empty; give a name");
+  return CheckBytes("member", member.size(), kMaxMemberBytes);
+}
+
+absl::StatusOr<Board*> FindExistingBoard(Keyspace& keyspace, std::string_view name) {
+  RUNG_ASSIGN_OR_RETURN(Board * board, keyspace.Find<Board>(name));
+  if (board != nullptr) return board;
+  return absl::NotFoundError(absl::StrFormat("there is no board \"%s\"", name));
+}
+
+}  // namespace rung

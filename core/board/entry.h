@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "absl/container/inlined_vector.h"
+#include "core/board/standing.h"
+
+namespace rung {
+
+inline constexpr size_t kMaxMetadataBytes = 1 << 10;
+
+// No less than a reply takes around its entries, for a season and a few numbers.
+inline constexpr size_t kBoardReplyBytes = 96;
+
+// A member's place on a board, as replies show it.
+struct BoardEntry {
+  BoardEntry(const Columns& columns, const SortKey& key, std::string_view member,
+             std::string_view metadata, int64_t rank)
+      : member(member), rank(rank), metadata(metadata) {
+    const Standing standing = columns.StandingOf(key);
+    score = standing.score;
+    for (size_t i = 0; i < columns.tiebreakers.size(); ++i) {
+      tiebreakers.push_back(standing.tiebreakers[i]);
+    }
+  }
+
+  // No less than it takes in a reply.
+  size_t ReplyBytes() const {
+    return member.size() + metadata.size() + 32 + 12 * tiebreakers.size();
+  }
+
+  bool operator==(const BoardEntry&) const = default;
+
+  std::string member;
+  double score;
+  int64_t rank;
+  absl::InlinedVector<int64_t, kMaxTiebreakers> tiebreakers;
+  std::string metadata;
+  int64_t group_rank = 0;
+};
+
+}  // namespace rung

@@ -1,0 +1,126 @@
+#include "core/board/ladder.h"
+
+namespace rung {
+namespace {
+
+// A member of a Ranked needs a name of its own, so a standing is named by its bytes.
+std::string_view NameOfStanding(const SortKey& key, int tie_words) {
+  return {reinterpret_cast<const char*>(key.words.data()), tie_words * sizeof(uint64_t)};
+}
+
+}  // namespace
+
+Ladder::Ladder(const BoardSettings& settings, const ZiplistLimits& limits)
+    : visible_(settings.columns.key_words()), style_(RankStyle::kOrdinal), limits_(&limits) {
+  SetRankStyle(settings.rank_style);
+}
+
+size_t Ladder::bytes() const {
+  if (!extras_) return visible_.bytes();
+  return visible_.bytes() + sizeof(Extras) + extras_->hidden.bytes() + extras_->distinct.bytes() +
+         extras_->metadata.bytes() + extras_->metadata_bytes;
+}
+
+std::optional<Ladder::Found> Ladder::Find(std::string_view member) const {
+  if (const std::optional<Placement> place = visible_.Locate(member)) {
+    return Found{{place->key, false, MetadataOf(member)}, place->rank};
+  }
+  const std::optional<SortKey> key = extras_ ? extras_->hidden.Find(member) : std::nullopt;
+  if (!key) return std::nullopt;
+  return Found{{*key, true, MetadataOf(member)}, visible_.CountBelow(*key)};
+}
+
+std::string_view Ladder::MetadataOf(std::string_view member) const {
+  if (!extras_ || extras_->metadata.empty()) return {};
+  const std::string* metadata = extras_->metadata.Find(member);
+  return metadata == nullptr ? std::string_view() : *metadata;
+}
+
+int64_t Ladder::RankAt(const SortKey& key, size_t position) const {
+  if (style_ == RankStyle::kOrdinal) return position + 1;
+  const Ranked& ahead = style_ == RankStyle::kDense ? extras_->distinct : visible_;
+  return ahead.CountBelow(WithoutSequence(key)) + 1;
+}
+
+size_t Ladder::PositionOfRank(uint64_t rank) const {
+  if (rank <= 1 || style_ == RankStyle::kOrdinal) return rank - 1;
+  const Ranked& ahead = style_ == RankStyle::kDense ? extras_->distinct : visible_;
+  if (rank > ahead.size()) return visible_.size();
+  // Whoever ties with the last of those ahead shares that better rank.
+  return visible_.CountThrough(ahead.At(rank - 2).key, tie_words());
+}
+
+size_t Ladder::Put(std::string_view member, const Stored& entry) {
+  if (!extras_ && !entry.hidden && entry.metadata.empty()) {
+    return visible_.Put(member, entry.key, *limits_);
+  }
+  SetMetadata(member, entry.metadata);
+  if (entry.hidden || style_ == RankStyle::kDense) EraseVisible(member);
+  if (entry.hidden) {
+    extras_->hidden.Put(member, entry.key, *limits_);
+    return visible_.CountBelow(entry.key);
+  }
+  extras_->hidden.Erase(member);
+  if (style_ == RankStyle::kDense) AddDistinct(entry.key);
+  return visible_.Put(member, entry.key, *limits_);
+}
+
+void Ladder::Erase(std::string_view member) {
+  EraseVisible(member);
+  if (!extras_) return;
+  extras_->hidden.Erase(member);
+  SetMetadata(member, {});
+}
+
+void Ladder::SetRankStyle(RankStyle style) {
+  if (style == style_) return;
+  if (style_ == RankStyle::kDense) extras_->distinct = Ranked(tie_words());
+  style_ = style;
+  if (style != RankStyle::kDense) return;
+  extras();
+  for (size_t next = 0; next < visible_.size();) {
+    const SortKey key = visible_.At(next).key;
+    AddDistinct(key);
+    next = visible_.CountThrough(key, tie_words());
+  }
+}
+
+Ladder::Extras& Ladder::extras() {
+  if (!extras_) extras_ = std::make_unique<Extras>(visible_.width());
+  return *extras_;
+}
+
+SortKey Ladder::WithoutSequence(SortKey key) const {
+  key[tie_words()] = 0;
+  return key;
+}
+
+void Ladder::SetMetadata(std::string_view member, std::string_view metadata) {
+  Extras& all = extras();
+  const std::string_view old = MetadataOf(member);
+  if (old == metadata) return;
+  all.metadata_bytes += metadata.size() - old.size();
+  if (metadata.empty()) {
+    all.metadata.Erase(member);
+  } else {
+    all.metadata[member] = std::string(metadata);
+  }
+}
+
+void Ladder::EraseVisible(std::string_view member) {
+  const std::optional<SortKey> key = visible_.Find(member);
+  if (!key) return;
+  visible_.Erase(member);
+  if (style_ != RankStyle::kDense) return;
+  const SortKey standing = WithoutSequence(*key);
+  if (visible_.CountBelow(standing) == visible_.CountThrough(standing, tie_words())) {
+    extras_->distinct.Erase(NameOfStanding(standing, tie_words()));
+  }
+}
+
+void Ladder::AddDistinct(const SortKey& key) {
+  const std::string_view name = NameOfStanding(key, tie_words());
+  if (!extras_->distinct.Find(name)) extras_->distinct.Put(name, WithoutSequence(key), *limits_);
+}
+
+}  // namespace rung

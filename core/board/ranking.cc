@@ -1,0 +1,180 @@
+#include "core/board/ranking.h"
+
+#include <utf8cpp/utf8.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_format.h"
+#include "core/base/bytes.h"
+
+#include "core/sorted_set/sorted_set.h"
+
+namespace rung {
+namespace {
+
+// What a page token holds: the last entry of its page. An entry of a board is known by its key
+// alone, and one of a sorted set by its key and member.
+struct Bookmark {
+  std::string Encode() const {
+    ByteWriter out;
+    out.Varint(season).Byte(key_words);
+    for (int word = 0; word < key_words; ++word) out.Fixed64(key[word]);
+    const std::string_view bytes = out.Bytes(member).view();
+    return absl::WebSafeBase64Escape({bytes.data(), bytes.size()});
+  }
+
+  static std::optional<Bookmark> Decode(std::string_view token) {
+    std::string bytes;
+    if (!absl::WebSafeBase64Unescape({token.data(), token.size()}, &bytes)) return std::nullopt;
+    ByteReader in(bytes);
+    Bookmark mark{.season = in.Varint(), .key_words = in.Byte()};
+    if (mark.key_words > SortKey::kMaxWidth) return std::nullopt;
+    for (int word = 0; word < mark.key_words; ++word) mark.key[word] = in.Fixed64();
+    mark.member = in.Bytes();
+    return in.done() ? std::optional(mark) : std::nullopt;
+  }
+
+  uint64_t season;
+  int key_words;
+  SortKey key;
+  std::string member;
+};
+
+const Ranked& NoEntries() {
+  static const Ranked none(1);
+  return none;
+}
+
+}  // namespace
+
+Ranking::Ranking(Board& board, const Season& season)
+    : items_(&season.ladder.visible()),
+      settings_(&board.settings()),
+      board_(&board),
+      season_(&season) {}
+
+absl::StatusOr<Ranking> Ranking::Open(Keyspace& keyspace, std::string_view key,
+                                      std::string_view season) {
+  Value* value = keyspace.FindAny(key);
+  if (value == nullptr) return Ranking(NoEntries(), SortedSetAsBoard());
+  if (value->type() == Board::kType) {
+    Board& board = *static_cast<Board*>(value);
+    RUNG_ASSIGN_OR_RETURN(const Season* found, board.FindSeason(season));
+    return Ranking(board, *found);
+  }
+  if (value->type() != SortedSet::kType) return WrongType(*value, TypeName(Board::kType));
+  RUNG_RETURN_IF_ERROR(CheckNoSeason(key, season));
+  return Ranking(static_cast<SortedSet*>(value)->members(), SortedSetAsBoard());
+}
+
+absl::StatusOr<Ranking::Page> Ranking::OpenPage(Keyspace& keyspace, std::string_view key,
+                                                std::string_view season,
+                                                std::string_view page_token) {
+  RUNG_ASSIGN_OR_RETURN(Ranking ranking, Open(keyspace, key, page_token.empty() ? season : ""));
+  if (page_token.empty()) return Page{ranking};
+
+  const std::optional<Bookmark> mark = Bookmark::Decode(page_token);
+  if (mark && ranking.items_ == &NoEntries()) return Page{ranking};
+  if (!mark || mark->key_words != ranking.items_->width()) {
+    return absl::InvalidArgumentError(
+        "page_token is not from this listing; start again without it");
+  }
+  if (ranking.backwards()) {
+    return Page{ranking, ranking.size() - ranking.items_->CountBelow(mark->key, mark->member)};
+  }
+  const Season* marked = ranking.board_->SeasonNumbered(mark->season);
+  if (marked == nullptr) return absl::NotFoundError("the season of page_token is no longer kept");
+  return Page{Ranking(*ranking.board_, *marked),
+              marked->ladder.visible().CountThrough(mark->key, mark->key_words)};
+}
+
+std::string Ranking::TokenAfter(size_t position) const {
+  const RankedItem last = items_->At(Flip(position));
+  if (backwards()) return Bookmark{0, items_->width(), last.key, std::string(last.member)}.Encode();
+  return Bookmark{season_->number, items_->width(), last.key}.Encode();
+}
+
+std::optional<Ranking::Place> Ranking::Locate(std::string_view member) const {
+  const std::optional<Placement> found = items_->Locate(member);
+  if (!found) return std::nullopt;
+  return Place{found->key, Flip(found->rank)};
+}
+
+absl::StatusOr<Ranking::Place> Ranking::Require(std::string_view member) const {
+  if (const std::optional<Place> place = Locate(member)) return *place;
+  RUNG_RETURN_IF_ERROR(CheckBoardMember(member));
+  const bool hidden = board_ != nullptr && board_->IsHidden(member);
+  return absl::NotFoundError(hidden ? "the member is hidden on this board"
+                                    : "the member has no score on this board");
+}
+
+size_t Ranking::PositionOfRank(uint64_t rank) const {
+  return backwards() ? rank - 1 : season_->ladder.PositionOfRank(rank);
+}
+
+size_t Ranking::CountAhead(const Place& place) const {
+  if (settings_->rank_style == RankStyle::kOrdinal) return place.position;
+  return items_->CountBelow(settings_->columns.KeyOf(settings_->columns.StandingOf(place.key)));
+}
+
+BoardEntry Ranking::EntryAt(const Place& place, std::string_view member) const {
+  return MakeEntry(place.key, member, RankAt(place));
+}
+
+std::vector<BoardEntry> Ranking::Entries(size_t first, size_t count, size_t reply_budget) const {
+  std::vector<BoardEntry> entries;
+  if (first >= size()) return entries;
+  count = std::min(count, size() - first);
+  entries.reserve(count);
+
+  Numbering numbering(*this);
+  size_t bytes = 0;
+  const auto take = [&](const RankedItem& item) {
+    const Place place{item.key, first + entries.size()};
+    const int64_t rank =
+        entries.empty() ? numbering.Start(place, RankAt(place)) : numbering.Next(place);
+    bytes += entries.emplace_back(MakeEntry(item.key, item.member, rank)).ReplyBytes();
+    if (bytes > reply_budget) entries.pop_back();
+    return bytes <= reply_budget;
+  };
+  if (backwards()) {
+    items_->Visit(size() - first - count, count, Direction::kBackward, take);
+  } else {
+    items_->Visit(first, count, Direction::kForward, take);
+  }
+  return entries;
+}
+
+int64_t Ranking::RankAt(const Place& place) const {
+  return backwards() ? place.position + 1 : season_->ladder.RankAt(place.key, place.position);
+}
+
+BoardEntry Ranking::MakeEntry(const SortKey& key, std::string_view member, int64_t rank) const {
+  if (!backwards())
+    return {settings_->columns, key, member, season_->ladder.MetadataOf(member), rank};
+  // A sorted set holds any bytes, and one name that is not text would spoil the whole reply.
+  std::string text;
+  utf8::replace_invalid(member.begin(), member.end(), std::back_inserter(text));
+  return {settings_->columns, key, text, "", rank};
+}
+
+int64_t Ranking::Numbering::Start(const Place& place, int64_t rank) {
+  last_key_ = place.key;
+  return last_rank_ = rank;
+}
+
+int64_t Ranking::Numbering::Next(const Place& place) {
+  if (settings_.rank_style == RankStyle::kOrdinal || last_rank_ == 0) {
+    return Start(place, place.position + 1);
+  }
+  const auto words = place.key.words.begin();
+  if (std::equal(words, words + settings_.columns.tie_words(), last_key_.words.begin())) {
+    return last_rank_;
+  }
+  return Start(place,
+               settings_.rank_style == RankStyle::kDense ? last_rank_ + 1 : place.position + 1);
+}
+
+}  // namespace rung

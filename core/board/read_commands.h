@@ -1,0 +1,113 @@
+// Reading a ranking. These work on a board, on a plain sorted set, and on a missing key.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/board/entry.h"
+#include "core/board/season.h"
+#include "core/keyspace/command.h"
+
+namespace rung {
+
+struct EntryPage {
+  size_t ReplyBytes() const;
+
+  std::vector<BoardEntry> entries;
+  size_t total = 0;
+  std::optional<SeasonInfo> season;
+  std::string next_page_token;
+};
+
+struct TopN {
+  static constexpr CommandInfo kInfo{"TopN", Role::kRead};
+  using Result = EntryPage;
+
+  void ForEachKey(KeyVisitor visit) const { visit("board", board); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& page) const { return page.ReplyBytes(); }
+
+  std::string_view board;
+  int64_t n = 0;
+  std::string_view page_token;
+  int64_t start_rank = 0;
+  std::string_view season;
+  size_t reply_budget = kReplyBudgetBytes;
+};
+
+struct RankMember {
+  static constexpr CommandInfo kInfo{"Rank", Role::kRead};
+  struct Result {
+    BoardEntry entry;
+    size_t total;
+    double percentile;
+    std::optional<SeasonInfo> season;
+  };
+
+  void ForEachKey(KeyVisitor visit) const { visit("board", board); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const {
+    return kBoardReplyBytes + result.entry.ReplyBytes();
+  }
+
+  std::string_view board;
+  std::string_view member;
+  std::string_view season;
+};
+
+struct Around {
+  static constexpr CommandInfo kInfo{"Around", Role::kRead};
+  using Result = EntryPage;
+
+  void ForEachKey(KeyVisitor visit) const { visit("board", board); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& page) const { return page.ReplyBytes(); }
+
+  std::string_view board;
+  std::string_view member;
+  int64_t n = 0;
+  std::string_view season;
+  size_t reply_budget = kReplyBudgetBytes;
+};
+
+struct RankAmong {
+  static constexpr CommandInfo kInfo{"RankAmong", Role::kRead};
+  static constexpr size_t kMaxGroup = 10'000;  // For the list, and again for the set.
+  using Result = EntryPage;
+
+  void ForEachKey(KeyVisitor visit) const {
+    visit("board", board);
+    if (!set.empty()) visit("set", set);
+  }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& page) const { return page.ReplyBytes(); }
+
+  std::string_view board;
+  std::vector<std::string_view> members;
+  std::string_view set;
+  std::string_view season;
+  int64_t n = 0;
+  std::string_view page_token;
+  size_t reply_budget = kReplyBudgetBytes;
+};
+
+// The top, once the key has changed since `seen`.
+struct AwaitTop {
+  static constexpr CommandInfo kInfo{"WatchTopN", Role::kRead};
+  struct Result {
+    Version version;
+    std::optional<EntryPage> top;  // None: no change yet.
+  };
+
+  void ForEachKey(KeyVisitor visit) const { top.ForEachKey(visit); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  bool Unsatisfied(const Result& result) const { return !result.top; }
+
+  TopN top;
+  std::optional<Version> seen;  // None: answer at once.
+};
+
+}  // namespace rung

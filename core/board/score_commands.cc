@@ -1,0 +1,246 @@
+#include "core/board/score_commands.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_format.h"
+#include "core/board/board.h"
+#include "core/queue/lease_commands.h"
+#include "core/sorted_set/sorted_set.h"
+
+namespace rung {
+namespace {
+
+// No less than the reply to one score takes.
+size_t ScoreReplyBytes(size_t member_bytes, size_t metadata_bytes) {
+  return member_bytes + metadata_bytes + 128;
+}
+
+// Where a score goes: a season of a board, a sorted set, or a board that is yet to be created.
+struct Target {
+  const BoardSettings& settings() const {
+    return board != nullptr ? board->settings() : DefaultBoardSettings();
+  }
+
+  Board* board = nullptr;
+  Season* season = nullptr;
+  SortedSet* sorted_set = nullptr;
+};
+
+absl::StatusOr<Target> TargetOf(const AddScore& add, Keyspace& keyspace) {
+  Value* value = keyspace.FindAny(add.board);
+  if (value != nullptr && value->type() == Board::kType) {
+    Board& board = *static_cast<Board*>(value);
+    const absl::StatusOr<Season*> season = board.FindSeason(add.season);
+    if (!season.ok()) return absl::FailedPreconditionError(season.status().message());
+    if (board.TakesScores(**season)) return Target{&board, *season};
+    return absl::FailedPreconditionError(
+        absl::StrFormat("season %s of \"%s\" takes no more scores; the current one is %s",
+                        (*season)->info->id, add.board, board.current().info->id));
+  }
+  if (value != nullptr && value->type() != SortedSet::kType) {
+    return WrongType(*value, TypeName(Board::kType));
+  }
+  RUNG_RETURN_IF_ERROR(CheckNoSeason(add.board, add.season));
+  return Target{.sorted_set = static_cast<SortedSet*>(value)};
+}
+
+// All that can be checked without looking at the member's entry.
+absl::Status CheckScore(const AddScore& add, const Target& target) {
+  RUNG_RETURN_IF_ERROR(CheckBoardMember(add.member));
+  if (std::isnan(add.score)) return absl::InvalidArgumentError("score is NaN; give a number");
+  if (std::isinf(add.score)) return absl::OutOfRangeError("score is infinite; give a finite one");
+  if (add.metadata) {
+    RUNG_RETURN_IF_ERROR(CheckBytes("metadata", add.metadata->size(), kMaxMetadataBytes));
+    if (target.sorted_set != nullptr && !add.metadata->empty()) {
+      return absl::FailedPreconditionError(
+          absl::StrFormat("\"%s\" is a plain sorted set, which holds no metadata", add.board));
+    }
+  }
+  const BoardSettings& settings = target.settings();
+  const size_t wanted = settings.columns.tiebreakers.size();
+  if (add.tiebreakers.size() != wanted &&
+      !(add.tiebreakers.empty() && add.mode.value_or(settings.mode) == ScoreMode::kIncrement)) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("tiebreakers has %d values, but \"%s\" was created with %d",
+                        add.tiebreakers.size(), add.board, wanted));
+  }
+  if (target.sorted_set != nullptr) return Keyspace::CheckRoom(*target.sorted_set);
+  return target.board != nullptr ? Keyspace::CheckRoom(*target.board) : absl::OkStatus();
+}
+
+// The member's new standing, or none if the score is not taken because it is no better.
+absl::StatusOr<std::optional<Standing>> Decide(const AddScore& add, const BoardSettings& settings,
+                                               const std::optional<Standing>& old) {
+  Standing next{add.score};
+  std::ranges::copy(add.tiebreakers, next.tiebreakers.begin());
+  const ScoreMode mode = add.mode.value_or(settings.mode);
+  if (mode == ScoreMode::kIncrement && old) {
+    RUNG_ASSIGN_OR_RETURN(next, Sum(*old, next));
+  }
+  if (next.score < settings.min_score || next.score > settings.max_score) {
+    return absl::OutOfRangeError(
+        absl::StrFormat("the score would be %.15g; \"%s\" takes scores from %.15g to %.15g",
+                        next.score, add.board, settings.min_score, settings.max_score));
+  }
+  const Columns& columns = settings.columns;
+  if (mode == ScoreMode::kBest && old && columns.KeyOf(next) >= columns.KeyOf(*old)) {
+    return std::nullopt;
+  }
+  return next;
+}
+
+absl::StatusOr<AddScore::Result> AddToBoard(const AddScore& add, Board& board, Season& season) {
+  const Columns& columns = board.settings().columns;
+  const Ladder& ladder = season.ladder;
+  const std::optional<Ladder::Found> old = ladder.Find(add.member);
+  const std::optional<Standing> before =
+      old ? std::optional(columns.StandingOf(old->key)) : std::nullopt;
+  RUNG_ASSIGN_OR_RETURN(const std::optional<Standing> taken, Decide(add, board.settings(), before));
+
+  const int64_t previous_rank = old ? ladder.RankAt(old->key, old->position) : 0;
+  Ladder::Found entry = old ? *old : Ladder::Found{{.hidden = board.IsHidden(add.member)}};
+  // An entry that stays where it is keeps its sequence number, and so its place among ties.
+  if (taken && taken != before) entry.key = board.AsLatest(columns.KeyOf(*taken));
+  if (taken && add.metadata) entry.metadata = *add.metadata;
+  const bool changed = !old || entry.key != old->key || entry.metadata != old->metadata;
+
+  AddScore::Result result{BoardEntry(columns, entry.key, add.member, entry.metadata, previous_rank),
+                          changed, previous_rank, season.info, entry.hidden};
+  if (changed) {
+    result.entry.rank = ladder.RankAt(entry.key, board.PutEntry(season, add.member, entry));
+  }
+  return result;
+}
+
+absl::StatusOr<AddScore::Result> AddToSortedSet(const AddScore& add, SortedSet& set) {
+  const std::optional<Placement> old = set.members().Locate(add.member);
+  const Columns& columns = SortedSetAsBoard().columns;
+  const std::optional<Standing> before =
+      old ? std::optional(columns.StandingOf(old->key)) : std::nullopt;
+  RUNG_ASSIGN_OR_RETURN(const std::optional<Standing> taken,
+                        Decide(add, DefaultBoardSettings(), before));
+
+  const int64_t previous_rank = old ? set.size() - old->rank : 0;
+  if (!taken || taken == before) {
+    return AddScore::Result{BoardEntry(columns, old->key, add.member, "", previous_rank), false,
+                            previous_rank};
+  }
+  const size_t below = set.Put(add.member, taken->score);
+  return AddScore::Result{
+      BoardEntry(columns, columns.KeyOf(*taken), add.member, "", set.size() - below), true,
+      previous_rank};
+}
+
+absl::StatusOr<AddScore::Result> AddTo(const Target& target, const AddScore& add,
+                                       Keyspace& keyspace) {
+  if (target.board != nullptr) return AddToBoard(add, *target.board, *target.season);
+  if (target.sorted_set != nullptr) return AddToSortedSet(add, *target.sorted_set);
+  Board& board = keyspace.Create<Board>(add.board);
+  return AddToBoard(add, board, board.current());
+}
+
+// Plays scores through in order without changing anything, to find any that would be refused.
+class Rehearsal {
+ public:
+  explicit Rehearsal(size_t scores) { entries_.reserve(scores); }
+
+  absl::Status Try(const AddScore& add, Keyspace& keyspace) {
+    RUNG_ASSIGN_OR_RETURN(const Target target, TargetOf(add, keyspace));
+    RUNG_RETURN_IF_ERROR(CheckScore(add, target));
+    const auto [slot, is_first] = entries_.try_emplace({add.board, target.season, add.member});
+    Entry& entry = slot->second;
+    if (is_first) entry = Stored(target, add.member);
+
+    RUNG_ASSIGN_OR_RETURN(const std::optional<Standing> taken,
+                          Decide(add, target.settings(), entry.standing));
+    if (taken) entry.standing = taken;
+    if (taken && add.metadata) entry.metadata_bytes = add.metadata->size();
+    reply_bytes_ += ScoreReplyBytes(add.member.size(), entry.metadata_bytes);
+    return absl::OkStatus();
+  }
+
+  size_t reply_bytes() const { return reply_bytes_; }
+
+ private:
+  struct Entry {
+    std::optional<Standing> standing;
+    size_t metadata_bytes = 0;
+  };
+
+  static Entry Stored(const Target& target, std::string_view member) {
+    if (target.sorted_set != nullptr) {
+      if (const auto score = target.sorted_set->ScoreOf(member)) return {Standing{*score}};
+    } else if (target.board != nullptr) {
+      if (const auto found = target.season->ladder.Find(member)) {
+        return {target.settings().columns.StandingOf(found->key), found->metadata.size()};
+      }
+    }
+    return {};
+  }
+
+  absl::flat_hash_map<std::tuple<std::string_view, const Season*, std::string_view>, Entry>
+      entries_;
+  size_t reply_bytes_ = 0;
+};
+
+absl::Status Rehearse(const std::vector<AddScore>& scores, size_t reply_budget,
+                      Keyspace& keyspace) {
+  // Catching up can close a season and so create a queue: let it all happen before anything is
+  // read.
+  for (const AddScore& add : scores) keyspace.FindAny(add.board);
+
+  Rehearsal rehearsal(scores.size());
+  for (size_t i = 0; i < scores.size(); ++i) {
+    if (const absl::Status status = rehearsal.Try(scores[i], keyspace); !status.ok()) {
+      return {status.code(), absl::StrFormat("scores[%d]: %s", i, std::string(status.message()))};
+    }
+  }
+  RUNG_RETURN_IF_ERROR(
+      CheckBytes("the reply to these scores", rehearsal.reply_bytes(), kReplyBudgetBytes));
+  if (rehearsal.reply_bytes() <= reply_budget) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      "the batch's reply is too full for these scores; send them again");
+}
+
+}  // namespace
+
+absl::StatusOr<AddScore::Result> AddScore::Run(Keyspace& keyspace) const {
+  RUNG_ASSIGN_OR_RETURN(const Target target, TargetOf(*this, keyspace));
+  RUNG_RETURN_IF_ERROR(CheckScore(*this, target));
+  return AddTo(target, *this, keyspace);
+}
+
+size_t AddScore::ReplyBytes(const Result& result) const {
+  return ScoreReplyBytes(member.size(), result.entry.metadata.size());
+}
+
+size_t AddScores::ReplyBytes(const Result& results) const {
+  size_t bytes = kSmallReplyBytes;
+  for (size_t i = 0; i < scores.size(); ++i) bytes += scores[i].ReplyBytes(results[i]);
+  return bytes;
+}
+
+void AddScores::ForEachKey(KeyVisitor visit) const {
+  for (const AddScore& add : scores) visit("scores.board", add.board);
+  if (ack) visit("ack", ack->queue);
+}
+
+absl::StatusOr<AddScores::Result> AddScores::Run(Keyspace& keyspace) const {
+  RUNG_RETURN_IF_ERROR(CheckCount("scores", scores.size(), kMaxBatchOperations));
+  RUNG_RETURN_IF_ERROR(Rehearse(scores, reply_budget, keyspace));
+  if (ack) {
+    RUNG_RETURN_IF_ERROR(CheckToken(keyspace, *ack));
+    FinishTask(keyspace, *ack);
+  }
+  Result results;
+  results.reserve(scores.size());
+  for (const AddScore& add : scores) {
+    results.push_back(AddTo(TargetOf(add, keyspace).value(), add, keyspace).value());
+  }
+  return results;
+}
+
+}  // namespace rung

@@ -1,0 +1,54 @@
+// Submitting scores, to boards and to plain sorted sets.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/board/entry.h"
+#include "core/board/season.h"
+#include "core/keyspace/command.h"
+#include "core/queue/token.h"
+
+namespace rung {
+
+struct AddScore {
+  static constexpr CommandInfo kInfo{"AddScore", Role::kWrite, Growth::kGrows};
+  struct Result {
+    BoardEntry entry;
+    bool changed;
+    int64_t previous_rank;  // 0 for a new entry.
+    std::optional<SeasonInfo> season;
+    bool hidden = false;
+  };
+
+  void ForEachKey(KeyVisitor visit) const { visit("board", board); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const;
+
+  std::string_view board;
+  std::string_view member;
+  double score = 0;
+  std::optional<ScoreMode> mode;  // None: the board's.
+  std::span<const int64_t> tiebreakers;
+  std::optional<std::string_view> metadata;  // None: the entry keeps what it has.
+  std::string_view season;
+};
+
+// All of the scores, and the end of the task that `ack` is a token for; or nothing.
+struct AddScores {
+  static constexpr CommandInfo kInfo{"AddScores", Role::kWrite, Growth::kGrows};
+  using Result = std::vector<AddScore::Result>;
+
+  void ForEachKey(KeyVisitor visit) const;
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& results) const;
+
+  std::vector<AddScore> scores;
+  std::optional<Token> ack;
+  size_t reply_budget = kReplyBudgetBytes;
+};
+
+}  // namespace rung

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "core/base/time.h"
+#include "core/board/ladder.h"
+
+namespace rung {
+
+// The numbers are part of the storage format.
+enum class SeasonState : uint8_t { kOpen, kClosing, kClosed };
+
+struct SeasonInfo {
+  bool operator==(const SeasonInfo&) const = default;
+
+  std::string id;
+  WallTime start;
+  WallTime end = WallTime::max();  // Not part of the season. max() until it is known.
+  SeasonState state = SeasonState::kOpen;
+};
+
+// A board without seasons has one of these all the same, with no `info`.
+struct Season {
+  uint64_t number = 0;  // Counts up from 0 within a board. Rows and page tokens refer to it.
+  std::optional<SeasonInfo> info;
+  Ladder ladder;
+};
+
+}  // namespace rung

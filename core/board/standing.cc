@@ -1,0 +1,41 @@
+#include "core/board/standing.h"
+
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+
+namespace rung {
+namespace {
+
+// Doubles hold every whole number up to here.
+constexpr double kExactLimit = 0x1p53;
+
+bool HoldsSum(double a, double b) {
+  const double sum = a + b;
+  if (!std::isfinite(sum)) return false;
+  if (std::abs(sum) >= kExactLimit) return sum - a == b && sum - b == a;
+  return sum != a || b == 0;
+}
+
+}  // namespace
+
+absl::StatusOr<Standing> Sum(const Standing& total, const Standing& increment) {
+  if (!HoldsSum(total.score, increment.score)) {
+    return absl::OutOfRangeError(absl::StrFormat(
+        "the score %.17g cannot hold an increment of %.17g; scores are exact up to 2^53, and "
+        "tiebreakers over all of int64",
+        total.score, increment.score));
+  }
+  Standing sum{total.score + increment.score};
+  for (size_t i = 0; i < kMaxTiebreakers; ++i) {
+    if (__builtin_add_overflow(total.tiebreakers[i], increment.tiebreakers[i],
+                               &sum.tiebreakers[i])) {
+      return absl::OutOfRangeError(
+          absl::StrFormat("tiebreakers[%d] is %d; adding %d would overflow int64", i,
+                          total.tiebreakers[i], increment.tiebreakers[i]));
+    }
+  }
+  return sum;
+}
+
+}  // namespace rung

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "core/board/board_commands.h"
+#include "core/board/moderation_commands.h"
+#include "core/board/read_commands.h"
+#include "core/board/score_commands.h"
+#include "core/queue/lease_commands.h"
+#include "core/queue/task_commands.h"
+#include "tests/core/keyspace_fixture.h"
+
+namespace rung {
+
+using absl::StatusCode;
+using testing::ElementsAre;
+using testing::ElementsAreArray;
+using testing::IsEmpty;
+
+inline std::vector<std::string> Names(const EntryPage& page) {
+  std::vector<std::string> names;
+  for (const BoardEntry& entry : page.entries) names.push_back(entry.member);
+  return names;
+}
+
+inline std::vector<int64_t> Ranks(const EntryPage& page) {
+  std::vector<int64_t> ranks;
+  for (const BoardEntry& entry : page.entries) ranks.push_back(entry.rank);
+  return ranks;
+}
+
+// Works on one board, named "b".
+class BoardTest : public KeyspaceTest {
+ protected:
+  using KeyspaceTest::KeyspaceTest;
+
+  void Create(const BoardSettings& settings) { Do(CreateBoard{"b", settings}); }
+  absl::StatusOr<BoardSummary> Update(const BoardSettings& settings) {
+    return Try(UpdateBoard{"b", [&](const BoardSettings&) { return settings; }});
+  }
+
+  AddScore::Result Submit(std::string_view member, double score,
+                          const std::vector<int64_t>& tiebreakers = {}) {
+    return Do(AddScore{.board = "b", .member = member, .score = score, .tiebreakers = tiebreakers});
+  }
+  static AddScore Increment(std::string_view member, double by) {
+    return {"b", member, by, ScoreMode::kIncrement};
+  }
+  // "p0" leads, then "p1", and so on.
+  void Fill(int members) {
+    for (int i = 0; i < members; ++i) Submit(absl::StrFormat("p%d", i), members - i);
+  }
+
+  std::vector<std::string> Top(std::string_view season = "") {
+    return Names(Do(TopN{.board = "b", .n = 1000, .season = season}));
+  }
+  BoardEntry EntryOf(std::string_view member) { return Do(RankMember{"b", member}).entry; }
+
+  // Refused with `code`, and nothing is logged.
+  template <Command C>
+  void ExpectRefused(const C& command, StatusCode code, const std::string& text) {
+    const size_t logged = keyspace().journal().buffer().size();
+    EXPECT_THAT(Try(command).status(), Fails(code, text));
+    EXPECT_EQ(keyspace().journal().buffer().size(), logged);
+  }
+};
+
+}  // namespace rung

@@ -1,0 +1,116 @@
+#include <cmath>
+
+#include "tests/core/board/board_fixture.h"
+
+namespace rung {
+namespace {
+
+TEST_F(BoardTest, CreatingAgainIsFineOnlyWithTheSameSettings) {
+  const BoardSettings settings{.mode = ScoreMode::kSet};
+  EXPECT_TRUE(Do(CreateBoard{"b", settings}).created);
+  EXPECT_FALSE(Do(CreateBoard{"b", settings}).created);
+  ExpectRefused(CreateBoard{"b"}, StatusCode::kAlreadyExists, "other settings");
+}
+
+TEST_F(BoardTest, BadSettingsAreRefused) {
+  const auto refused = [&](const BoardSettings& settings, const std::string& text) {
+    ExpectRefused(CreateBoard{"b", settings}, StatusCode::kInvalidArgument, text);
+  };
+  refused({.columns = {.tiebreakers = {{}, {}, {}, {}}}}, "the limit is 3");
+  refused({.min_score = 2, .max_score = 1}, "min_score");
+  refused({.max_score = std::nan("")}, "max_score");
+  refused({.seasons = SeasonSettings{.keep = 1001}}, "seasons.keep");
+  refused({.seasons = SeasonSettings{.grace = Duration(-1)}}, "seasons.grace");
+  refused({.seasons = SeasonSettings{.close_queue = "b"}}, "own name");
+  Do(CreateBoard{"other"});
+  ExpectRefused(CreateBoard{"b", {.seasons = SeasonSettings{.close_queue = "other"}}},
+                StatusCode::kFailedPrecondition, "not a queue");
+}
+
+TEST_F(BoardTest, SettingsThatWouldReorderEntriesCannotChange) {
+  Submit("mia", 1);
+  EXPECT_THAT(Update({.columns = {Order::kAscending}}),
+              Fails(StatusCode::kFailedPrecondition, "reorder"));
+  EXPECT_THAT(Update({.columns = {.tiebreakers = {Order::kAscending}}}),
+              Fails(StatusCode::kFailedPrecondition, "reorder"));
+}
+
+TEST_F(BoardTest, OnlyABoardWithSettingsOutlivesItsLastEntry) {
+  Submit("mia", 1);
+  Do(RemoveScore{"b", "mia"});
+  ExpectRefused(GetBoard{"b"}, StatusCode::kNotFound, "no board");
+  Create({});
+  Submit("mia", 1);
+  Do(RemoveScore{"b", "mia"});
+  EXPECT_EQ(Do(GetBoard{"b"}).total, 0);
+}
+
+TEST_F(BoardTest, BoardsAreListedByNameInPages) {
+  for (const char* name : {"eu:2", "us:1", "eu:3", "asia", "eu:1"}) Do(CreateBoard{name});
+  const ListBoards::Result first = Do(ListBoards{"eu:", 2});
+  const ListBoards::Result second = Do(ListBoards{"eu:", 2, first.next_page_token});
+  const auto named = [](const char* name) { return testing::Field(&BoardSummary::name, name); };
+  EXPECT_THAT(first.boards, ElementsAre(named("eu:1"), named("eu:2")));
+  EXPECT_THAT(second.boards, ElementsAre(named("eu:3")));
+  EXPECT_EQ(second.next_page_token, "");
+}
+
+TEST_F(BoardTest, AHiddenMemberIsInNoReadUntilUnhidden) {
+  Submit("x", 100);
+  Submit("a", 90);
+  Do(SetHidden{"b", "x"});
+  const AddScore::Result shadow = Submit("x", 110);
+  EXPECT_TRUE(shadow.hidden);
+  EXPECT_EQ(shadow.entry.rank, 1);
+
+  for (const EntryPage& page :
+       {Do(TopN{"b"}), Do(Around{"b", "a"}), Do(RankAmong{"b", {"x", "a"}})}) {
+    EXPECT_THAT(Names(page), ElementsAre("a"));
+    EXPECT_THAT(Ranks(page), ElementsAre(1));
+    EXPECT_EQ(page.total, 1);
+  }
+  EXPECT_EQ(Do(RankMember{"b", "a"}).total, 1);
+  EXPECT_EQ(EntryOf("a").rank, 1);
+  EXPECT_EQ(Do(GetBoard{"b"}).total, 1);
+  ExpectRefused(RankMember{"b", "x"}, StatusCode::kNotFound, "hidden");
+
+  Do(SetHidden{"b", "x", false});
+  EXPECT_THAT(Top(), ElementsAre("x", "a"));
+  EXPECT_EQ(EntryOf("x").score, 110);
+}
+
+TEST_F(BoardTest, HiddenMembersAreListedByNameInPages) {
+  Create({});
+  for (const char* member : {"zoe", "ana", "mia"}) Do(SetHidden{"b", member});
+  const ListHiddenMembers::Result first = Do(ListHiddenMembers{"b", 2});
+  EXPECT_THAT(first.members, ElementsAre("ana", "mia"));
+  EXPECT_THAT(Do(ListHiddenMembers{"b", 2, first.next_page_token}).members, ElementsAre("zoe"));
+}
+
+TEST_F(BoardTest, ErasingGoesThroughEveryBoardInSlicesAndLeavesNoRow) {
+  Create({.seasons = SeasonSettings{}});
+  Do(AddScore{.board = "b", .member = "forget me", .metadata = "forget me too"});
+  Do(CloseSeason{"b"});
+  Submit("forget me", 1);
+  Submit("mia", 1);
+  Do(SetHidden{"b", "forget me"});
+  for (int i = 0; i < 300; ++i) Do(AddScore{absl::StrFormat("level:%d", i), "forget me"});
+
+  EraseMember erase{"forget me"};
+  int slices = 1;
+  while (erase.Continue(Do(erase))) ++slices;
+  EXPECT_GT(slices, 1);
+  EXPECT_EQ(erase.progress.boards, 301);
+  EXPECT_EQ(erase.progress.entries, 302);
+  EXPECT_EQ(WholeSnapshot(keyspace()).find("forget me"), std::string::npos);
+  EXPECT_THAT(Top(), ElementsAre("mia"));
+}
+
+TEST_F(BoardTest, ErasingUnderAPrefixLeavesOtherBoardsAlone) {
+  for (const char* board : {"a", "ab", "b"}) Do(AddScore{board, "mia"});
+  EXPECT_EQ(Do(EraseMember{"mia", "a"}).boards, 2);
+  EXPECT_THAT(Top(), ElementsAre("mia"));
+}
+
+}  // namespace
+}  // namespace rung

@@ -1,0 +1,138 @@
+#include "core/board/board.h"
+#include "core/set/set.h"
+#include "tests/core/board/board_fixture.h"
+
+namespace rung {
+namespace {
+
+TEST_F(BoardTest, EachRankStyleHoldsOnAnyPageAndInEitherOrder) {
+  const std::pair<RankStyle, std::vector<int64_t>> styles[] = {
+      {RankStyle::kOrdinal, {1, 2, 3, 4}},
+      {RankStyle::kCompetition, {1, 2, 2, 4}},
+      {RankStyle::kDense, {1, 2, 2, 3}}};
+  for (const auto& [style, expected] : styles) {
+    for (const Order order : {Order::kDescending, Order::kAscending}) {
+      Create({.columns = {order}, .rank_style = style});
+      for (const auto& [member, score] : {std::pair{"a", 101}, {"b", 100}, {"c", 100}, {"d", 99}}) {
+        Submit(member, score);
+      }
+      for (const int n : {1, 2, 3, 4}) {
+        std::vector<int64_t> ranks;
+        EntryPage page;
+        do {
+          page = Do(TopN{"b", n, page.next_page_token});
+          std::ranges::copy(Ranks(page), std::back_inserter(ranks));
+        } while (!page.next_page_token.empty());
+        EXPECT_EQ(ranks, expected);
+      }
+      Do(DeleteBoard{"b"});
+    }
+  }
+}
+
+TEST_F(BoardTest, AroundIsAFullWindowAtBothEnds) {
+  Fill(10);
+  EXPECT_THAT(Ranks(Do(Around{"b", "p1", 5})), ElementsAre(1, 2, 3, 4, 5));
+  EXPECT_THAT(Ranks(Do(Around{"b", "p4", 5})), ElementsAre(3, 4, 5, 6, 7));
+  EXPECT_THAT(Ranks(Do(Around{"b", "p9", 5})), ElementsAre(6, 7, 8, 9, 10));
+  EXPECT_EQ(Do(Around{"b", "p9", 50}).entries.size(), 10);
+}
+
+TEST_F(BoardTest, PagesListEachOfFiveTiedMembersOnce) {
+  for (const char* member : {"e", "a", "d", "b", "c"}) Submit(member, 7);
+  const EntryPage first = Do(TopN{"b", 2});
+  const EntryPage second = Do(TopN{"b", 2, first.next_page_token});
+  const EntryPage third = Do(TopN{"b", 2, second.next_page_token});
+  EXPECT_THAT(Names(first), ElementsAre("e", "a"));
+  EXPECT_THAT(Names(second), ElementsAre("d", "b"));
+  EXPECT_THAT(Names(third), ElementsAre("c"));
+  EXPECT_EQ(third.next_page_token, "");
+}
+
+TEST_F(BoardTest, ChangesBetweenPagesRepeatAndSkipNoOneWhoStoodStill) {
+  Fill(4);
+  const std::string token = Do(TopN{"b", 2}).next_page_token;
+  Submit("leader", 100);
+  EXPECT_THAT(Names(Do(TopN{"b", 2, token})), ElementsAre("p2", "p3"));
+  EXPECT_THAT(Ranks(Do(TopN{"b", 2, token})), ElementsAre(4, 5));
+  Do(RemoveScore{"b", "p1"});
+  EXPECT_THAT(Names(Do(TopN{"b", 2, token})), ElementsAre("p2", "p3"));
+}
+
+TEST_F(BoardTest, BadReadsAreRefused) {
+  Fill(3);
+  const StatusCode invalid = StatusCode::kInvalidArgument;
+  ExpectRefused(TopN{"b", -1}, invalid, "n is -1");
+  ExpectRefused(TopN{.board = "b", .start_rank = -1}, invalid, "start_rank");
+  ExpectRefused(TopN{"b", 1, "not a token"}, invalid, "page_token");
+  ExpectRefused(TopN{"b", 1, "AAAA"}, invalid, "page_token");
+  ExpectRefused(RankMember{"b", ""}, invalid, "member is empty");
+  ExpectRefused(Around{"b", "p0", -1}, invalid, "n is -1");
+  ExpectRefused(RankAmong{"b", std::vector<std::string_view>(10'001, "p0")}, invalid, "10000");
+  ExpectRefused(RankAmong{.board = "b", .set = "b"}, StatusCode::kFailedPrecondition, "not a set");
+}
+
+TEST_F(BoardTest, AMissingBoardReadsAsEmpty) {
+  EXPECT_THAT(Top(), IsEmpty());
+  EXPECT_THAT(Names(Do(RankAmong{"b", {"mia"}})), IsEmpty());
+  ExpectRefused(Around{"b", "mia"}, StatusCode::kNotFound, "no score");
+}
+
+TEST_F(BoardTest, ThePercentileIsTheShareAtOrBelow) {
+  Fill(4);
+  EXPECT_EQ(Do(RankMember{"b", "p0"}).percentile, 100);
+  EXPECT_EQ(Do(RankMember{"b", "p3"}).percentile, 25);
+}
+
+TEST_F(BoardTest, FriendsComeFromAListAndAStoredSet) {
+  Fill(6);
+  Set& friends = keyspace().Create<Set>("friends");
+  for (const char* member : {"p5", "p1", "no score"}) friends.Insert(member);
+  keyspace().Settle();
+
+  RankAmong group{.board = "b", .members = {"p3", "p1"}, .set = "friends", .n = 2};
+  const EntryPage first = Do(group);
+  EXPECT_THAT(Ranks(first), ElementsAre(2, 4));
+  EXPECT_EQ(first.total, 3);
+  group.page_token = first.next_page_token;
+  const EntryPage second = Do(group);
+  EXPECT_THAT(Names(second), ElementsAre("p5"));
+  EXPECT_EQ(second.entries.at(0).group_rank, 3);
+}
+
+TEST_F(BoardTest, VeryLongNamesMakeShorterRepliesAndLoseNoOne) {
+  std::vector<std::string> names;
+  for (int i = 0; i < 60; ++i) {
+    names.push_back(std::to_string(i).append(60'000, 'x'));
+    Submit(names.back(), -i);
+  }
+  const EntryPage first = Do(TopN{"b", 100});
+  EXPECT_LT(first.entries.size() * 60'000, kReplyBudgetBytes);
+  EXPECT_EQ(first.entries.size() + Do(TopN{"b", 100, first.next_page_token}).entries.size(), 60);
+  EXPECT_EQ(Do(RankAmong{"b", {names.begin(), names.end()}}).entries.size(), first.entries.size());
+  EXPECT_EQ(Ranks(Do(Around{"b", names.back(), 100})).back(), 60);
+}
+
+TEST_F(BoardTest, AWatcherWaitsUntilTheKeyChanges) {
+  const AwaitTop::Result first = Do(AwaitTop{{"b"}});
+  EXPECT_THAT(Names(first.top.value()), IsEmpty());
+  const AwaitTop next{{"b"}, first.version};
+  EXPECT_TRUE(next.Unsatisfied(Do(next)));
+  Submit("mia", 1);
+  EXPECT_THAT(Names(Do(next).top.value()), ElementsAre("mia"));
+}
+
+TEST_F(BoardTest, SetAlgebraSeesTheVisibleEntries) {
+  Fill(3);
+  Do(SetHidden{"b", "p1"});
+  const ScoreSource& source = *keyspace().Find<Board>("b").value();
+  std::map<std::string, double> scores;
+  source.ForEachScore(
+      [&](std::string_view member, double score) { return scores.emplace(member, score).second; });
+  EXPECT_THAT(scores, ElementsAre(testing::Pair("p0", 3), testing::Pair("p2", 1)));
+  EXPECT_EQ(source.ScoreOf("p0"), 3);
+  EXPECT_EQ(source.ScoreOf("p1"), std::nullopt);
+}
+
+}  // namespace
+}  // namespace rung
