@@ -1,7 +1,233 @@
+// LeaderboardService: each request as a command, and each result as a response.
 #include "service/api/methods.h"
 
-namespace rung::service {
+#include <google/protobuf/util/field_mask_util.h>
 
-void AddLeaderboardMethods(MethodTable& /*methods*/) {}
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "core/board/board_commands.h"
+#include "core/board/moderation_commands.h"
+#include "core/board/read_commands.h"
+#include "core/board/score_commands.h"
+#include "service/api/enums.h"
+#include "service/api/leaderboard/messages.h"
+#include "service/api/leaderboard/watch_top.h"
+
+namespace rung::service {
+namespace {
+
+using google::protobuf::FieldMask;
+using google::protobuf::util::FieldMaskUtil;
+
+absl::StatusOr<AddScore> DecodeScore(const v1::AddScoreRequest& request) {
+  AddScore add{.board = request.board(),
+               .member = request.member(),
+               .score = request.score(),
+               .tiebreakers = std::span(request.tiebreakers().data(), request.tiebreakers_size()),
+               .season = request.season()};
+  if (request.has_metadata()) add.metadata = request.metadata();
+  if (request.mode() != v1::SCORE_MODE_UNSPECIFIED) {
+    RUNG_ASSIGN_OR_RETURN(add.mode, ToEnum("mode", request.mode(), ScoreMode::kIncrement));
+  }
+  return add;
+}
+
+void EncodeScore(AddScore::Result&& result, v1::AddScoreResponse& response) {
+  SetEntry(std::move(result.entry), *response.mutable_entry());
+  response.set_changed(result.changed);
+  response.set_previous_rank(result.previous_rank);
+  response.set_hidden(result.hidden);
+  SetSeasonIfAny(result.season, response);
+}
+
+absl::StatusOr<AddScores> DecodeScores(const v1::AddScoresRequest& request) {
+  RUNG_RETURN_IF_ERROR(CheckCount("scores", request.scores_size(), kMaxBatchOperations));
+  AddScores add;
+  add.scores.reserve(request.scores_size());
+  for (const v1::AddScoreRequest& score : request.scores()) {
+    if (!score.request_id().empty()) {
+      return absl::InvalidArgumentError(
+          "request_id belongs on AddScores, not on one of its scores");
+    }
+    RUNG_ASSIGN_OR_RETURN(add.scores.emplace_back(), DecodeScore(score));
+  }
+  if (!request.ack().empty()) {
+    RUNG_ASSIGN_OR_RETURN(add.ack, Token::Parse("ack", request.ack()));
+  }
+  return add;
+}
+
+absl::StatusOr<CreateBoard> DecodeCreation(const v1::CreateBoardRequest& request) {
+  RUNG_ASSIGN_OR_RETURN(BoardSettings settings, ToSettings(request.board()));
+  return CreateBoard{request.board().name(), std::move(settings)};
+}
+
+absl::StatusOr<FieldMask> FieldsToUpdate(const v1::UpdateBoardRequest& request) {
+  constexpr size_t kMaxPaths = 100;
+  RUNG_RETURN_IF_ERROR(CheckCount("update_mask", request.update_mask().paths_size(), kMaxPaths));
+  FieldMask mask = request.update_mask();
+  if (mask.paths().empty()) {
+    std::vector<const google::protobuf::FieldDescriptor*> fields;
+    v1::Board::GetReflection()->ListFields(request.board(), &fields);
+    for (const auto* field : fields) mask.add_paths(field->name());
+  }
+  for (const std::string& path : mask.paths()) {
+    if (!FieldMaskUtil::IsValidPath<v1::Board>(path)) {
+      return absl::InvalidArgumentError(
+          absl::StrFormat("update_mask names \"%.64s\", which is not a field of Board", path));
+    }
+  }
+  return mask;
+}
+
+absl::StatusOr<UpdateBoard> DecodeUpdate(const v1::UpdateBoardRequest& request) {
+  RUNG_ASSIGN_OR_RETURN(FieldMask mask, FieldsToUpdate(request));
+  const auto edit = [&request, mask = std::move(mask)](const BoardSettings& present) {
+    FieldMaskUtil::MergeOptions replace;
+    replace.set_replace_message_fields(true);
+    replace.set_replace_repeated_fields(true);
+    v1::Board board;
+    SetSettings(present, board);
+    FieldMaskUtil::MergeMessageTo(request.board(), mask, replace, &board);
+    return ToSettings(board);
+  };
+  return UpdateBoard{request.board().name(), edit, request.board().seasons().close_queue()};
+}
+
+void AddScoreMethods(MethodTable& methods) {
+  methods.AddUnary<v1::AddScoreRequest, v1::AddScoreResponse>(DecodeScore, EncodeScore);
+  methods.AddUnary<v1::AddScoresRequest, v1::AddScoresResponse>(
+      DecodeScores, [](AddScores::Result&& results, v1::AddScoresResponse& response) {
+        for (auto& result : results) EncodeScore(std::move(result), *response.add_results());
+      });
+}
+
+void AddRankingMethods(MethodTable& methods) {
+  methods.AddUnary<v1::TopNRequest, v1::TopNResponse>(
+      [](const v1::TopNRequest& in) {
+        return TopN{in.board(), in.n(), in.page_token(), in.start_rank(), in.season()};
+      },
+      SetEntryPage<v1::TopNResponse>);
+  methods.AddUnary<v1::RankRequest, v1::RankResponse>(
+      [](const v1::RankRequest& in) {
+        return RankMember{in.board(), in.member(), in.season()};
+      },
+      [](RankMember::Result&& result, v1::RankResponse& response) {
+        SetEntry(std::move(result.entry), *response.mutable_entry());
+        response.set_total(result.total);
+        response.set_percentile(result.percentile);
+        SetSeasonIfAny(result.season, response);
+      });
+  methods.AddUnary<v1::AroundRequest, v1::AroundResponse>(
+      [](const v1::AroundRequest& in) {
+        return Around{in.board(), in.member(), in.n(), in.season()};
+      },
+      SetEntryPage<v1::AroundResponse>);
+  methods.AddUnary<v1::RankAmongRequest, v1::RankAmongResponse>(
+      [](const v1::RankAmongRequest& in) {
+        return RankAmong{in.board(), {in.members().begin(), in.members().end()},
+                         in.set(),   in.season(),
+                         in.n(),     in.page_token()};
+      },
+      SetEntryPage<v1::RankAmongResponse>);
+  methods.AddStream<WatchTop>();
+}
+
+void AddBoardMethods(MethodTable& methods) {
+  methods.AddUnary<v1::CreateBoardRequest, v1::CreateBoardResponse>(
+      DecodeCreation, [](CreateBoard::Result&& result, v1::CreateBoardResponse& response) {
+        SetBoard(result.board, response);
+        response.set_created(result.created);
+      });
+  methods.AddUnary<v1::GetBoardRequest, v1::GetBoardResponse>(
+      [](const v1::GetBoardRequest& in) { return GetBoard{in.board()}; },
+      SetBoard<v1::GetBoardResponse>);
+  methods.AddUnary<v1::UpdateBoardRequest, v1::UpdateBoardResponse>(
+      DecodeUpdate, SetBoard<v1::UpdateBoardResponse>);
+  methods.AddUnary<v1::ListBoardsRequest, v1::ListBoardsResponse>(
+      [](const v1::ListBoardsRequest& in) {
+        return ListBoards{in.prefix(), in.page_size(), in.page_token()};
+      },
+      [](ListBoards::Result&& page, v1::ListBoardsResponse& response) {
+        for (const BoardSummary& board : page.boards) SetBoard(board, *response.add_boards());
+        response.set_next_page_token(std::move(page.next_page_token));
+      });
+  methods.AddUnary<v1::DeleteBoardRequest, v1::DeleteBoardResponse>(
+      [](const v1::DeleteBoardRequest& in) { return DeleteBoard{in.board()}; },
+      [](DeleteBoard::Result /*result*/, v1::DeleteBoardResponse& /*response*/) {});
+}
+
+void AddSeasonMethods(MethodTable& methods) {
+  methods.AddUnary<v1::CloseSeasonRequest, v1::CloseSeasonResponse>(
+      [](const v1::CloseSeasonRequest& in) {
+        return CloseSeason{in.board(), in.season()};
+      },
+      [](CloseSeason::Result&& result, v1::CloseSeasonResponse& response) {
+        SetSeason(result.closed, *response.mutable_closed());
+        SetSeason(result.current, *response.mutable_current());
+      });
+  methods.AddUnary<v1::ListSeasonsRequest, v1::ListSeasonsResponse>(
+      [](const v1::ListSeasonsRequest& in) {
+        return ListSeasons{in.board(), in.page_size(), in.page_token()};
+      },
+      [](ListSeasons::Result&& page, v1::ListSeasonsResponse& response) {
+        for (const auto& [season, total] : page.seasons) {
+          v1::ListSeasonsResponse::Item& item = *response.add_seasons();
+          SetSeason(season, *item.mutable_season());
+          item.set_total(total);
+        }
+        response.set_next_page_token(std::move(page.next_page_token));
+      });
+}
+
+void AddModerationMethods(MethodTable& methods) {
+  methods.AddUnary<v1::RemoveScoreRequest, v1::RemoveScoreResponse>(
+      [](const v1::RemoveScoreRequest& in) {
+        return RemoveScore{in.board(), in.member(), in.season()};
+      },
+      [](RemoveScore::Result&& result, v1::RemoveScoreResponse& response) {
+        SetEntry(std::move(result.entry), *response.mutable_entry());
+        SetSeasonIfAny(result.season, response);
+      });
+  const auto set_changed = [](bool changed, auto& response) { response.set_changed(changed); };
+  methods.AddUnary<v1::HideMemberRequest, v1::HideMemberResponse>(
+      [](const v1::HideMemberRequest& in) {
+        return SetHidden{in.board(), in.member(), true};
+      },
+      set_changed);
+  methods.AddUnary<v1::UnhideMemberRequest, v1::UnhideMemberResponse>(
+      [](const v1::UnhideMemberRequest& in) {
+        return SetHidden{in.board(), in.member(), false};
+      },
+      set_changed);
+  methods.AddUnary<v1::ListHiddenMembersRequest, v1::ListHiddenMembersResponse>(
+      [](const v1::ListHiddenMembersRequest& in) {
+        return ListHiddenMembers{in.board(), in.page_size(), in.page_token()};
+      },
+      [](ListHiddenMembers::Result&& page, v1::ListHiddenMembersResponse& response) {
+        for (std::string& member : page.members) response.add_members(std::move(member));
+        response.set_next_page_token(std::move(page.next_page_token));
+      });
+  methods.AddUnary<v1::EraseMemberRequest, v1::EraseMemberResponse>(
+      [](const v1::EraseMemberRequest& in) {
+        return EraseMember{in.member(), in.prefix()};
+      },
+      [](EraseMember::Result&& result, v1::EraseMemberResponse& response) {
+        response.set_boards(result.boards);
+        response.set_entries(result.entries);
+      });
+}
+
+}  // namespace
+
+void AddLeaderboardMethods(MethodTable& methods) {
+  AddScoreMethods(methods);
+  AddRankingMethods(methods);
+  AddBoardMethods(methods);
+  AddSeasonMethods(methods);
+  AddModerationMethods(methods);
+}
 
 }  // namespace rung::service
