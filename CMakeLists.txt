@@ -28,7 +28,7 @@ add_subdirectory(storage)
 add_subdirectory(service)
 add_subdirectory(cli)
 add_subdirectory(bench)
-add_custom_target(programs DEPENDS rung rungd)
+add_custom_target(programs DEPENDS rung rungd rung-bench)
 
 if(RUNG_TESTS)
   find_package(GTest REQUIRED)

@@ -1,0 +1,1 @@
+"""Rung beside Redis and Valkey. Run it with bench/run."""

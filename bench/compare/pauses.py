@@ -1,0 +1,77 @@
+"""The longest that a bystander waits while a server does something large.
+
+The bystander reads a rank on a key of its own, 1,000 times a second, over the Redis protocol.
+"""
+
+import json
+import signal
+import subprocess
+import time
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import harness
+from harness import Server
+
+from compare.servers import MILLION, all_servers, fill
+from compare.table import Table
+
+MEMBERS = 10 * MILLION
+
+
+@contextmanager
+def watched(server: Server, table: Table, label: str) -> Iterator[None]:
+    fill(server, "redis", "quiet", 10)
+    paced = {"work": "rank", "key": "quiet", "members": 10, "batch": 1, "rate": 1000}
+    command = harness.load_command(server, "redis", **paced)
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as bystander:
+        try:
+            time.sleep(0.2)
+            yield
+        finally:
+            bystander.send_signal(signal.SIGINT)
+        table.add(label, server.name, json.loads(bystander.communicate()[0])["max_us"] / 1000)
+
+
+def update(server: Server) -> None:
+    harness.load(server, "redis", key="large", members=MEMBERS, operations=100_000)
+
+
+def checkpoints(rung: Server) -> str:
+    with urllib.request.urlopen(f"http://127.0.0.1:{rung.metrics_port}/metrics") as reply:
+        lines: list[str] = reply.read().decode().splitlines()
+    return next(line for line in lines if line.startswith("rung_checkpoints_total"))
+
+
+def update_through_a_checkpoint(server: Server) -> None:
+    if server.grpc_port:
+        # The second to end is sure to have begun under watch.
+        for _ in range(2):
+            before = checkpoints(server)
+            while checkpoints(server) == before:
+                update(server)
+    else:
+        server.redis().execute_command("BGSAVE", "SCHEDULE")
+        update(server)
+        while server.redis().info("persistence")["rdb_bgsave_in_progress"]:
+            update(server)
+
+
+def measure_pauses() -> Table:
+    table = Table("Worst pause with 10M members, ms", "share")
+    with all_servers() as servers:
+        for server in servers:
+            with watched(server, table, "Growing"):
+                harness.load(server, "redis", work="fill", key="large", members=MEMBERS)
+            if not server.grpc_port:
+                with watched(server, table, "Checkpointing / BGSAVE, under updates"):
+                    update_through_a_checkpoint(server)
+            with watched(server, table, "Deleting the key (UNLINK)"):
+                server.redis().unlink("large")
+                time.sleep(3)
+    with harness.rung(durable=True) as rung:
+        fill(rung, "redis", "large", MEMBERS)
+        with watched(rung, table, "Checkpointing / BGSAVE, under updates"):
+            update_through_a_checkpoint(rung)
+    return table

@@ -1,0 +1,134 @@
+"""Server CPU for each operation, and the rates and latencies that go with it."""
+
+import subprocess
+from collections.abc import Iterator
+
+import harness
+from harness import Server
+
+from compare.servers import MILLION, all_servers, fill, native
+from compare.table import Table
+
+NAMES = {"update": "AddScore / ZADD", "rank": "Rank / ZREVRANK", "top": "TopN / ZREVRANGE of 10"}
+REDIS_COMMANDS = {
+    "ZADD": ["ZADD", "zset", "__rand_int__", "m:__rand_int__"],
+    "ZREVRANK": ["ZREVRANK", "zset", "m:__rand_int__"],
+}
+
+
+class Speed:
+    def __init__(self, repeats: int) -> None:
+        self.repeats = repeats
+        self.cpu = Table("Server CPU for one operation, µs", "times")
+        self.rate = Table("Operations a second", None)
+        self.unary = Table("Server CPU for one gRPC call, µs", "share")
+        self.latency = Table("Latency of one AddScore / ZADD at 5,000 a second, µs", None)
+
+    def tables(self) -> list[Table]:
+        return [self.cpu, self.rate, self.unary, self.latency]
+
+    def turns(self, servers: list[Server]) -> Iterator[Server]:
+        """Interleaves the runs, so that a slow spell of the machine falls on everyone."""
+        for _ in range(self.repeats):
+            yield from servers
+
+    def measure(self, servers: list[Server], label: str, **options: object) -> None:
+        for seed, server in enumerate(self.turns(servers)):
+            options["seed"] = 2 + seed // len(servers)
+            report = harness.load(server, native(server), **options)
+            self.cpu.add(label, server.name, report["cpu_us"])
+            self.rate.add(label, server.name, report["per_second"])
+
+    def measure_latency(self, servers: list[Server], mode: str) -> None:
+        for server in self.turns(servers):
+            paced = {"batch": 1, "in_flight": 50, "rate": 5000, "operations": 5000}
+            report = harness.load(server, native(server), key="board", **paced)
+            for name, figure in {"p50": "p50_us", "p99": "p99_us", "p99.9": "p999_us"}.items():
+                self.latency.add(f"{mode}, {name}", server.name, report[figure])
+
+    def batches(self) -> None:
+        with all_servers() as servers:
+            for server in servers:
+                fill(server, native(server), "board", MILLION)
+                fill(server, native(server), "tied", MILLION, scores="tied")
+            batches = {"operations": 300_000, "in_flight": 4}
+            for work, name in NAMES.items():
+                self.measure(servers, f"{name}, batches of 100", key="board", work=work, **batches)
+            for work in ("update", "rank"):
+                name = NAMES[work]
+                self.measure(
+                    servers, f"{name}, skewed", key="board", work=work, access="skewed", **batches
+                )
+                self.measure(
+                    servers, f"{name}, 99% tied", key="tied", work=work, scores="tied", **batches
+                )
+
+    def single_calls(self) -> None:
+        port = harness.free_port()
+        command = [harness.BIN / "empty_server", f"127.0.0.1:{port}"]
+        calls = {"batch": 1, "in_flight": 50, "operations": 30_000, "key": "board"}
+        with all_servers() as servers, harness.started("", command, grpc_port=port) as empty:
+            for server in servers:
+                fill(server, native(server), "board", MILLION)
+            for work, name in NAMES.items():
+                self.measure(servers, f"{name}, one a call", work=work, **calls)
+                for rung in self.turns(servers[:1]):
+                    label = name.split()[0]
+                    self.unary.add(
+                        label, "Rung", harness.load(rung, "grpc", work=work, **calls)["cpu_us"]
+                    )
+                    bare = harness.load(empty, "grpc", check=False, **calls)
+                    self.unary.add(label, "An empty call", bare["cpu_us"])
+            self.measure_latency(servers, "In memory")
+
+    def durable(self) -> None:
+        with all_servers(durable=True) as servers:
+            for server in servers:
+                fill(server, native(server), "board", MILLION)
+            eight = {"connections": 8, "in_flight": 8, "operations": 500_000}
+            self.measure(servers, f"{NAMES['update']}, batches, durable", key="board", **eight)
+            self.measure_latency(servers, "Durable")
+
+    def ten_million(self) -> None:
+        with all_servers() as servers:
+            for server in servers:
+                fill(server, native(server), "board", 10 * MILLION)
+            large = {"key": "board", "members": 10 * MILLION, "operations": 200_000, "in_flight": 4}
+            for work in ("update", "rank"):
+                self.measure(servers, f"{NAMES[work]}, 10M members", work=work, **large)
+
+    def redis_port(self) -> None:
+        with all_servers() as servers:
+            for server in servers:
+                fill(server, "redis", "zset", MILLION)
+            for name, command in REDIS_COMMANDS.items():
+                for depth, count, how in (
+                    (100, 300_000, "pipelines of 100"),
+                    (1, 40_000, "one a trip"),
+                ):
+                    for server in self.turns(servers):
+                        cpu = redis_benchmark(server, command, depth, count)
+                        self.cpu.add(f"Redis port: {name}, {how}", server.name, cpu)
+            assert all(server.redis().zcard("zset") == MILLION for server in servers)
+
+    def algebra(self) -> None:
+        with all_servers() as servers:
+            for server in servers:
+                fill(server, "redis", "a", MILLION, seed=1)
+                fill(server, "redis", "b", MILLION, seed=2)
+            for command in ("ZINTERSTORE", "ZUNIONSTORE"):
+                for server in self.turns(servers):
+                    before = server.cpu_seconds()
+                    assert server.redis().execute_command(command, "out", 2, "a", "b") == MILLION
+                    cpu = server.cpu_seconds() - before
+                    self.cpu.add(f"{command} of two 1M sets, a member", server.name, cpu)
+                    server.redis().delete("out")
+
+
+def redis_benchmark(server: Server, command: list[str], depth: int, count: int) -> float:
+    """Returns the server's CPU for one command, in µs."""
+    flags = map(str, ["-p", server.redis_port, "-P", depth, "-n", count, "-r", MILLION, "-q"])
+    before = server.cpu_seconds()
+    client = ["taskset", "-c", harness.CLIENT_CORE, "redis-benchmark", *flags, *command]
+    subprocess.run(client, check=True, capture_output=True)
+    return (server.cpu_seconds() - before) * 1e6 / count

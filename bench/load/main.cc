@@ -1,0 +1,99 @@
+#include <sys/prctl.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <map>
+
+#include "absl/strings/str_format.h"
+#include "bench/load/run.h"
+
+namespace rung::bench {
+namespace {
+
+volatile std::sig_atomic_t interrupted = 0;
+
+template <typename T>
+void AddChoice(CLI::App& app, const char* name, T& choice, std::map<std::string, T> choices,
+               const char* fallback, const char* help) {
+  const auto choose = [&choice, choices](const std::string& word) { choice = choices.at(word); };
+  app.add_option_function<std::string>(name, choose, help)
+      ->check(CLI::IsMember(choices))
+      ->default_str(fallback);
+}
+
+void AddOptions(CLI::App& app, Options& options) {
+  app.option_defaults()->always_capture_default();
+  app.add_option("--server", options.server, "HOST:PORT");
+  AddChoice(app, "--protocol", options.redis, {{"grpc", false}, {"redis", true}}, "grpc",
+            "Boards over gRPC, or sorted sets over the Redis protocol");
+  app.add_option("--key", options.key, "The key to write to and read; it is left in place");
+  AddChoice(app, "--work", options.work,
+            {{"fill", Work::kFill},
+             {"update", Work::kUpdate},
+             {"rank", Work::kRank},
+             {"top", Work::kTop}},
+            "update", "Add every member, set scores, read ranks, or read the top ten");
+  app.add_option("--members", options.members, "How many members there are")
+      ->check(CLI::Range(1, 1'000'000'000));
+  app.add_option("--operations", options.operations, "How many to run; Ctrl-C ends a run early");
+  app.add_option("--batch", options.batch, "Operations in a request")->check(CLI::Range(1, 10'000));
+  app.add_option("--in-flight", options.in_flight, "Requests out at once")
+      ->check(CLI::Range(1, 10'000));
+  app.add_option("--connections", options.connections,
+                 "For gRPC; the Redis protocol takes one for each request in flight")
+      ->check(CLI::Range(1, 10'000));
+  app.add_option("--rate", options.rate, "Requests a second; 0 for as fast as replies come")
+      ->check(CLI::Range(0.0, 1e9));
+  AddChoice(app, "--access", options.skewed, {{"uniform", false}, {"skewed", true}}, "uniform",
+            "How members are picked; skewed follows Zipf's law");
+  AddChoice(app, "--scores", options.tied, {{"spread", false}, {"tied", true}}, "spread",
+            "With tied, 99 scores in 100 are the same");
+  app.add_option("--check", options.check, "Whether to check what the replies say");
+  app.add_option("--seed", options.seed, "Of the members and scores picked");
+}
+
+void Print(const Report& report, bool json) {
+  const double rate = static_cast<double>(report.operations) / report.seconds;
+  const double p50 = report.LatencyMicros(0.5);
+  const double p99 = report.LatencyMicros(0.99);
+  const double p999 = report.LatencyMicros(0.999);
+  const double max = report.LatencyMicros(1);
+  if (json) {
+    absl::PrintF(R"({"operations":%d,"per_second":%.0f,"p50_us":%.1f,"p99_us":%.1f,)"
+                 R"("p999_us":%.1f,"max_us":%.1f})"
+                 "\n",
+                 report.operations, rate, p50, p99, p999, max);
+  } else {
+    absl::PrintF(
+        "%d operations in %.2f s: %.0f a second\n"
+        "latency of a request: p50 %.0f µs, p99 %.0f µs, p99.9 %.0f µs, max %.0f µs\n",
+        report.operations, report.seconds, rate, p50, p99, p999, max);
+  }
+}
+
+}  // namespace
+}  // namespace rung::bench
+
+int main(int argc, char** argv) {
+  using rung::bench::interrupted;
+  rung::bench::Options options;
+  bool json = false;
+  CLI::App app("Puts a leaderboard load on Rung, Redis or Valkey.", "rung-bench");
+  app.set_version_flag("--version", "rung-bench " RUNG_VERSION);
+  rung::bench::AddOptions(app, options);
+  app.add_flag("--json", json, "Print the result as JSON");
+  CLI11_PARSE(app, argc, argv);
+
+  prctl(PR_SET_TIMERSLACK, 1);  // Or every paced request would start 50 µs late.
+  std::signal(SIGINT, [](int) {
+    interrupted = 1;
+    std::signal(SIGINT, SIG_DFL);
+  });
+  try {
+    const auto client = options.redis ? ConnectRedis(options) : ConnectGrpc(options);
+    rung::bench::Print(Run(*client, options, interrupted), json);
+  } catch (const std::exception& error) {
+    absl::FPrintF(stderr, "rung-bench: %s: %s\n", options.server, error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <random>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace rung::bench {
+
+enum class Work { kFill, kUpdate, kRank, kTop };
+
+struct Options {
+  std::string server = "127.0.0.1:7400";
+  bool redis = false;
+  std::string key = "rung-bench";
+  Work work = Work::kUpdate;
+  uint64_t members = 1'000'000;
+  uint64_t operations = 1'000'000;
+  int batch = 100;
+  int connections = 1;
+  int in_flight = 1;  // Requests, over all connections.
+  double rate = 0;    // Requests a second; 0 sends each as soon as there is room.
+  bool skewed = false;
+  bool tied = false;
+  bool check = true;
+  uint64_t seed = 1;
+};
+
+inline constexpr uint64_t kTopSize = 10;
+
+inline void Expect(bool holds, std::string_view problem) {
+  if (!holds) throw std::runtime_error(std::string(problem));
+}
+
+// The members and scores of a run. The same options give the same ones over either protocol.
+class Workload {
+ public:
+  explicit Workload(const Options& options) : options_(options), random_(options.seed) {}
+
+  // 14 bytes, as redis-benchmark spells m:__rand_int__. Good until the next call.
+  std::string_view NextMember() {
+    uint64_t number = options_.work == Work::kFill ? filled_++ : Pick();
+    for (int digit = 13; digit >= 5; --digit, number /= 10) name_[digit] = '0' + number % 10;
+    return {name_, 14};
+  }
+
+  int64_t NextScore() {
+    const auto score = static_cast<int64_t>(random_() % 1'000'000'000);
+    return options_.tied && score % 100 != 0 ? 500'000'000 : score;
+  }
+
+ private:
+  // Skewed is Zipf's law: the nth member is picked in proportion to 1/n.
+  uint64_t Pick() {
+    if (!options_.skewed) return random_() % options_.members;
+    const double exponent = std::uniform_real_distribution<>()(random_);
+    return static_cast<uint64_t>(std::pow(options_.members + 1, exponent) - 1) % options_.members;
+  }
+
+  const Options& options_;
+  std::mt19937_64 random_;
+  uint64_t filled_ = 0;
+  char name_[15] = "m:000000000000";
+};
+
+}  // namespace rung::bench
