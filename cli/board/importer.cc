@@ -55,12 +55,7 @@ Importer::Importer(const Connection& server, v1::AddScoreRequest target,
 }
 
 void Importer::Check() const {
-  const v1::ScoreMode mode =
-      target_.mode() != v1::SCORE_MODE_UNSPECIFIED ? target_.mode() : board_.mode();
-  const bool totals_matter =
-      mode == v1::SCORE_MODE_INCREMENT && (board_.has_min_score() || board_.has_max_score());
-  CheckRowsFit(rows_, board_, mode,
-               totals_matter ? CurrentScores() : std::unordered_map<std::string, double>());
+  CheckRowsFit(rows_, board_, target_.mode(), [this] { return CurrentScores(); });
 }
 
 std::unordered_map<std::string, double> Importer::CurrentScores() const {

@@ -91,14 +91,20 @@ v1::Board SettingsImpliedBy(std::span<const ScoreRow> rows) {
 }
 
 void CheckRowsFit(std::span<const ScoreRow> rows, const v1::Board& board, v1::ScoreMode mode,
-                  std::unordered_map<std::string, double> totals) {
-  const bool increments = mode == v1::SCORE_MODE_INCREMENT;
-  const bool bounded = board.has_min_score() || board.has_max_score();
+                  const ScoreLookup& current_scores) {
+  const bool increments =
+      (mode == v1::SCORE_MODE_UNSPECIFIED ? board.mode() : mode) == v1::SCORE_MODE_INCREMENT;
   for (const ScoreRow& row : rows) {
     CheckSize(row, "member", row.member.size(), kMaxMemberBytes);
     CheckSize(row, "metadata", row.metadata.size(), kMaxMetadataBytes);
     CheckTiebreakers(row, board, increments);
-    if (bounded) CheckBounds(row, board, increments ? totals[row.member] += row.score : row.score);
+  }
+  if (!board.has_min_score() && !board.has_max_score()) return;
+
+  std::unordered_map<std::string, double> totals;
+  if (increments) totals = current_scores();
+  for (const ScoreRow& row : rows) {
+    CheckBounds(row, board, increments ? totals[row.member] += row.score : row.score);
   }
 }
 

@@ -1,6 +1,7 @@
 // How the rows of a file fit a board.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -14,11 +15,12 @@ namespace rung::cli {
 // the same on a new board. What the ranks do not show is left unspecified.
 v1::Board SettingsImpliedBy(std::span<const ScoreRow> rows);
 
-// Throws a Failure that names the first row that the board would refuse. The server has the last
-// word, but it sees a file one batch at a time, when the batches before are already written.
-//
-// `totals` matters when `mode` increments: it has the members' scores before the first row.
+// The members' scores on the board now. It is called only if increments could pass a bound.
+using ScoreLookup = std::function<std::unordered_map<std::string, double>()>;
+
+// Throws a Failure that names a row that the board would refuse. The server has the last word, but
+// it sees a file one batch at a time, when the batches before are already written.
 void CheckRowsFit(std::span<const ScoreRow> rows, const v1::Board& board, v1::ScoreMode mode,
-                  std::unordered_map<std::string, double> totals);
+                  const ScoreLookup& current_scores);
 
 }  // namespace rung::cli
