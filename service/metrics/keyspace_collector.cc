@@ -3,6 +3,7 @@
 #include <string>
 
 #include "core/keyspace/census.h"
+#include "service/metrics/queue_metrics.h"
 #include "service/metrics/scrape.h"
 
 namespace rung::service {
@@ -34,10 +35,15 @@ void ReportCensus(const Census& census, Scrape& scrape) {
 
 std::vector<prometheus::MetricFamily> KeyspaceCollector::Collect() const {
   Census census;
-  engine_.Inspect([&](Keyspace& keyspace) { census = keyspace.census(); });
+  std::vector<QueueSummary> queues;
+  engine_.Inspect([&](Keyspace& keyspace) {
+    queues = LabelledQueues(keyspace);
+    census = keyspace.census();
+  });
 
   Scrape scrape;
   ReportCensus(census, scrape);
+  ReportQueues(queues, census.tasks, scrape);
   scrape.Gauge("rung_waiters", "Calls and streams waiting for a key.").Add(engine_.waiting());
   return std::move(scrape).Finish();
 }

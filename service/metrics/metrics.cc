@@ -52,11 +52,19 @@ Metrics::Metrics(Engine& engine)
                   .Register(*registry_)),
       lateness_(prometheus::BuildHistogram()
                     .Name("rung_task_lateness_seconds")
-                    .Help("Time from a task's due time to its delivery.")
+                    .Help("Time from a task's due time to its first lease.")
                     .Register(*registry_)
                     .Add({}, SecondsBuckets())) {}
 
-Metrics::~Metrics() = default;
+Metrics::~Metrics() {
+  if (!exposer_) return;
+  // These wait for a scrape that is under way.
+  exposer_->RemoveCollectable(registry_);
+  exposer_->RemoveCollectable(keyspace_);
+  // Stopping its web server takes two seconds, and the process is about to end anyway. The static
+  // tells leak checkers so.
+  [[maybe_unused]] static prometheus::Exposer* volatile abandoned = exposer_.release();
+}
 
 MethodMetrics& Metrics::AddMethod(std::string method) {
   return methods_.emplace_back(std::move(method), durations_, totals_);
