@@ -10,6 +10,6 @@ rung_library(rung_cli_text
 rung_library(rung_cli_files SOURCES files/*.cc LINK rung_cli_text rung_messages ${CSV_LIBRARY})
 
 rung_program(rung
-  SOURCES main.cc frame/*.cc board/*.cc keys/*.cc
+  SOURCES main.cc frame/*.cc board/*.cc keys/*.cc queue/*.cc
   LINK rung_cli_files rung_stubs CLI11::CLI11)
 target_compile_definitions(rung PRIVATE RUNG_VERSION="${PROJECT_VERSION}")

@@ -1,6 +1,7 @@
 #include "cli/board/commands.h"
 #include "cli/frame/program.h"
 #include "cli/keys/commands.h"
+#include "cli/queue/commands.h"
 
 int main(int argc, char** argv) {
   namespace cli = rung::cli;
@@ -9,6 +10,7 @@ int main(int argc, char** argv) {
                              {"Scores", cli::AddScoreCommands},
                              {"Boards and seasons", cli::AddBoardCommands},
                              {"Moderation", cli::AddModerationCommands},
+                             {"Tasks", cli::AddQueueCommands},
                              {"Keys", cli::AddKeyCommands},
                              {"Data", cli::AddFileCommands},
                          });

@@ -1,0 +1,20 @@
+#pragma once
+
+namespace rung::cli {
+
+class Commands;
+
+// schedule, reschedule, cancel, tasks
+void AddTaskCommands(Commands& commands);
+// work
+void AddWorkCommand(Commands& commands);
+// queues, configure, pause, resume, redrive, purge
+void AddQueueControlCommands(Commands& commands);
+
+inline void AddQueueCommands(Commands& commands) {
+  AddTaskCommands(commands);
+  AddWorkCommand(commands);
+  AddQueueControlCommands(commands);
+}
+
+}  // namespace rung::cli

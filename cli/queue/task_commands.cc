@@ -1,0 +1,149 @@
+#include <iostream>
+
+#include "cli/frame/calendar.h"
+#include "cli/queue/commands.h"
+#include "cli/queue/common.h"
+
+namespace rung::cli {
+namespace {
+
+std::string FormatRepeat(const v1::Repeat& repeat) {
+  if (repeat.has_calendar()) return FormatCalendar(repeat.calendar());
+  return repeat.has_interval() ? "every " + FormatDuration(repeat.interval()) : "";
+}
+
+template <typename Tasks>
+Table TaskTable(const Tasks& tasks) {
+  Table table({{"ID"}, {"STATE"}, {"DUE"}, {"ATTEMPTS", Align::kRight}, {"REPEATS"}, {"ERROR"}});
+  for (const v1::Task& task : tasks) {
+    table.AddRow({task.id(), EnumWord(task.state()), FormatTime(task.due_time()),
+                  FormatCount(task.attempts()), FormatRepeat(task.repeat()), task.last_error()});
+  }
+  return table;
+}
+
+Table TaskTable(const v1::Task& task) { return TaskTable(std::array{task}); }
+
+template <typename Request>
+CLI::Option* AddDueTime(CLI::App& command, Request& request) {
+  return AddParsed(command, "--at", "TIME", "When it is due, as 2030-01-31T18:00:00Z",
+                   [&](const std::string& text) { *request.mutable_due_time() = ParseTime(text); });
+}
+
+std::string ReadPayload() {
+  constexpr size_t kLimit = 1 << 20;
+  std::string payload(kLimit + 1, '\0');
+  payload.resize(std::cin.read(payload.data(), std::ssize(payload)).gcount());
+  if (payload.size() > kLimit) throw Failure("the payload is over the limit of 1 MiB");
+  return payload;
+}
+
+struct ScheduleCommand {
+  v1::ScheduleRequest request;
+  v1::OnConflict on_conflict{};
+  std::optional<google::protobuf::Duration> every;
+  std::optional<v1::Calendar> calendar;
+
+  void Declare(CLI::App& command) {
+    AddQueueArgument(command, request);
+    command.add_option("PAYLOAD", *request.mutable_payload(), "Any bytes; - reads standard input")
+        ->required();
+    AddDurationField(command, "--in", request, &v1::ScheduleRequest::mutable_delay,
+                     "How long from now it is due, as 5s or 1h30m")
+        ->excludes(AddDueTime(command, request));
+    AddText(command, "--id", *request.mutable_id(), "Its id, if not a generated one");
+    AddEnum(command, "--on-conflict", on_conflict, "What to do if the id is taken");
+    AddDuration(command, "--every", every, "Repeat at this interval");
+    AddCalendar(command, calendar);
+  }
+
+  void Run(const Connection& server, const Output& output) {
+    if (every && calendar) {
+      throw Failure("repeat by --every or by a calendar, not both", ExitCode::kUsage);
+    }
+    if (every) *request.mutable_repeat()->mutable_interval() = *every;
+    if (calendar) *request.mutable_repeat()->mutable_calendar() = *calendar;
+    if (request.payload() == "-") request.set_payload(ReadPayload());
+    request.set_on_conflict(on_conflict);
+
+    const auto reply = server.Call(&Queues::Schedule, request);
+    output.Show(reply, TaskTable(reply.task()));
+    if (reply.outcome() == v1::SCHEDULE_OUTCOME_KEPT) output.Remark("Kept the existing task");
+    if (reply.outcome() == v1::SCHEDULE_OUTCOME_DEFERRED) {
+      output.Remark("A worker has this task; the new version runs afterwards");
+    }
+  }
+};
+
+struct RescheduleCommand {
+  v1::RescheduleRequest request;
+
+  void Declare(CLI::App& command) {
+    AddQueueArgument(command, request);
+    AddName(command, "ID", *request.mutable_id(), "A pending task");
+    AddDurationField(command, "--shift", request, &v1::RescheduleRequest::mutable_shift,
+                     "How far to move it; --shift=-1m is a minute sooner")
+        ->excludes(AddDueTime(command, request));
+  }
+
+  void Run(const Connection& server, const Output& output) const {
+    if (request.when_case() == v1::RescheduleRequest::WHEN_NOT_SET) {
+      throw Failure("give --at or --shift", ExitCode::kUsage);
+    }
+    const auto reply = server.Call(&Queues::Reschedule, request);
+    output.Show(reply, TaskTable(reply.task()));
+  }
+};
+
+struct CancelCommand {
+  v1::CancelRequest request;
+
+  void Declare(CLI::App& command) {
+    AddQueueArgument(command, request);
+    AddName(command, "ID", *request.mutable_id(), "The task");
+  }
+
+  void Run(const Connection& server, const Output& output) const {
+    const auto reply = server.Call(&Queues::Cancel, request);
+    output.Show(reply,
+                "Cancelled " + request.id() + ", which was " + EnumWord(reply.task().state()));
+  }
+};
+
+struct ListTasksCommand {
+  v1::ListTasksRequest request;
+  v1::TaskState state = v1::TASK_STATE_PENDING;
+  int32_t limit = 100;
+
+  void Declare(CLI::App& command) {
+    AddQueueArgument(command, request);
+    AddEnum(command, "--state", state, "Which tasks; the default is pending");
+    AddCount(command, "-n", limit, "The most to list");
+  }
+
+  void Run(const Connection& server, const Output& output) {
+    request.set_state(state);
+    v1::ListTasksResponse all;
+    do {
+      request.set_page_size(limit - all.tasks_size());
+      const auto page = server.Call(&Queues::ListTasks, request);
+      all.mutable_tasks()->MergeFrom(page.tasks());
+      request.set_page_token(page.next_page_token());
+    } while (!request.page_token().empty() && all.tasks_size() < limit);
+
+    output.Show(all, TaskTable(all.tasks()));
+    if (all.tasks().empty()) output.Remark("No " + EnumWord(state) + " tasks");
+    if (!request.page_token().empty()) output.Remark("There are more; raise -n to see them");
+  }
+};
+
+}  // namespace
+
+void AddTaskCommands(Commands& commands) {
+  commands.Add<ScheduleCommand>("schedule", "Add a task, due now or later, once or repeating");
+  commands.Add<RescheduleCommand>("reschedule", "Move a pending task");
+  commands.Add<CancelCommand>("cancel", "Remove a task");
+  commands.Add<ListTasksCommand>("tasks", "List a queue's tasks");
+}
+
+}  // namespace rung::cli
