@@ -1,7 +1,13 @@
 #include "service/api/methods.h"
 
+#include "service/api/queue/methods.h"
+
 namespace rung::service {
 
-void AddQueueMethods(MethodTable& /*methods*/) {}
+void AddQueueMethods(MethodTable& methods) {
+  AddTaskMethods(methods);
+  AddLeaseMethods(methods);
+  AddQueueControlMethods(methods);
+}
 
 }  // namespace rung::service

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <utility>
+
+#include "core/queue/task.h"
+
+namespace rung::service {
+
+// How much more may be leased to one stream. The stream's thread spends it, and it comes back from
+// whichever thread ends a lease.
+class Credit final : public LeaseWatcher {
+ public:
+  Credit(int64_t tasks, int64_t bytes, std::function<void()> on_refund)
+      : tasks_(tasks), bytes_(bytes), on_refund_(std::move(on_refund)) {}
+
+  int64_t tasks() const { return tasks_; }
+  int64_t bytes() const { return bytes_; }
+
+  // If there is none, the next refund calls `on_refund`.
+  bool Available() {
+    awaited_ = true;  // Set first, so that a refund cannot slip between the check and the wait.
+    const bool available = tasks_ > 0 && bytes_ > 0;
+    if (available) awaited_ = false;
+    return available;
+  }
+
+  void Spend(size_t payload_bytes) {
+    tasks_ -= 1;
+    bytes_ -= static_cast<int64_t>(payload_bytes);
+  }
+
+  void LeaseEnded(size_t payload_bytes) override {
+    tasks_ += 1;
+    bytes_ += static_cast<int64_t>(payload_bytes);
+    if (awaited_ && awaited_.exchange(false)) on_refund_();
+  }
+
+ private:
+  std::atomic<int64_t> tasks_;
+  std::atomic<int64_t> bytes_;
+  std::atomic<bool> awaited_ = false;
+  const std::function<void()> on_refund_;
+};
+
+}  // namespace rung::service

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/queue/lease_commands.h"
+#include "rung/v1/queue.pb.h"
+#include "service/api/queue/credit.h"
+#include "service/api/stream.h"
+#include "service/metrics/metrics.h"
+
+namespace rung::service {
+
+// One StreamDue call. It keeps one PopDue waiting in the engine whenever it has credit and the
+// client keeps up, and stops reading from a client that sends faster than it is answered.
+class DueStream final : public TypedStreamHandler<v1::StreamDueRequest, v1::StreamDueResponse> {
+ public:
+  DueStream(std::shared_ptr<Stream> stream, Metrics* metrics)
+      : TypedStreamHandler(std::move(stream)), metrics_(*metrics) {}
+
+ private:
+  void OnMessage(v1::StreamDueRequest message) override;
+  void OnHalfClose() override;
+  void OnWritten() override;
+  void OnClose(size_t unsent) override;
+
+  absl::Status Accept(v1::StreamDueRequest message);
+  absl::Status Open(const v1::StreamDueRequest& first);
+  absl::Status Report(v1::StreamDueRequest message);
+  void SendOutcomes(const std::vector<std::string*>& tokens,
+                    const std::vector<AckOutcome>& outcomes);
+  void ReadIfThereIsRoom();
+
+  void Lease();
+  void Deliver(std::vector<Delivery> deliveries);
+  void Heartbeat();
+
+  void Send(v1::StreamDueResponse message);
+  void TakeBack(v1::StreamDueResponse unsent);
+  void Fail(const absl::Status& status);
+
+  Metrics& metrics_;
+  // From the first message.
+  std::vector<std::string> queues_;
+  std::optional<Duration> lease_;
+  Duration heartbeat_interval_{};
+  std::shared_ptr<Credit> credit_;
+
+  bool leasing_ = false;  // A PopDue is in the engine.
+  bool ending_ = false;
+  size_t report_bytes_ = 0;  // Of the reports that are in the engine.
+  std::deque<v1::StreamDueResponse> unwritten_;
+};
+
+}  // namespace rung::service

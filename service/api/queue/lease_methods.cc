@@ -1,0 +1,42 @@
+#include <utility>
+
+#include "core/queue/lease_commands.h"
+#include "service/api/queue/due_stream.h"
+#include "service/api/queue/messages.h"
+#include "service/api/queue/methods.h"
+
+namespace rung::service {
+namespace {
+
+absl::StatusOr<PopDue> DecodePopDue(const v1::PopDueRequest& request) {
+  RUNG_ASSIGN_OR_RETURN(const auto lease,
+                        DurationIf(request.has_lease(), "lease", request.lease()));
+  return PopDue{{request.queues().begin(), request.queues().end()}, request.max_tasks(), lease};
+}
+
+absl::StatusOr<AckTasks> DecodeAck(const v1::AckRequest& request) {
+  RUNG_ASSIGN_OR_RETURN(TokenCommand tokens, DecodeTokens("tokens", request.tokens()));
+  return AckTasks{std::move(tokens)};
+}
+
+}  // namespace
+
+void AddLeaseMethods(MethodTable& methods) {
+  Metrics* metrics = &methods.metrics();
+  methods.AddUnary<v1::PopDueRequest, v1::PopDueResponse>(
+      DecodePopDue, [metrics](PopDue::Result&& deliveries, v1::PopDueResponse& response) {
+        EncodeDeliveries(std::move(deliveries), *metrics, *response.mutable_deliveries());
+      });
+  methods.AddStream<DueStream>(metrics);
+
+  const auto encode_outcomes = [](const std::vector<AckOutcome>& outcomes, auto& response) {
+    for (const AckOutcome outcome : outcomes) {
+      response.add_outcomes(EncodeQueueEnum<v1::AckOutcome>(outcome));
+    }
+  };
+  methods.AddUnary<v1::AckRequest, v1::AckResponse>(DecodeAck, encode_outcomes);
+  methods.AddUnary<v1::NackRequest, v1::NackResponse>(DecodeNack, encode_outcomes);
+  methods.AddUnary<v1::ExtendRequest, v1::ExtendResponse>(DecodeExtend, encode_outcomes);
+}
+
+}  // namespace rung::service

@@ -1,0 +1,36 @@
+// The messages that several queue methods share, to and from their core types.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/queue/lease_commands.h"
+#include "rung/v1/queue.pb.h"
+#include "service/metrics/metrics.h"
+
+namespace rung::service {
+
+// Nothing, if the field is not `present`.
+absl::StatusOr<std::optional<Duration>> DurationIf(bool present, std::string_view field,
+                                                   const google::protobuf::Duration& span);
+
+absl::StatusOr<TaskState> DecodeTaskState(v1::TaskState state);
+absl::StatusOr<TokenCommand> DecodeTokens(
+    std::string_view field, const google::protobuf::RepeatedPtrField<std::string>& tokens);
+absl::StatusOr<NackTasks> DecodeNack(const v1::NackRequest& request);
+absl::StatusOr<ExtendLeases> DecodeExtend(const v1::ExtendRequest& request);
+
+void EncodeTask(Task&& task, v1::Task& out);
+// Also records how late they are.
+void EncodeDeliveries(std::vector<Delivery>&& deliveries, Metrics& metrics,
+                      google::protobuf::RepeatedPtrField<v1::Delivery>& out);
+
+// The protos' enums are in the order of the core's, after their unspecified zero.
+template <typename Proto, typename Core>
+Proto EncodeQueueEnum(Core value) {
+  return static_cast<Proto>(static_cast<int>(value) + 1);
+}
+
+}  // namespace rung::service

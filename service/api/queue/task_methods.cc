@@ -1,0 +1,93 @@
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "core/queue/task_commands.h"
+#include "service/api/calendar_convert.h"
+#include "service/api/convert.h"
+#include "service/api/queue/messages.h"
+#include "service/api/queue/methods.h"
+
+namespace rung::service {
+namespace {
+
+absl::StatusOr<Repeat> DecodeRepeat(const v1::Repeat& repeat) {
+  if (repeat.has_calendar()) {
+    RUNG_ASSIGN_OR_RETURN(Calendar calendar, FromProto(repeat.calendar()));
+    return Repeat(std::move(calendar));
+  }
+  if (!repeat.has_interval()) {
+    return absl::InvalidArgumentError("repeat is empty; give it an interval or a calendar");
+  }
+  RUNG_ASSIGN_OR_RETURN(const Duration interval, ToDuration("repeat.interval", repeat.interval()));
+  return Repeat(interval);
+}
+
+absl::StatusOr<ScheduleTask> DecodeSchedule(const v1::ScheduleRequest& request) {
+  if (!v1::OnConflict_IsValid(request.on_conflict())) {
+    return absl::InvalidArgumentError("on_conflict is not an OnConflict");
+  }
+  ScheduleTask command{
+      .queue = request.queue(),
+      .id = request.id(),
+      .payload = request.payload(),
+      .on_conflict = static_cast<OnConflict>(std::max(request.on_conflict() - 1, 0))};
+  if (request.has_due_time()) {
+    RUNG_ASSIGN_OR_RETURN(command.due, ToWallTime("due_time", request.due_time()));
+  }
+  if (request.has_delay()) {
+    RUNG_ASSIGN_OR_RETURN(command.delay, ToDuration("delay", request.delay()));
+  }
+  if (request.has_repeat()) {
+    RUNG_ASSIGN_OR_RETURN(Repeat repeat, DecodeRepeat(request.repeat()));
+    command.repeat = std::make_shared<Repeat>(std::move(repeat));
+  }
+  return command;
+}
+
+void EncodeSchedule(ScheduleTask::Result&& result, v1::ScheduleResponse& response) {
+  response.set_outcome(EncodeQueueEnum<v1::ScheduleOutcome>(result.outcome));
+  EncodeTask(std::move(result.task), *response.mutable_task());
+}
+
+absl::StatusOr<RescheduleTask> DecodeReschedule(const v1::RescheduleRequest& request) {
+  RescheduleTask command{request.queue(), request.id()};
+  if (request.has_due_time()) {
+    RUNG_ASSIGN_OR_RETURN(command.due, ToWallTime("due_time", request.due_time()));
+  }
+  RUNG_ASSIGN_OR_RETURN(command.shift, DurationIf(request.has_shift(), "shift", request.shift()));
+  return command;
+}
+
+absl::StatusOr<ListTasks> DecodeListTasks(const v1::ListTasksRequest& request) {
+  RUNG_ASSIGN_OR_RETURN(const TaskState state, DecodeTaskState(request.state()));
+  return ListTasks{request.queue(), state, request.page_size(), request.page_token()};
+}
+
+void EncodeListTasks(ListTasks::Result&& page, v1::ListTasksResponse& response) {
+  for (Task& task : page.tasks) EncodeTask(std::move(task), *response.add_tasks());
+  response.set_next_page_token(std::move(page.next_page_token));
+}
+
+}  // namespace
+
+void AddTaskMethods(MethodTable& methods) {
+  const auto encode_task = [](Task&& task, auto& response) {
+    EncodeTask(std::move(task), *response.mutable_task());
+  };
+  methods.AddUnary<v1::ScheduleRequest, v1::ScheduleResponse>(DecodeSchedule, EncodeSchedule);
+  methods.AddUnary<v1::RescheduleRequest, v1::RescheduleResponse>(DecodeReschedule, encode_task);
+  methods.AddUnary<v1::CancelRequest, v1::CancelResponse>(
+      [](const v1::CancelRequest& request) {
+        return CancelTask{request.queue(), request.id()};
+      },
+      encode_task);
+  methods.AddUnary<v1::GetTaskRequest, v1::GetTaskResponse>(
+      [](const v1::GetTaskRequest& request) {
+        return GetTask{request.queue(), request.id()};
+      },
+      encode_task);
+  methods.AddUnary<v1::ListTasksRequest, v1::ListTasksResponse>(DecodeListTasks, EncodeListTasks);
+}
+
+}  // namespace rung::service
