@@ -5,6 +5,7 @@
 #include "core/keyspace/census.h"
 #include "service/metrics/queue_metrics.h"
 #include "service/metrics/scrape.h"
+#include "service/metrics/store_report.h"
 
 namespace rung::service {
 namespace {
@@ -45,6 +46,7 @@ std::vector<prometheus::MetricFamily> KeyspaceCollector::Collect() const {
   ReportCensus(census, scrape);
   ReportQueues(queues, census.tasks, scrape);
   scrape.Gauge("rung_waiters", "Calls and streams waiting for a key.").Add(engine_.waiting());
+  if (const auto stats = engine_.store_stats()) ReportStore(*stats, scrape);
   return std::move(scrape).Finish();
 }
 
