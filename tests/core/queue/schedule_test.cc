@@ -188,5 +188,30 @@ TEST_F(ScheduleTest, AnIdIsFreeAfterItsWindowEvenBeforeTheSweepReachesIt) {
   EXPECT_EQ(Add("999"), ScheduleOutcome::kCreated);
 }
 
+TEST(ManyTasksTest, AMillionDueAtOneInstantDrainInOrderAndInSmallSteps) {
+  constexpr int kTasks = 1'000'000;
+  Keyspace keyspace;
+  keyspace.set_now(kTestStart);
+  for (int i = 0; i < kTasks; ++i) {
+    ASSERT_TRUE(Execute(ScheduleTask{"q", std::to_string(i), "", {}, 1s}, keyspace).ok());
+  }
+  keyspace.set_now({kTestStart.wall + 1s, kTestStart.steady + 1s});
+  keyspace.journal().set_enabled(true);
+  EXPECT_TRUE(keyspace.RunTimer());
+  EXPECT_FALSE(keyspace.RunTimer());
+  EXPECT_THAT(keyspace.journal().buffer(), IsEmpty()) << "falling due must cost nothing";
+  keyspace.journal().set_enabled(false);
+
+  for (int next = 0; next < kTasks;) {
+    const PopDue::Result deliveries = Execute(PopDue{{"q"}, kTasks}, keyspace).value();
+    ASSERT_EQ(deliveries.size(), kMaxPageEntries);
+    for (const Delivery& delivery : deliveries) ASSERT_EQ(delivery.task.id, std::to_string(next++));
+  }
+  // Their leases all run out at one instant too.
+  keyspace.set_now({kTestStart.wall + 1h, kTestStart.steady + 1h});
+  EXPECT_TRUE(keyspace.RunTimer());
+  EXPECT_THAT(keyspace.census().tasks.pending, testing::AllOf(testing::Gt(0), testing::Le(1000)));
+}
+
 }  // namespace
 }  // namespace rung

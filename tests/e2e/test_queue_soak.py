@@ -1,0 +1,168 @@
+"""Workers and the server are killed at random, and then every task is accounted for.
+
+RUNG_SOAK_KILLS sets how many times the server is killed.
+"""
+
+import multiprocessing
+import os
+import random
+import time
+from collections import Counter, defaultdict
+from itertools import count
+
+import grpc
+from harness import wait_until
+from queue_helpers import DueStream, configure, counts, lateness, list_tasks, span
+from rung.v1 import leaderboard_pb2 as boards
+from rung.v1 import leaderboard_pb2_grpc, queue_pb2_grpc
+from rung.v1 import queue_pb2 as pb
+
+KILLS = int(os.environ.get("RUNG_SOAK_KILLS", "3"))
+PROCESSES = multiprocessing.get_context("spawn")
+
+
+class Client:
+    """Runs in a process of its own, and notes what it is told in a file that all of them share."""
+
+    def __init__(self, address, journal):
+        options = [("grpc.initial_reconnect_backoff_ms", 100), ("grpc.max_reconnect_backoff_ms", 100)]
+        channel = grpc.insecure_channel(address, options)
+        self.queues = queue_pb2_grpc.QueueServiceStub(channel)
+        self.boards = leaderboard_pb2_grpc.LeaderboardServiceStub(channel)
+        self.journal = os.open(journal, os.O_WRONLY | os.O_APPEND)
+
+    def note(self, event, id, detail=0):
+        os.write(self.journal, f"{event} {id} {detail}\n".encode())
+
+    def insist(self, method, request):
+        """Repeats a call until it is answered. Returns None if the answer is a refusal."""
+        while True:
+            try:
+                return method(request, wait_for_ready=True)
+            except grpc.RpcError as error:
+                if error.code() in (grpc.StatusCode.NOT_FOUND, grpc.StatusCode.FAILED_PRECONDITION):
+                    return None
+                assert error.code() == grpc.StatusCode.UNAVAILABLE, error
+
+    def produce(self, stop):
+        for number in count():
+            if stop.is_set():
+                return
+            id = str(number)
+            fate = random.choices([b"reward", b"poison"], [9, 1])[0]
+            delay = span(3600 if random.random() < 0.05 else random.random() / 5)
+            request = pb.ScheduleRequest(queue="q", id=id, payload=fate, delay=delay, request_id=id)
+            self.note("accepted", self.insist(self.queues.Schedule, request).task.id)
+            if random.random() < 0.1:
+                id = str(random.randint(max(number - 50, 0), number))
+                cancel = pb.CancelRequest(queue="q", id=id, request_id=f"cancel {number}")
+                if self.insist(self.queues.Cancel, cancel):
+                    self.note("cancelled", id)
+
+    def work(self):
+        while True:
+            try:
+                for delivery in self.deliveries():
+                    self.run(delivery)
+            except grpc.RpcError:
+                time.sleep(0.05)
+
+    def deliveries(self):
+        if random.random() < 0.5:
+            request = pb.PopDueRequest(queues=["q"], max_tasks=4, wait=span(1))
+            yield from self.queues.PopDue(request).deliveries
+            return
+        stream = DueStream(self.queues, max_in_flight=4)
+        for _ in range(50):
+            yield from stream.take(1)
+        stream.call.cancel()
+
+    def run(self, delivery):
+        task = delivery.task
+        self.note("early" if lateness(task) < 0 else "delivered", task.id, task.attempts)
+        if task.payload == b"poison" or random.random() < 0.1:
+            self.insist(self.queues.Nack, pb.NackRequest(tokens=[delivery.token]))
+            return
+        score = {"board": "paid", "member": task.id, "score": 1, "mode": "SCORE_MODE_INCREMENT"}
+        payment = boards.AddScoresRequest(scores=[score], ack=delivery.token)
+        for _ in range(random.randint(1, 2)):
+            if self.insist(self.boards.AddScores, payment):
+                self.note("acked", task.id, task.attempts)
+
+
+def run_client(role, address, journal, *arguments):
+    getattr(Client(address, journal), role)(*arguments)
+
+
+def payments(server):
+    request = boards.TopNRequest(board="paid", n=1000)
+    while True:
+        page = server.boards.TopN(request)
+        yield from ((entry.member, entry.score) for entry in page.entries)
+        if not page.next_page_token:
+            return
+        request.page_token = page.next_page_token
+
+
+def soak(server, journal):
+    def start(role, *arguments):
+        arguments = (role, server.address, journal, *arguments)
+        process = PROCESSES.Process(target=run_client, args=arguments, daemon=True)
+        process.start()
+        return process
+
+    def await_traffic():
+        goal = journal.stat().st_size + random.randint(500, 4000)
+        wait_until(lambda: journal.stat().st_size > goal, "traffic")
+
+    stop = PROCESSES.Event()
+    producer = start("produce", stop)
+    workers = [start("work") for _ in range(3)]
+    try:
+        wait_until(lambda: "acked" in journal.read_text(), "the first ack")
+        for _ in range(KILLS):
+            await_traffic()
+            victim = workers.pop(0)
+            assert victim.is_alive()
+            victim.kill()
+            workers.append(start("work"))
+            await_traffic()
+            server.restart()
+        await_traffic()
+        stop.set()
+        producer.join(30)
+        assert producer.exitcode == 0
+    finally:
+        for process in (producer, *workers):
+            process.kill()
+            process.join()
+
+
+def test_every_task_is_accounted_for(start_server, tmp_path):
+    server = start_server("--checkpoint-min-bytes", "16KiB")
+    configure(server, lease=span(0.3), max_attempts=3, min_backoff=span(0.01))
+    journal = tmp_path / "journal"
+    journal.touch()
+    soak(server, journal)
+    wait_until(lambda: counts(server).leased == 0, "the last leases to run out")
+
+    events = defaultdict(lambda: defaultdict(list))
+    for event, id, attempt in map(str.split, journal.read_text().splitlines()):
+        events[event][id].append(int(attempt))
+    paid = dict(payments(server))
+    fates = {
+        "pending": [task.id for task in list_tasks(server, pb.TASK_STATE_PENDING)],
+        "dead": [task.id for task in list_tasks(server, pb.TASK_STATE_DEAD)],
+        "cancelled": list(events["cancelled"]),
+        "done": list(paid),
+    }
+    print({fate: len(ids) for fate, ids in fates.items()}, "of", len(events["accepted"]))
+
+    assert Counter(id for ids in fates.values() for id in ids) == Counter(list(events["accepted"]))
+    assert set(paid.values()) == {1}, "each reward is paid exactly once"
+    assert not events["early"]
+    for id, attempts in events["delivered"].items():
+        assert len(set(attempts)) == len(attempts), f"a delivery of {id} was forgotten"
+    for id, acked in events["acked"].items():
+        assert id in paid
+        assert acked == [max(events["delivered"][id])], f"{id} was delivered after its ack"
