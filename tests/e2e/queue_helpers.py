@@ -72,10 +72,10 @@ def await_waiters(server, count):
 class DueStream:
     """The client's end of a StreamDue call."""
 
-    def __init__(self, stub, queues=("q",), **opening):
+    def __init__(self, stub, queues=("q",), timeout=60, **opening):
         self.outbox = SimpleQueue()
         self.send(queues=queues, **opening)
-        self.call = stub.StreamDue(iter(self.outbox.get, None), timeout=60)
+        self.call = stub.StreamDue(iter(self.outbox.get, None), timeout=timeout)
         self.call.add_done_callback(lambda _: self.half_close())
         self.received = {"deliveries": [], "outcomes": []}
 

@@ -72,7 +72,9 @@ def test_a_missing_program_stops_the_worker_and_loses_no_task(server):
 def test_leases_are_extended_while_commands_run_side_by_side(server, tmp_path):
     schedule_many(server, 3)
     server.queues.Reschedule(pb.RescheduleRequest(queue="q", id="2", shift=span(600)))
-    with working(server, tmp_path, "--concurrency", 2, "--count", 2, "--lease", "900ms", "--", *GATED) as worker:
+    with working(
+        server, tmp_path, "--concurrency", 2, "--count", 2, "--lease", "900ms", "--", *GATED
+    ) as worker:
         await_start(tmp_path, 0, 1)
         assert not pop(server, wait=span(1.2))
         (tmp_path / "go").touch()

@@ -25,7 +25,10 @@ class Client:
     """Runs in a process of its own, and notes what it is told in a file that all of them share."""
 
     def __init__(self, address, journal):
-        options = [("grpc.initial_reconnect_backoff_ms", 100), ("grpc.max_reconnect_backoff_ms", 100)]
+        options = [
+            ("grpc.initial_reconnect_backoff_ms", 100),
+            ("grpc.max_reconnect_backoff_ms", 100),
+        ]
         channel = grpc.insecure_channel(address, options)
         self.queues = queue_pb2_grpc.QueueServiceStub(channel)
         self.boards = leaderboard_pb2_grpc.LeaderboardServiceStub(channel)

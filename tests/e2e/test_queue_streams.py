@@ -140,12 +140,17 @@ def test_tasks_that_were_never_sent_return_with_no_attempt_spent(server):
     assert delivery.task.attempts == 1
 
 
-def test_a_quiet_stream_carries_heartbeats(server):
-    stream = DueStream(server.queues, heartbeat_interval=span(0.1))
-    beats = [next(stream.call).heartbeat.ToNanoseconds() for _ in range(3)]
-    assert 0 < beats[0] < beats[1] < beats[2] <= time.time_ns()
-    schedule(server, "a")
-    assert ids(stream.take(1)) == ["a"]
+def test_a_quiet_stream_stays_open_under_pings_and_carries_heartbeats(server):
+    # RUNG_QUIET_SECONDS=600 makes it ten minutes.
+    seconds = float(os.environ.get("RUNG_QUIET_SECONDS", "0.6"))
+    pings = [("grpc.keepalive_time_ms", 10_000), ("grpc.http2.max_pings_without_data", 0)]
+    with grpc.insecure_channel(server.address, pings) as channel:
+        stub = queue_pb2_grpc.QueueServiceStub(channel)
+        stream = DueStream(stub, timeout=seconds + 60, heartbeat_interval=span(seconds / 6))
+        beats = [next(stream.call).heartbeat.ToNanoseconds() for _ in range(6)]
+        assert 0 < beats[0] < beats[-1] <= time.time_ns()
+        schedule(server, "a")
+        assert ids(stream.take(1)) == ["a"]
 
 
 @pytest.mark.parametrize(

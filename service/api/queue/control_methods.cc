@@ -3,6 +3,7 @@
 
 #include "core/queue/queue_commands.h"
 #include "service/api/convert.h"
+#include "service/api/enums.h"
 #include "service/api/queue/messages.h"
 #include "service/api/queue/methods.h"
 
@@ -64,7 +65,7 @@ absl::StatusOr<PurgeTasks> DecodePurge(const v1::PurgeRequest& request) {
   if (request.state() == v1::TASK_STATE_UNSPECIFIED) {
     return absl::InvalidArgumentError("state is not set; say which tasks to remove");
   }
-  RUNG_ASSIGN_OR_RETURN(const TaskState state, DecodeTaskState(request.state()));
+  RUNG_ASSIGN_OR_RETURN(const TaskState state, ToEnum("state", request.state(), TaskState::kDone));
   return PurgeTasks{request.queue(), state};
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/queue/limits.h"
 #include "service/api/convert.h"
+#include "service/api/enums.h"
 #include "service/api/queue/messages.h"
 
 namespace rung::service {
@@ -128,7 +129,7 @@ void DueStream::SendOutcomes(const std::vector<std::string*>& tokens,
   for (size_t i = 0; i < tokens.size(); ++i) {
     v1::TokenOutcome& answer = *message.add_outcomes();
     answer.set_token(std::move(*tokens[i]));
-    answer.set_outcome(EncodeQueueEnum<v1::AckOutcome>(outcomes[i]));
+    answer.set_outcome(FromEnum<v1::AckOutcome>(outcomes[i]));
     if (i + 1 == tokens.size() || (i + 1) % kOutcomesPerMessage == 0)
       Send(std::exchange(message, {}));
   }

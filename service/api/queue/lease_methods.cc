@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "core/queue/lease_commands.h"
+#include "service/api/enums.h"
 #include "service/api/queue/due_stream.h"
 #include "service/api/queue/messages.h"
 #include "service/api/queue/methods.h"
@@ -31,7 +32,7 @@ void AddLeaseMethods(MethodTable& methods) {
 
   const auto encode_outcomes = [](const std::vector<AckOutcome>& outcomes, auto& response) {
     for (const AckOutcome outcome : outcomes) {
-      response.add_outcomes(EncodeQueueEnum<v1::AckOutcome>(outcome));
+      response.add_outcomes(FromEnum<v1::AckOutcome>(outcome));
     }
   };
   methods.AddUnary<v1::AckRequest, v1::AckResponse>(DecodeAck, encode_outcomes);

@@ -6,6 +6,7 @@
 #include "core/queue/limits.h"
 #include "service/api/calendar_convert.h"
 #include "service/api/convert.h"
+#include "service/api/enums.h"
 
 namespace rung::service {
 
@@ -13,11 +14,6 @@ absl::StatusOr<std::optional<Duration>> DurationIf(bool present, std::string_vie
                                                    const google::protobuf::Duration& span) {
   if (!present) return std::nullopt;
   return ToDuration(field, span);
-}
-
-absl::StatusOr<TaskState> DecodeTaskState(v1::TaskState state) {
-  if (!v1::TaskState_IsValid(state)) return absl::InvalidArgumentError("state is not a TaskState");
-  return static_cast<TaskState>(std::max(state - 1, 0));
 }
 
 absl::StatusOr<TokenCommand> DecodeTokens(
@@ -50,7 +46,7 @@ void EncodeTask(Task&& task, v1::Task& out) {
   if (!task.payload.empty()) out.set_payload(std::move(task.payload));
   SetTimestamp(task.due, *out.mutable_due_time());
   out.set_attempts(task.attempts);
-  out.set_state(EncodeQueueEnum<v1::TaskState>(task.state));
+  out.set_state(FromEnum<v1::TaskState>(task.state));
   if (!task.last_error.empty()) out.set_last_error(std::move(task.last_error));
   if (task.replacement_due)
     SetTimestamp(*task.replacement_due, *out.mutable_replacement_due_time());

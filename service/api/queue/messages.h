@@ -16,7 +16,6 @@ namespace rung::service {
 absl::StatusOr<std::optional<Duration>> DurationIf(bool present, std::string_view field,
                                                    const google::protobuf::Duration& span);
 
-absl::StatusOr<TaskState> DecodeTaskState(v1::TaskState state);
 absl::StatusOr<TokenCommand> DecodeTokens(
     std::string_view field, const google::protobuf::RepeatedPtrField<std::string>& tokens);
 absl::StatusOr<NackTasks> DecodeNack(const v1::NackRequest& request);
@@ -26,11 +25,5 @@ void EncodeTask(Task&& task, v1::Task& out);
 // Also records how late they are.
 void EncodeDeliveries(std::vector<Delivery>&& deliveries, Metrics& metrics,
                       google::protobuf::RepeatedPtrField<v1::Delivery>& out);
-
-// The protos' enums are in the order of the core's, after their unspecified zero.
-template <typename Proto, typename Core>
-Proto EncodeQueueEnum(Core value) {
-  return static_cast<Proto>(static_cast<int>(value) + 1);
-}
 
 }  // namespace rung::service

@@ -1,10 +1,10 @@
-#include <algorithm>
 #include <memory>
 #include <utility>
 
 #include "core/queue/task_commands.h"
 #include "service/api/calendar_convert.h"
 #include "service/api/convert.h"
+#include "service/api/enums.h"
 #include "service/api/queue/messages.h"
 #include "service/api/queue/methods.h"
 
@@ -24,14 +24,9 @@ absl::StatusOr<Repeat> DecodeRepeat(const v1::Repeat& repeat) {
 }
 
 absl::StatusOr<ScheduleTask> DecodeSchedule(const v1::ScheduleRequest& request) {
-  if (!v1::OnConflict_IsValid(request.on_conflict())) {
-    return absl::InvalidArgumentError("on_conflict is not an OnConflict");
-  }
-  ScheduleTask command{
-      .queue = request.queue(),
-      .id = request.id(),
-      .payload = request.payload(),
-      .on_conflict = static_cast<OnConflict>(std::max(request.on_conflict() - 1, 0))};
+  ScheduleTask command{request.queue(), request.id(), request.payload()};
+  RUNG_ASSIGN_OR_RETURN(command.on_conflict,
+                        ToEnum("on_conflict", request.on_conflict(), OnConflict::kLater));
   if (request.has_due_time()) {
     RUNG_ASSIGN_OR_RETURN(command.due, ToWallTime("due_time", request.due_time()));
   }
@@ -46,7 +41,7 @@ absl::StatusOr<ScheduleTask> DecodeSchedule(const v1::ScheduleRequest& request) 
 }
 
 void EncodeSchedule(ScheduleTask::Result&& result, v1::ScheduleResponse& response) {
-  response.set_outcome(EncodeQueueEnum<v1::ScheduleOutcome>(result.outcome));
+  response.set_outcome(FromEnum<v1::ScheduleOutcome>(result.outcome));
   EncodeTask(std::move(result.task), *response.mutable_task());
 }
 
@@ -60,7 +55,7 @@ absl::StatusOr<RescheduleTask> DecodeReschedule(const v1::RescheduleRequest& req
 }
 
 absl::StatusOr<ListTasks> DecodeListTasks(const v1::ListTasksRequest& request) {
-  RUNG_ASSIGN_OR_RETURN(const TaskState state, DecodeTaskState(request.state()));
+  RUNG_ASSIGN_OR_RETURN(const TaskState state, ToEnum("state", request.state(), TaskState::kDone));
   return ListTasks{request.queue(), state, request.page_size(), request.page_token()};
 }
 

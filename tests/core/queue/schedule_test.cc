@@ -189,7 +189,11 @@ TEST_F(ScheduleTest, AnIdIsFreeAfterItsWindowEvenBeforeTheSweepReachesIt) {
 }
 
 TEST(ManyTasksTest, AMillionDueAtOneInstantDrainInOrderAndInSmallSteps) {
+#ifdef __OPTIMIZE__
   constexpr int kTasks = 1'000'000;
+#else
+  constexpr int kTasks = 20'000;
+#endif
   Keyspace keyspace;
   keyspace.set_now(kTestStart);
   for (int i = 0; i < kTasks; ++i) {
