@@ -1,0 +1,84 @@
+// Board commands in process, with a million members of 14 bytes picked uniformly: what each option
+// costs in time and in memory.
+#include <benchmark/benchmark.h>
+
+#include <map>
+#include <random>
+#include <string>
+
+#include "core/board/board_commands.h"
+#include "core/board/read_commands.h"
+#include "core/board/score_commands.h"
+
+namespace rung::bench {
+namespace {
+
+constexpr int kPlayers = 1'000'000;
+
+class FullBoard {
+ public:
+  explicit FullBoard(const BoardSettings& settings) : columns_(settings.columns) {
+    Execute(CreateBoard{"board", settings}, keyspace_).value();
+    for (int i = 0; i < kPlayers; ++i) Run(Score(Player(i)));
+  }
+
+  template <Command C>
+  void Run(const C& command) {
+    benchmark::DoNotOptimize(Execute(command, keyspace_).value());
+  }
+
+  std::string_view AnyPlayer() { return Player(random_() % kPlayers); }
+  AddScore Score(std::string_view player) {
+    return {"board", player, static_cast<double>(random_() % 1'000'000'000), ScoreMode::kSet,
+            std::span(tiebreakers_, columns_.tiebreakers.size())};
+  }
+  double BytesPerMember() { return 1.0 * keyspace_.FindAny("board")->bytes() / kPlayers; }
+
+ private:
+  std::string_view Player(uint64_t number) {
+    for (auto digit = name_.rbegin(); *digit != ':'; ++digit, number /= 10)
+      *digit = '0' + number % 10;
+    return name_;
+  }
+
+  Columns columns_;
+  Keyspace keyspace_;
+  std::mt19937_64 random_;
+  std::string name_ = "player:0000000";
+  int64_t tiebreakers_[kMaxTiebreakers] = {};
+};
+
+template <typename Next>
+void Register(const std::string& name, const BoardSettings& settings, Next next) {
+  const auto run = [=](benchmark::State& state) {
+    FullBoard board(settings);
+    state.counters["bytes/member"] = board.BytesPerMember();
+    for (auto _ : state) board.Run(next(board));
+  };
+  benchmark::RegisterBenchmark(name.c_str(), run)->Iterations(kPlayers);
+}
+
+void RegisterAll() {
+  const std::map<std::string, BoardSettings> boards = {
+      {"default", {}},
+      {"seasons", {.seasons = SeasonSettings{}}},
+      {"tiebreaker", {.columns = {.tiebreakers = {Order::kAscending}}}},
+      {"competition", {.rank_style = RankStyle::kCompetition}},
+      {"dense", {.rank_style = RankStyle::kDense}}};
+  for (const auto& [name, settings] : boards) {
+    Register(name + "/AddScore", settings, [](FullBoard& b) { return b.Score(b.AnyPlayer()); });
+    Register(name + "/Rank", settings, [](FullBoard& b) {
+      return RankMember{"board", b.AnyPlayer()};
+    });
+    Register(name + "/Top10", settings, [](FullBoard& /*b*/) { return TopN{"board"}; });
+  }
+}
+
+}  // namespace
+}  // namespace rung::bench
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  rung::bench::RegisterAll();
+  benchmark::RunSpecifiedBenchmarks();
+}

@@ -1,0 +1,147 @@
+"""What the heavy leaderboard calls cost everyone else, beside the same load without them.
+
+/usr/bin/python3 bench/boards.py [--durable] [--runs N]
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import signal
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from typing import Any
+
+import grpc
+from harness import CLIENT_CORE, Server, load, load_command, rung
+from rung.v1 import leaderboard_pb2 as pb
+from rung.v1.leaderboard_pb2_grpc import LeaderboardServiceStub
+
+MEMBERS = 1_000_000
+BOARDS = 100_000
+WATCHERS = 1_000
+WATCHERS_PER_CONNECTION = 100
+
+
+def latency_during(server: Server, action: Callable[[], object]) -> tuple[float, float, float]:
+    """The action's time, and the p99 and worst of 2,000 Rank calls a second around it, in ms."""
+    options = {"key": "bystander", "members": 1000, "batch": 1, "in_flight": 100, "rate": 2000}
+    command = load_command(server, "grpc", work="rank", operations=10**9, **options)
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as bystander:
+        time.sleep(0.3)
+        start = time.monotonic()
+        action()
+        took = time.monotonic() - start
+        time.sleep(0.7)  # Memory is freed after the reply.
+        bystander.send_signal(signal.SIGINT)
+        report = json.loads(bystander.communicate()[0])
+    return took * 1e3, report["p99_us"] / 1e3, report["max_us"] / 1e3
+
+
+def stalls(server: Server, boards: Any) -> dict[str, tuple[float, float, float]]:
+    """Each close also deletes the season before it, which is as large."""
+
+    def close() -> None:
+        boards.CloseSeason(pb.CloseSeasonRequest(board="league"))
+
+    def erase() -> None:
+        erased = boards.EraseMember(pb.EraseMemberRequest(member="mia"))
+        assert erased.boards == BOARDS
+
+    load(server, "grpc", key="league", work="fill", operations=MEMBERS)
+    add_to_every_level(boards, "mia")
+    return {
+        "Nothing": latency_during(server, lambda: None),
+        f"Close a season of {MEMBERS:,}": latency_during(server, close),
+        f"Erase from {BOARDS:,} boards": latency_during(server, erase),
+    }
+
+
+def add_to_every_level(boards: Any, member: str) -> None:
+    for first in range(0, BOARDS, 1000):
+        levels = (f"level:{number}" for number in range(first, first + 1000))
+        scores = [pb.AddScoreRequest(board=level, member=member) for level in levels]
+        boards.AddScores(pb.AddScoresRequest(scores=scores))
+
+
+def report_stalls(server: Server, runs: int) -> None:
+    boards = LeaderboardServiceStub(grpc.insecure_channel(f"127.0.0.1:{server.grpc_port}"))
+    league = pb.Board(name="league", seasons=pb.SeasonSettings(keep=1, close_queue="payouts"))
+    boards.CreateBoard(pb.CreateBoardRequest(board=league))
+    load(server, "grpc", key="league", work="fill", operations=MEMBERS)
+    boards.CloseSeason(pb.CloseSeasonRequest(board="league"))
+    load(server, "grpc", key="bystander", work="fill", members=1000, operations=1000)
+    add_to_every_level(boards, "zoe")
+
+    results = [stalls(server, boards) for _ in range(runs)]
+    print("| Meanwhile | Takes | Others' p99 | Others' worst |\n|---|---|---|---|")
+    for name in results[0]:
+        columns = zip(*(result[name] for result in results), strict=True)
+        print(f"| {name} |", *(f"{statistics.median(column):.1f} ms |" for column in columns))
+
+
+async def write_while_watched(server: Server, watchers: int) -> tuple[float, float]:
+    """The scores that writers get in each second, and the messages that a watcher does."""
+    request = pb.WatchTopNRequest(board="arena").SerializeToString()
+    channels = [
+        grpc.aio.insecure_channel(
+            f"127.0.0.1:{server.grpc_port}", [("grpc.use_local_subchannel_pool", 1)]
+        )
+        for _ in range(watchers // WATCHERS_PER_CONNECTION)
+    ]
+    # Replies stay bytes: parsing them in Python would starve the writers, who share this core.
+    calls = [
+        channel.unary_stream("/rung.v1.LeaderboardService/WatchTopN")(request)
+        for channel in channels
+        for _ in range(WATCHERS_PER_CONNECTION)
+    ]
+    await asyncio.gather(*(call.read() for call in calls))
+    messages = 0
+
+    async def read(call: Any) -> None:
+        nonlocal messages
+        while await call.read():
+            messages += 1
+
+    readers = [asyncio.create_task(read(call)) for call in calls]
+    options = {"key": "arena", "operations": 3 * MEMBERS, "in_flight": 8, "seed": time.time_ns()}
+    report = await asyncio.to_thread(load, server, "grpc", work="update", **options)
+    for reader in readers:
+        reader.cancel()
+    await asyncio.gather(*(channel.close() for channel in channels))
+    seconds = report["operations"] / report["per_second"]
+    return report["per_second"], messages / max(watchers, 1) / seconds
+
+
+async def report_watchers(server: Server, runs: int) -> None:
+    load(server, "grpc", key="arena", work="fill", operations=MEMBERS)
+    alone, watched, messages = [], [], []
+    for _ in range(runs):
+        alone.append((await write_while_watched(server, 0))[0])
+        scores, each = await write_while_watched(server, WATCHERS)
+        watched.append(scores)
+        messages.append(each)
+    loss = statistics.median(1 - w / a for a, w in zip(alone, watched, strict=True))
+    print(
+        f"\nScores a second: {statistics.median(alone):,.0f} unwatched, "
+        f"{statistics.median(watched):,.0f} with {WATCHERS:,} watchers, who each got "
+        f"{statistics.median(messages):.1f} messages a second. They cost the writers {loss:.0%}."
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--durable", action="store_true", help="in place of --in-memory")
+    parser.add_argument("--runs", type=int, default=5, help="to take the median of")
+    arguments = parser.parse_args()
+    os.sched_setaffinity(0, {int(CLIENT_CORE)})
+    with rung(arguments.durable) as server:
+        report_stalls(server, arguments.runs)
+    with rung(arguments.durable) as server:
+        asyncio.run(report_watchers(server, arguments.runs))
+
+
+if __name__ == "__main__":
+    main()
