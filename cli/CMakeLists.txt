@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(Protobuf REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
+pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
 # What needs no server, and so no gRPC.
@@ -10,6 +11,6 @@ rung_library(rung_cli_text
 rung_library(rung_cli_files SOURCES files/*.cc LINK rung_cli_text rung_messages ${CSV_LIBRARY})
 
 rung_program(rung
-  SOURCES main.cc frame/*.cc board/*.cc keys/*.cc queue/*.cc
-  LINK rung_cli_files rung_stubs CLI11::CLI11)
+  SOURCES main.cc frame/*.cc board/*.cc import_redis/*.cc keys/*.cc queue/*.cc
+  LINK rung_cli_files rung_stubs CLI11::CLI11 PkgConfig::hiredis)
 target_compile_definitions(rung PRIVATE RUNG_VERSION="${PROJECT_VERSION}")

@@ -1,5 +1,6 @@
 #include "cli/board/commands.h"
 #include "cli/frame/program.h"
+#include "cli/import_redis/commands.h"
 #include "cli/keys/commands.h"
 #include "cli/queue/commands.h"
 
@@ -13,5 +14,6 @@ int main(int argc, char** argv) {
                              {"Tasks", cli::AddQueueCommands},
                              {"Keys", cli::AddKeyCommands},
                              {"Data", cli::AddFileCommands},
+                             {"Data", cli::AddImportRedisCommands},
                          });
 }

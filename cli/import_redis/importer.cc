@@ -1,0 +1,189 @@
+#include "cli/import_redis/importer.h"
+
+#include <google/protobuf/util/time_util.h>
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "cli/frame/output.h"
+#include "cli/text/failure.h"
+#include "cli/text/unicode.h"
+#include "rung/v1/batch.grpc.pb.h"
+#include "rung/v1/key.grpc.pb.h"
+
+namespace rung::cli {
+namespace {
+
+// The server would refuse these too, but some would not fit a request.
+constexpr size_t kLongestKey = 512;
+constexpr size_t kLongestMember = 64 << 10;
+
+constexpr size_t kImportBatchBytes = 1 << 20;
+constexpr size_t kOperationBytes = 256;  // Keeps a batch under the limit on operations too.
+constexpr size_t kMemberFramingBytes = 24;
+// Redis's expiries reach further than Rung's.
+constexpr std::chrono::milliseconds kLongestLife = std::chrono::years(5000);
+
+bool IsRedisSet(std::string_view type) { return type == "set" || type == "zset"; }
+bool IsRungSet(std::string_view type) { return type == "set" || type == "sorted_set"; }
+
+bool IsRungKey(std::string_view key) {
+  return !key.empty() && key.size() <= kLongestKey && Utf8PrefixLength(key) == key.size();
+}
+
+// Why the page that was just read ends the copy, if it does.
+std::optional<std::string> Obstacle(const RedisValue& value) {
+  if (value.vanished) return "it was deleted or replaced in Redis during the import";
+  const auto too_long = [](const std::string& member) { return member.size() > kLongestMember; };
+  if (std::ranges::any_of(value.members, too_long)) return "it has a member longer than 64 KiB";
+  return std::nullopt;
+}
+
+}  // namespace
+
+RedisImporter::RedisImporter(RedisSource& redis, const Connection& rung, Options options)
+    : redis_(redis), rung_(rung), options_(std::move(options)), progress_("Importing", "members") {}
+
+void RedisImporter::Import() {
+  redis_.ForEachKeyPage(options_.pattern, [&](std::span<const std::string> keys) {
+    std::vector<RedisValue> values = Choose(keys);
+    redis_.ReadPages(values);
+    for (RedisValue& value : values) Copy(value);
+    Flush();
+  });
+  progress_.Clear();
+}
+
+std::vector<RedisValue> RedisImporter::Choose(std::span<const std::string> keys) {
+  std::vector<RedisValue> candidates;
+  const std::vector<std::string> types = redis_.Types(keys);
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (types[i] == "none") continue;
+    if (!IsRedisSet(types[i])) {
+      Skip(keys[i], "it is a " + types[i]);
+    } else if (!IsRungKey(keys[i])) {
+      Skip(keys[i], "a key in Rung is UTF-8, of 1 to 512 bytes");
+    } else {
+      candidates.push_back({.key = keys[i], .sorted = types[i] == "zset"});
+      AddOperation(keys[i].size()).mutable_key_describe()->set_key(keys[i]);
+    }
+  }
+
+  std::vector<RedisValue> chosen;
+  const v1::ExecuteResponse existing = Flush();
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    const std::string& type = existing.results(i).key_describe().type();
+    if (type.empty() || (IsRungSet(type) && !options_.keep_existing)) {
+      chosen.push_back(std::move(candidates[i]));
+    } else {
+      Skip(candidates[i].key, IsRungSet(type) ? "Rung has it already" : "in Rung it is a " + type);
+    }
+  }
+  return chosen;
+}
+
+void RedisImporter::Copy(RedisValue& value) {
+  const std::string staging =
+      absl::StrFormat("rung-import:%016x", std::hash<std::string>()(value.key));
+  const auto clear_staging = [&] { AddOperation(0).mutable_key_delete()->add_keys(staging); };
+  clear_staging();
+  int64_t members = 0;
+  size_t additions = 0;
+  while (true) {
+    if (const std::optional<std::string> obstacle = Obstacle(value)) {
+      clear_staging();
+      return Skip(value.key, *obstacle);
+    }
+    additions += Stage(value, staging);
+    members += value.members.size();
+    if (value.on_last_page()) break;
+    redis_.ReadPages({&value, 1});
+  }
+  // A failure does not stop a batch. If a lone addition fails there is nothing to rename; with
+  // several, the rename must wait until all are known to have succeeded.
+  if (additions > 1) Flush();
+  Publish(value, staging);
+  totals_.members += members;
+  ++(value.sorted ? totals_.sorted_sets : totals_.sets);
+}
+
+size_t RedisImporter::Stage(const RedisValue& value, const std::string& staging) {
+  size_t additions = 0;
+  for (size_t i = 0; i < value.members.size(); ++additions) {
+    if (BatchIsFull()) Flush();
+    v1::Operation& add = AddOperation(0);
+    value.sorted ? add.mutable_sorted_set_add()->set_key(staging)
+                 : add.mutable_set_add()->set_key(staging);
+    do {
+      if (value.sorted) {
+        v1::ScoredMember& scored = *add.mutable_sorted_set_add()->add_members();
+        scored.set_member(value.members[i]);
+        scored.set_score(value.scores[i]);
+      } else {
+        add.mutable_set_add()->add_members(value.members[i]);
+      }
+      batch_bytes_ += value.members[i].size() + kMemberFramingBytes;
+    } while (++i < value.members.size() && !BatchIsFull());
+  }
+  progress_.Advance(value.members.size());
+  return additions;
+}
+
+void RedisImporter::Publish(const RedisValue& value, const std::string& staging) {
+  v1::KeyServiceRenameRequest& rename = *AddOperation(value.key.size()).mutable_key_rename();
+  rename.set_key(staging);
+  rename.set_destination(value.key);
+  if (!value.time_to_live) return;
+
+  v1::KeyServiceExpireRequest& expire = *AddOperation(value.key.size()).mutable_key_expire();
+  expire.set_key(value.key);
+  *expire.mutable_ttl() = google::protobuf::util::TimeUtil::MillisecondsToDuration(
+      std::min(*value.time_to_live, kLongestLife).count());
+}
+
+void RedisImporter::Prune() {
+  v1::KeyServiceListRequest list;
+  list.set_pattern(options_.pattern);
+  rung_.ForEachPage(&v1::KeyService::Stub::List, list, [&](const v1::KeyServiceListResponse& page) {
+    std::vector<std::string> keys;
+    for (const v1::ListedKey& listed : page.keys()) {
+      if (IsRungSet(listed.description().type())) keys.push_back(listed.key());
+    }
+    const std::vector<std::string> types = redis_.Types(keys);
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (IsRedisSet(types[i])) continue;
+      AddOperation(keys[i].size()).mutable_key_delete()->add_keys(keys[i]);
+      ++totals_.pruned;
+    }
+    Flush();
+    return true;
+  });
+}
+
+void RedisImporter::Skip(const std::string& key, const std::string& reason) {
+  progress_.Clear();
+  Output::Warn(absl::StrFormat("skipped \"%s\": %s", key.substr(0, kLongestKey), reason));
+  ++totals_.skipped;
+}
+
+v1::Operation& RedisImporter::AddOperation(size_t bytes) {
+  batch_bytes_ += kOperationBytes + bytes;
+  return *batch_.add_operations();
+}
+
+bool RedisImporter::BatchIsFull() const { return batch_bytes_ >= kImportBatchBytes; }
+
+v1::ExecuteResponse RedisImporter::Flush() {
+  if (batch_.operations().empty()) return {};
+  v1::ExecuteResponse response = rung_.Call(&v1::BatchService::Stub::Execute, batch_);
+  batch_.Clear();
+  batch_bytes_ = 0;
+  for (const v1::Result& result : response.results()) {
+    if (result.has_error()) throw Failure("the import stopped: " + result.error().message());
+  }
+  return response;
+}
+
+}  // namespace rung::cli
