@@ -11,7 +11,9 @@ rung_library(rung_api
   LINK rung_engine rung_messages rung_metrics PkgConfig::xxhash)
 rung_library(rung_grpc SOURCES grpc/*.cc LINK rung_api ${GRPC_REFLECTION} PkgConfig::grpc)
 
-rung_program(rungd SOURCES *.cc LINK rung_grpc spdlog::spdlog)
+add_subdirectory(resp)
+
+rung_program(rungd SOURCES *.cc LINK rung_grpc rung_resp spdlog::spdlog)
 target_compile_definitions(rungd PRIVATE RUNG_VERSION="${PROJECT_VERSION}")
 if(NOT RUNG_SANITIZE)
   target_link_libraries(rungd PRIVATE PkgConfig::jemalloc)

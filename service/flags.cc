@@ -51,6 +51,8 @@ Flags ParseFlags(int argc, char** argv) {
   app.add_option("--metrics-listen", flags.metrics_listen, "Where to serve /metrics")
       ->type_name("IP:PORT");
   AddStorageFlags(app, flags);
+  app.add_option("--resp-listen", flags.resp_listen, "Where to serve the Redis protocol, if at all")
+      ->type_name("HOST:PORT");
   app.add_option("--zset-max-ziplist-entries", flags.ziplist.max_entries,
                  "The most members that a key may have and stay packed")
       ->check(CLI::Range(size_t{0}, ZiplistLimits::kMostEntries));

@@ -10,6 +10,7 @@ namespace rung::service {
 struct Flags {
   std::string listen = "127.0.0.1:7400";
   std::string metrics_listen = "127.0.0.1:7401";
+  std::string resp_listen;  // Empty: no Redis port.
   std::string data_dir = "rung-data";
   bool in_memory = false;
   std::string restore;  // Empty: no backup to load.

@@ -17,6 +17,7 @@
 #include "service/grpc/grpc_server.h"
 #include "service/load.h"
 #include "service/metrics/metrics.h"
+#include "service/resp/net/resp_server.h"
 
 namespace rung::service {
 namespace {
@@ -72,6 +73,12 @@ absl::Status Serve(const Flags& flags) {
   AddAllMethods(methods);
   RUNG_RETURN_IF_ERROR(metrics.Serve(flags.metrics_listen));
   RUNG_ASSIGN_OR_RETURN(const auto grpc, GrpcServer::Start(flags.listen, methods));
+  std::unique_ptr<RespServer> redis;
+  if (!flags.resp_listen.empty()) {
+    const resp::Settings settings{.ziplist = flags.ziplist, .durable = !flags.in_memory};
+    RUNG_ASSIGN_OR_RETURN(redis, RespServer::Start(flags.resp_listen, settings, engine, metrics));
+    spdlog::info("serving the Redis protocol on {}", flags.resp_listen);
+  }
   spdlog::info("serving gRPC on {} and metrics on {}", flags.listen, flags.metrics_listen);
 
   int signal = 0;

@@ -1,1 +1,2 @@
 rung_test(engine_test SOURCES engine/*.cc LINK rung_engine)
+rung_test(resp_test SOURCES resp/*.cc LINK rung_resp_protocol)

@@ -1,0 +1,162 @@
+// The commands that describe the server. They leave out whatever Rung has no true value for.
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "core/keys/commands.h"
+#include "core/keys/glob.h"
+#include "service/resp/commands/table.h"
+
+namespace rung::service::resp {
+namespace {
+
+using NamedTexts = std::vector<std::pair<std::string_view, std::string>>;
+
+NamedTexts InfoSections(const Port& port, size_t keys) {
+  const auto uptime = std::chrono::steady_clock::now() - port.since;
+  return {
+      {"Server", absl::StrFormat("redis_version:%s\r\nserver_name:rung\r\nrung_version:%s\r\n"
+                                 "redis_mode:standalone\r\nprocess_id:%d\r\ntcp_port:%d\r\n"
+                                 "uptime_in_seconds:%d\r\n",
+                                 kRedisVersion, RUNG_VERSION, getpid(), port.number,
+                                 uptime / std::chrono::seconds(1))},
+      {"Clients", absl::StrFormat("connected_clients:%d\r\nblocked_clients:%d\r\nmaxclients:%d\r\n",
+                                  port.clients.size(), port.blocked_clients.load(), kMaxClients)},
+      {"Persistence", absl::StrFormat("loading:0\r\naof_enabled:%d\r\n", port.settings.durable)},
+      {"Stats", absl::StrFormat("total_connections_received:%d\r\ntotal_commands_processed:%d\r\n",
+                                port.total_clients, port.total_commands)},
+      {"Replication", "role:master\r\n"},
+      {"Cluster", "cluster_enabled:0\r\n"},
+      {"Keyspace", keys == 0 ? "" : absl::StrFormat("db0:keys=%d\r\n", keys)},
+  };
+}
+
+void Info(Call& call) {
+  const auto wanted = [asked = call.Rest()](std::string_view section) {
+    return asked.empty() || std::any_of(asked.begin(), asked.end(), [&](std::string_view word) {
+             return SameWord(word, section) || SameWord(word, "all") || SameWord(word, "default") ||
+                    SameWord(word, "everything");
+           });
+  };
+  call.Run(CountAllKeys{}, [wanted, &port = call.port](Writer& out, size_t keys) {
+    std::string text;
+    for (const auto& [section, lines] : InfoSections(port, keys)) {
+      if (!wanted(section)) continue;
+      absl::StrAppendFormat(&text, "%s# %s\r\n%s", text.empty() ? "" : "\r\n", section, lines);
+    }
+    out.Text(text);
+  });
+}
+
+NamedTexts Parameters(const Settings& settings) {
+  const std::string entries = std::to_string(settings.ziplist.max_entries);
+  const std::string value = std::to_string(settings.ziplist.max_value_bytes);
+  return {
+      {"appendfsync", settings.durable ? "always" : "no"},
+      {"appendonly", settings.durable ? "yes" : "no"},
+      {"databases", "1"},
+      {"maxclients", std::to_string(kMaxClients)},
+      {"maxmemory-policy", "noeviction"},
+      {"save", ""},
+      {"timeout", "0"},
+      {"zset-max-listpack-entries", entries},
+      {"zset-max-listpack-value", value},
+      {"zset-max-ziplist-entries", entries},
+      {"zset-max-ziplist-value", value},
+  };
+}
+
+void ConfigGet(Call& call) {
+  call.Reply([patterns = call.Rest(), &settings = call.port.settings](Writer& out) {
+    NamedTexts parameters = Parameters(settings);
+    std::erase_if(parameters, [&](const auto& parameter) {
+      return std::none_of(patterns.begin(), patterns.end(), [&](std::string_view pattern) {
+        return GlobMatches(absl::AsciiStrToLower(std::string(pattern)), parameter.first);
+      });
+    });
+    out.Map(parameters.size());
+    for (const auto& [name, value] : parameters) {
+      out.Bulk(name);
+      out.Bulk(value);
+    }
+  });
+}
+
+// The members of a family, or with no name, the commands that belong to none.
+std::vector<const CommandSpec*> CommandsUnder(std::string_view family) {
+  std::vector<const CommandSpec*> commands;
+  for (const CommandSpec& spec : AllCommands()) {
+    const size_t bar = spec.name.find('|');
+    if (spec.name.substr(0, bar == spec.name.npos ? 0 : bar) == family) commands.push_back(&spec);
+  }
+  return commands;
+}
+
+void WriteSpecs(Writer& out, const std::vector<const CommandSpec*>& specs) {
+  out.Array(specs.size());
+  for (const CommandSpec* spec : specs) {
+    if (spec == nullptr) {
+      out.Null();
+      continue;
+    }
+    std::vector<std::string_view> flags;
+    if (spec->kind == CommandSpec::kRead) flags.emplace_back("readonly");
+    if (spec->kind == CommandSpec::kWrite) flags.emplace_back("write");
+    if (spec->keys.counted) flags.emplace_back("movablekeys");
+
+    out.Array(10);
+    out.Bulk(spec->name);
+    out.Integer(spec->arity);
+    out.Set(flags.size());
+    for (const std::string_view flag : flags) out.Simple(flag);
+    out.Integer(spec->keys.first);
+    out.Integer(spec->keys.last);
+    out.Integer(spec->keys.first == 0 ? 0 : 1);
+    out.Set(0);  // ACL categories
+    out.Set(0);  // Tips
+    out.Set(0);  // Key specifications
+    WriteSpecs(out, CommandsUnder(spec->name));
+  }
+}
+
+void DescribeCommands(Call& call) {
+  if (call.remaining() > kMaxPageEntries) {
+    call.Fail(absl::StrFormat("ERR name at most %d commands", kMaxPageEntries));
+  }
+  call.Reply([names = call.Rest()](Writer& out) {
+    std::vector<const CommandSpec*> specs(names.size());
+    std::transform(names.begin(), names.end(), specs.begin(), FindCommand);
+    WriteSpecs(out, names.empty() ? CommandsUnder("") : specs);
+  });
+}
+
+void CountCommands(Call& call) {
+  call.Reply([](Writer& out) { out.Integer(CommandsUnder("").size()); });
+}
+
+void ListCommands(Call& call) {
+  call.Reply([](Writer& out) {
+    out.Array(AllCommands().size());
+    for (const CommandSpec& spec : AllCommands()) out.Bulk(spec.name);
+  });
+}
+
+}  // namespace
+
+std::vector<CommandSpec> ServerCommands() {
+  using enum CommandSpec::Kind;
+  return {
+      {"command", -1, kFamily, kNoKeys, DescribeCommands},
+      {"command|count", 2, kConnection, kNoKeys, CountCommands},
+      {"command|info", -2, kConnection, kNoKeys, DescribeCommands},
+      {"command|list", -2, kConnection, kNoKeys, ListCommands},
+      {"config", -2, kFamily, kNoKeys, nullptr},
+      {"config|get", -3, kConnection, kNoKeys, ConfigGet},
+      {"info", -1, kConnection, kNoKeys, Info},
+  };
+}
+
+}  // namespace rung::service::resp

@@ -1,0 +1,81 @@
+// Moves one client's bytes between its socket and its session, and its requests to the engine.
+//
+// It reads on while a request is with the engine, to notice a client that leaves and to let the
+// next request grow. It also reads on while replies are unsent, because many clients send a whole
+// pipeline before they read any of it. It lives as long as a read, a write or a request is under
+// way. All but Done run on the port's thread.
+#pragma once
+
+#include <array>
+#include <asio/executor_work_guard.hpp>
+#include <asio/io_context.hpp>
+#include <asio/ip/tcp.hpp>
+#include <asio/steady_timer.hpp>
+#include <chrono>
+#include <memory>
+#include <string>
+#include <unordered_set>
+
+#include "service/engine/engine.h"
+#include "service/metrics/metrics.h"
+#include "service/resp/session/session.h"
+
+namespace rung::service::resp {
+
+using Executor = asio::io_context::executor_type;
+using Socket = asio::basic_stream_socket<asio::ip::tcp, Executor>;
+
+class Connection final : public std::enable_shared_from_this<Connection>, private Request {
+ public:
+  struct Shared {
+    Engine& engine;
+    MethodMetrics& metrics;
+    Port port;
+    std::unordered_set<Connection*> connections;
+  };
+
+  Connection(Socket socket, Shared& shared);
+  ~Connection() override { shared_.connections.erase(this); }
+
+  // Does whatever can be done now. Call it once to start.
+  void Pump();
+  // Closes as soon as the request under way, if any, has been answered.
+  void Stop();
+
+ private:
+  void Submit();
+  void Done(absl::Status status) override;
+  void Finish(const absl::Status& status);
+  void CancelWait();
+
+  void Read();
+  void Write();
+  void Linger();
+  void CloseAfter(std::chrono::seconds patience);
+  void Close();
+
+  size_t unsent() const { return output_.size() - sent_; }
+  bool in_engine() const { return self_ != nullptr; }
+  bool may_wait() const { return wait > Duration::zero(); }
+
+  Shared& shared_;
+  Socket socket_;
+  asio::executor_work_guard<Executor> work_;  // The thread must outlast a request in the engine.
+  asio::steady_timer deadline_;
+  Session session_;
+
+  std::shared_ptr<Connection> self_;  // While a request is with the engine.
+  std::chrono::steady_clock::time_point submitted_;
+  bool submitting_ = false;
+
+  std::string output_;
+  size_t sent_ = 0;
+  bool writing_ = false;  // Waiting for room in the socket.
+  bool reading_ = false;
+  bool input_ended_ = false;
+  bool lingering_ = false;
+  bool stopping_ = false;
+  std::array<char, 16 << 10> chunk_;
+};
+
+}  // namespace rung::service::resp

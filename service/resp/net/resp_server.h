@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "service/engine/engine.h"
+#include "service/metrics/metrics.h"
+#include "service/resp/session/client.h"
+
+namespace rung::service {
+
+// Serves the Redis protocol, on one thread of its own.
+class RespServer {
+ public:
+  static absl::StatusOr<std::unique_ptr<RespServer>> Start(const std::string& address,
+                                                           const resp::Settings& settings,
+                                                           Engine& engine, Metrics& metrics);
+
+  // Lets the requests under way finish, and closes every connection. Drain the engine first, and
+  // keep it running until this returns.
+  virtual ~RespServer() = default;
+};
+
+}  // namespace rung::service

@@ -1,0 +1,59 @@
+// What the Redis port knows about itself and its clients. It belongs to the port's thread, except
+// where a member says otherwise.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/container/encoding.h"
+#include "core/keyspace/keyspace.h"
+#include "service/resp/protocol/writer.h"
+
+namespace rung::service::resp {
+
+inline constexpr size_t kMaxClients = 10'000;
+
+// The commands since MULTI.
+struct Transaction {
+  std::string commands;  // As a client would send them.
+  size_t size = 0;
+  bool spoiled = false;  // One was refused, so EXEC will be.
+};
+
+using WatchedKeys = absl::flat_hash_map<std::string, Version>;
+
+struct Client {
+  int64_t id = 0;
+  std::string address;
+  std::chrono::steady_clock::time_point since = std::chrono::steady_clock::now();
+  std::string name;
+  std::string library;
+  std::string library_version;
+  Protocol protocol = Protocol::kResp2;
+  bool leaving = false;  // No more of its commands are read.
+  std::optional<Transaction> transaction;
+  WatchedKeys watched;  // Only commands touch this, as the engine runs them.
+};
+
+// The settings of the server that CONFIG GET and INFO report.
+struct Settings {
+  ZiplistLimits ziplist;
+  bool durable = false;
+};
+
+struct Port {
+  Settings settings;
+  uint16_t number = 0;
+  std::chrono::steady_clock::time_point since = std::chrono::steady_clock::now();
+  std::map<int64_t, const Client*> clients;
+  int64_t total_clients = 0;
+  int64_t total_commands = 0;
+  std::atomic<int64_t> blocked_clients = 0;  // A wait can end on any thread.
+};
+
+}  // namespace rung::service::resp

@@ -1,0 +1,87 @@
+#include "service/resp/session/pipeline.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+
+namespace rung::service::resp {
+namespace {
+
+constexpr size_t kRequestReplyBytes = 8 << 20;
+constexpr size_t kMaxTransactionReplyBytes = 256 << 20;
+
+const char* ErrorPrefix(absl::StatusCode code) {
+  switch (code) {
+    case absl::StatusCode::kResourceExhausted:
+      return "OOM command not allowed: ";
+    case absl::StatusCode::kUnavailable:
+      return "TRYAGAIN ";
+    default:
+      return "ERR ";
+  }
+}
+
+}  // namespace
+
+void WriteError(Writer& out, const absl::Status& status) {
+  out.Error(IsWrongType(status)
+                ? "WRONGTYPE Operation against a key holding the wrong kind of value"
+                : absl::StrCat(ErrorPrefix(status.code()), status.message()));
+}
+
+bool Pipeline::Advance(std::string& out, size_t limit, Request& request) {
+  for (; written_ < steps_.size(); ++written_) {
+    if (out.size() >= limit) return false;
+    Step& step = *steps_[written_];
+    if (step.pending != nullptr) {
+      Gather(request);
+      return true;
+    }
+    Writer writer(out, step.protocol);
+    if (!step.aborted()) step.Write(writer);
+  }
+  Clear();
+  return false;
+}
+
+void Pipeline::Gather(Request& request) {
+  operations_.clear();
+  reply_bytes_ = 0;
+  full_ = false;
+  request.wait = steps_[written_]->wait;
+  for (const Step* step : std::span(steps_).subspan(written_)) {
+    const bool alone = request.wait > Duration::zero() || step->wait > Duration::zero();
+    if (alone && !operations_.empty()) break;
+    if (step->pending != nullptr) operations_.push_back(step->pending);
+  }
+  request.operations = operations_;
+}
+
+bool Pipeline::Admit(Step& step) {
+  if (step.exec == nullptr) full_ = reply_bytes_ > kRequestReplyBytes;
+  if (full_) return false;
+  step.pending = nullptr;
+  return !step.aborted();
+}
+
+void Pipeline::Charge(const Step& step, Operation& operation, size_t reply_bytes) {
+  const bool overflows = step.exec != nullptr && reply_bytes_ > kMaxTransactionReplyBytes;
+  if (overflows && reply_bytes > kSmallReplyBytes) {
+    operation.Refuse(absl::OutOfRangeError(absl::StrFormat(
+        "the command ran, but its reply was dropped: a transaction's replies may take %s",
+        FormatBytes(kMaxTransactionReplyBytes))));
+  }
+  reply_bytes_ += reply_bytes;
+}
+
+void Pipeline::Refuse(const absl::Status& status) {
+  for (Operation* operation : operations_) operation->Refuse(status);
+}
+
+void Pipeline::Clear() {
+  for (Step* step : steps_) std::destroy_at(step);
+  steps_.clear();
+  written_ = 0;
+  arena_.release();
+}
+
+}  // namespace rung::service::resp

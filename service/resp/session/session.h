@@ -1,0 +1,61 @@
+// One client's conversation, without its socket: bytes go in, and requests for the engine and
+// replies come out. Not thread-safe.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "service/engine/request.h"
+#include "service/resp/protocol/parser.h"
+#include "service/resp/session/client.h"
+#include "service/resp/session/pipeline.h"
+
+namespace rung::service::resp {
+
+// Gives back the memory of a buffer that one large command or reply has left behind.
+template <typename Buffer>
+void Trim(Buffer& buffer) {
+  constexpr size_t kKeptBytes = 256 << 10;
+  if (buffer.capacity() * sizeof(buffer[0]) > kKeptBytes && buffer.size() < buffer.capacity() / 4) {
+    buffer.shrink_to_fit();
+  }
+}
+
+class Session {
+ public:
+  // The client is listed in `port` while the session lasts.
+  Session(Port& port, std::string address);
+  ~Session() { port_.clients.erase(client_.id); }
+
+  // May be called while a request is with the engine.
+  void Receive(std::string_view bytes);
+  // False while enough input is waiting its turn.
+  bool wants_input() const;
+
+  // Writes the replies that are ready, until `out` has `limit` bytes. Returns true if it has filled
+  // in `request` instead: submit that, and call Finish with its status before advancing again.
+  bool Advance(std::string& out, size_t limit, Request& request);
+  void Finish(const absl::Status& status);
+
+  // Whether each complete command has its reply, as of the last Advance.
+  bool idle() const { return pipeline_.empty(); }
+  // After QUIT, a malformed frame or a cancelled wait.
+  bool leaving() const { return client_.leaving; }
+
+ private:
+  void ReadCommands();
+
+  Port& port_;
+  Client client_;
+  Parser parser_;
+  std::vector<std::string_view> words_;
+  // The pipeline points into `input_`, so what arrives meanwhile waits in `backlog_`.
+  std::string backlog_;
+  std::string input_;
+  size_t parsed_bytes_ = 0;
+  Pipeline pipeline_;
+};
+
+}  // namespace rung::service::resp
