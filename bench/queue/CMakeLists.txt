@@ -1,0 +1,4 @@
+if(RUNG_TESTS)
+  pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
+  rung_program(queue_load SOURCES *.cc LINK rung_stubs PkgConfig::hiredis PkgConfig::jemalloc)
+endif()

@@ -1,0 +1,46 @@
+// One connection to each of the servers compared. All of them throw if a reply is not as expected.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace rung::bench {
+
+using Clock = std::chrono::system_clock;
+
+inline constexpr int kBatchTasks = 100;
+inline const std::string kPayload(100, 'x');
+
+inline void Expect(bool condition, const std::string& problem) {
+  if (!condition) throw std::runtime_error(problem);
+}
+
+class BatchClient {
+ public:
+  virtual ~BatchClient() = default;
+  // Three round trips: schedules tasks with these ids, leases as many, and acks those.
+  virtual void Cycle(const std::vector<std::string>& ids) = 0;
+};
+
+class TimerClient {
+ public:
+  virtual ~TimerClient() = default;
+  // Adds tasks that are due in a day.
+  virtual void AddBacklog(int tasks) = 0;
+  // Adds a task that is due a second after `now`.
+  virtual void AddTimer(Clock::time_point now, const std::string& payload) = 0;
+  // Waits for tasks, calling `arrived` for each before acking it.
+  virtual void Receive(int tasks, const std::function<void(const std::string&)>& arrived) = 0;
+};
+
+// The servers are on loopback.
+std::unique_ptr<BatchClient> RungBatchClient(int port);
+std::unique_ptr<BatchClient> RedisBatchClient(int port);
+std::unique_ptr<TimerClient> RungTimerClient(int port);
+std::unique_ptr<TimerClient> BeanstalkTimerClient(int port);
+
+}  // namespace rung::bench

@@ -1,0 +1,84 @@
+// The load for queues.py, which starts the servers and reads the numbers that this prints.
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <iostream>
+#include <thread>
+
+#include "bench/queue/clients.h"
+
+namespace rung::bench {
+namespace {
+
+using Microseconds = std::chrono::duration<double, std::micro>;
+
+// Prints how many tasks were finished, and in how many seconds.
+void Throughput(const std::function<std::unique_ptr<BatchClient>()>& connect, int seconds) {
+  constexpr int kConnections = 8;
+  std::atomic<int64_t> tasks = 0;
+  const Clock::time_point start = Clock::now();
+  std::vector<std::future<void>> connections(kConnections);
+  for (std::future<void>& connection : connections) {
+    connection = std::async(std::launch::async, [&] {
+      const std::unique_ptr<BatchClient> client = connect();
+      std::vector<std::string> ids(kBatchTasks);
+      while (Clock::now() < start + std::chrono::seconds(seconds)) {
+        int64_t number = tasks.fetch_add(kBatchTasks);
+        for (std::string& id : ids) id = "task" + std::to_string(number++);
+        client->Cycle(ids);
+      }
+    });
+  }
+  for (std::future<void>& connection : connections) connection.get();
+  std::cout << tasks << ' ' << std::chrono::duration<double>(Clock::now() - start).count() << '\n';
+}
+
+// Prints the microseconds from each task's due time to its arrival, at 1,000 tasks a second. They
+// are scheduled from several connections, so that waiting for the disk does not lower the rate.
+void Lateness(const std::function<std::unique_ptr<TimerClient>()>& connect, int seconds) {
+  constexpr int kProducers = 8;
+  const int tasks = seconds * 1000;
+  const Clock::time_point start = Clock::now() + std::chrono::milliseconds(100);
+  const auto produce = [&](int first) {
+    const std::unique_ptr<TimerClient> client = connect();
+    for (int i = first; i < tasks; i += kProducers) {
+      std::this_thread::sleep_until(start + std::chrono::milliseconds(i));
+      const Clock::time_point now = Clock::now();
+      std::string payload = std::to_string(now.time_since_epoch().count());
+      payload.resize(kPayload.size(), ' ');
+      client->AddTimer(now, payload);
+    }
+  };
+  std::vector<std::future<void>> producers(kProducers);
+  for (int i = 0; i < kProducers; ++i) producers[i] = std::async(std::launch::async, produce, i);
+
+  std::vector<Microseconds> lateness;
+  connect()->Receive(tasks, [&](const std::string& payload) {
+    const Clock::time_point sent{Clock::duration(std::stoll(payload))};
+    lateness.emplace_back(Clock::now() - sent - std::chrono::seconds(1));
+  });
+  for (std::future<void>& producer : producers) producer.get();
+  for (const Microseconds late : lateness) std::cout << late.count() << '\n';
+}
+
+}  // namespace
+}  // namespace rung::bench
+
+int main(int argc, char** argv) {
+  namespace bench = rung::bench;
+  if (argc != 5) {
+    std::cerr << "usage: queue_load throughput|backlog|lateness SERVER PORT SECONDS|TASKS\n";
+    return 2;
+  }
+  const std::string job = argv[1];
+  const bool is_rung = std::string(argv[2]) == "rung";
+  const int port = std::stoi(argv[3]);
+  const int amount = std::stoi(argv[4]);
+  const auto batches =
+      std::bind_front(is_rung ? bench::RungBatchClient : bench::RedisBatchClient, port);
+  const auto timers =
+      std::bind_front(is_rung ? bench::RungTimerClient : bench::BeanstalkTimerClient, port);
+  if (job == "throughput") bench::Throughput(batches, amount);
+  if (job == "backlog") timers()->AddBacklog(amount);
+  if (job == "lateness") bench::Lateness(timers, amount);
+}

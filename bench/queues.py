@@ -1,0 +1,173 @@
+"""Measures Rung's queues beside Redis and beanstalkd, which must be on PATH.
+
+/usr/bin/python3 bench/queues.py [throughput] [lateness] [idle] [drain]
+"""
+
+import argparse
+import asyncio
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack
+
+import grpc
+import harness
+from google.protobuf.timestamp_pb2 import Timestamp
+from harness import Server
+from rung.v1 import batch_pb2, batch_pb2_grpc, queue_pb2, queue_pb2_grpc
+from rung.v1.leaderboard_pb2 import AddScoreRequest
+from rung.v1.leaderboard_pb2_grpc import LeaderboardServiceStub
+
+MILLION = 1_000_000
+SECONDS = 4
+
+
+def load(job: str, server: Server, amount: int) -> list[float]:
+    """Runs queue_load, and returns the numbers that it prints."""
+    kind, port = ("rung", server.grpc_port) if server.grpc_port else ("peer", server.redis_port)
+    command = ["taskset", "-c", harness.CLIENT_CORE, harness.BIN / "queue_load", job, kind]
+    printed = subprocess.check_output([*map(str, command), str(port), str(amount)])
+    return [float(word) for word in printed.split()]
+
+
+def percentiles(samples: Sequence[float]) -> tuple[float, float, float]:
+    cuts = statistics.quantiles(samples, n=1000, method="inclusive")
+    return cuts[499], cuts[989], cuts[998]
+
+
+def print_medians(title: str, runs: dict[str, list[Sequence[float]]]) -> None:
+    print(title)
+    for name, rows in runs.items():
+        medians = (statistics.median(column) for column in zip(*rows, strict=True))
+        print(f"  {name:18}" + "".join(f"{value:>12,.0f}" for value in medians))
+
+
+def throughput(rounds: int) -> None:
+    runs: dict[str, list[Sequence[float]]] = defaultdict(list)
+    for _ in range(rounds):
+        for starting in harness.rung(durable=True), harness.peer("redis-server", durable=True):
+            with starting as server:
+                before = server.cpu_seconds()
+                tasks, seconds = load("throughput", server, SECONDS)
+                cpu_ns = (server.cpu_seconds() - before) * 1e9 / tasks
+                runs[server.name].append((tasks / seconds, cpu_ns))
+    print_medians("Durable tasks a second, and the server's CPU for each in ns", runs)
+
+
+def beanstalkd() -> AbstractContextManager[Server]:
+    port = harness.free_port()
+    command = ["beanstalkd", "-l", "127.0.0.1", "-p", port]
+    return harness.started("beanstalkd", command, redis_port=port)
+
+
+def sync_times() -> list[float]:
+    """The microseconds that a small append and its sync take, a thousand times a second."""
+    times = []
+    with tempfile.TemporaryFile(dir=harness.BUILD, buffering=0) as file:
+        for _ in range(1000):
+            start = time.perf_counter()
+            file.write(bytes(256))
+            os.fdatasync(file)
+            times.append((time.perf_counter() - start) * 1e6)
+            time.sleep(max(0, start + 0.001 - time.perf_counter()))
+    return times
+
+
+def lateness(rounds: int) -> None:
+    runs: dict[str, list[Sequence[float]]] = defaultdict(list)
+    with ExitStack() as stack:
+        servers = {
+            "beanstalkd": stack.enter_context(beanstalkd()),
+            "Rung, in memory": stack.enter_context(harness.rung(durable=False)),
+            "Rung, durable": stack.enter_context(harness.rung(durable=True)),
+        }
+        for server in servers.values():
+            load("backlog", server, MILLION)
+        for _ in range(rounds):
+            for name, server in servers.items():
+                samples = load("lateness", server, SECONDS)
+                assert min(samples) >= 0, f"{name} delivered a task early"
+                runs[name].append(percentiles(samples))
+            runs["one disk sync"].append(percentiles(sync_times()))
+    print_medians("Lateness in µs (p50, p99, p99.9) at 1,000 a second with 1M pending", runs)
+
+
+async def watch_idle(server: Server, workers: int) -> None:
+    options = [("grpc.use_local_subchannel_pool", 1)]
+    channels = [
+        grpc.aio.insecure_channel(f"127.0.0.1:{server.grpc_port}", options) for _ in range(10)
+    ]
+    stubs = [queue_pb2_grpc.QueueServiceStub(channel) for channel in channels]
+    streams = [stubs[number % 10].StreamDue() for number in range(workers)]
+    for stream in streams:
+        await stream.write(queue_pb2.StreamDueRequest(queues=["q"]))
+    await asyncio.sleep(1)
+
+    before = server.cpu_seconds()
+    await asyncio.sleep(10)  # One heartbeat for each.
+    share = (server.cpu_seconds() - before) / 10
+    threads = len(os.listdir(f"/proc/{server.process.pid}/task"))
+    assert not any(stream.done() for stream in streams)
+    print(f"  {workers:>6,} waiting: {threads} threads, {share:.2%} of a core")
+    for channel in channels:
+        await channel.close()
+
+
+def idle(_rounds: int) -> None:
+    print("Workers waiting on streams, with nothing due")
+    for workers in 10, 10_000:
+        with harness.rung(durable=True) as server:
+            asyncio.run(watch_idle(server, workers))
+
+
+def drain(_rounds: int) -> None:
+    def take_all() -> None:
+        ids: list[str] = []
+        while len(ids) < MILLION:
+            deliveries = queues.PopDue(
+                queue_pb2.PopDueRequest(queues=["q"], max_tasks=1000)
+            ).deliveries
+            queues.Ack(queue_pb2.AckRequest(tokens=[delivery.token for delivery in deliveries]))
+            ids += (delivery.task.id for delivery in deliveries)
+        assert ids == [str(number) for number in range(MILLION)], "out of order"
+
+    with harness.rung(durable=False) as server, ThreadPoolExecutor() as pool:
+        channel = grpc.insecure_channel(f"127.0.0.1:{server.grpc_port}")
+        queues, boards = queue_pb2_grpc.QueueServiceStub(channel), LeaderboardServiceStub(channel)
+        instant = Timestamp(seconds=int(time.time()))
+        for first in range(0, MILLION, 10_000):
+            batch = batch_pb2.ExecuteRequest()
+            for number in range(first, first + 10_000):
+                task = queue_pb2.ScheduleRequest(queue="q", id=str(number), due_time=instant)
+                batch.operations.add(schedule=task)
+            batch_pb2_grpc.BatchServiceStub(channel).Execute(batch)
+
+        draining, waits = pool.submit(take_all), []
+        while not draining.done():
+            start = time.perf_counter()
+            boards.AddScore(AddScoreRequest(board="b", member="mia"))
+            waits.append((time.perf_counter() - start) * 1e6)
+            time.sleep(0.001)
+        draining.result()
+    title = "AddScore in µs (p50, p99, p99.9) while 1M tasks due at one instant drain in order"
+    print_medians(title, {"Rung, in memory": [percentiles(waits)]})
+
+
+def main() -> None:
+    parts: list[Callable[[int], None]] = [throughput, lateness, idle, drain]
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description="Measure Rung's queues.")
+    parser.add_argument("parts", nargs="*", default=by_name, help=", ".join(by_name))
+    parser.add_argument("--rounds", type=int, default=5, help="runs to take the median of")
+    args = parser.parse_args()
+    for name in args.parts:
+        by_name[name](args.rounds)
+
+
+if __name__ == "__main__":
+    main()
