@@ -23,12 +23,14 @@ std::span<const ScoreRow> FirstBatch(std::span<const ScoreRow> rows) {
 }
 
 Failure StoppedAt(std::span<const ScoreRow> batch, bool is_first, const Failure& cause) {
-  std::string text = absl::StrFormat(
-      "lines %d to %d %s: %s", batch.front().line, batch.back().line,
-      cause.code() == ExitCode::kUnavailable ? "were imported all or not at all" : "were refused",
-      cause.what());
-  if (!is_first) text += " The lines before them were imported; --from-line skips those.";
-  return Failure(text, cause.code());
+  const bool unknown = cause.code() == ExitCode::kUnavailable;
+  return Failure(
+      absl::StrFormat(
+          "%slines %d to %d %s: %s",
+          is_first ? "" : "the file is partly imported (--from-line skips what is in), and ",
+          batch.front().line, batch.back().line,
+          unknown ? "were imported all or not at all" : "were refused", cause.what()),
+      cause.code());
 }
 
 }  // namespace
@@ -41,17 +43,18 @@ Importer::Importer(const Connection& server, v1::AddScoreRequest target,
   const std::string type = server_.Call(&v1::KeyService::Stub::Describe, key).type();
   is_new_ = type.empty();
   if (is_new_) board_ = std::move(new_settings);
-  if (type != "board") return;  // A plain sorted set takes scores too, and has no settings.
-
-  v1::GetBoardRequest lookup;
-  lookup.set_board(target_.board());
-  board_ = server_.Call(&Leaderboards::GetBoard, lookup).board();
+  if (type == "board") {  // A plain sorted set takes scores too, but has no settings.
+    v1::GetBoardRequest lookup;
+    lookup.set_board(target_.board());
+    board_ = server_.Call(&Leaderboards::GetBoard, lookup).board();
+  }
 
   // By its id, so that a season's end cannot split the file between two seasons.
   v1::TopNRequest top;
   top.set_board(target_.board());
   top.set_season(target_.season());
-  target_.set_season(server_.Call(&Leaderboards::TopN, top).season().id());
+  const std::string season = server_.Call(&Leaderboards::TopN, top).season().id();
+  if (!season.empty()) target_.set_season(season);
 }
 
 void Importer::Check() const {

@@ -16,6 +16,10 @@ std::string FormatDays(const v1::Calendar& calendar) {
   return absl::StrFormat("every %d days from %s", calendar.every_days(), calendar.anchor_date());
 }
 
+void ImplyPeriod(v1::Calendar& calendar, v1::Period period) {
+  if (calendar.period() == v1::PERIOD_UNSPECIFIED) calendar.set_period(period);
+}
+
 }  // namespace
 
 void AddCalendar(CLI::App& command, std::optional<v1::Calendar>& target) {
@@ -30,11 +34,16 @@ void AddCalendar(CLI::App& command, std::optional<v1::Calendar>& target) {
       [](v1::Calendar& calendar, Text text) { calendar.set_local_time(text); });
   add("--time-zone", "NAME", "Such as America/New_York (default: UTC)",
       [](v1::Calendar& calendar, Text text) { calendar.set_time_zone(text); });
-  add("--weekday", "DAY", "If weekly (default: monday)", [](v1::Calendar& calendar, Text text) {
-    calendar.set_weekday(ParseEnum<v1::Weekday>(text));
-  });
-  add("--day-of-month", "N", "If monthly (default: 1)",
-      [](v1::Calendar& calendar, Text text) { calendar.set_day_of_month(ParseCount(text)); });
+  add("--weekday", "DAY", "Weekly, on this day (default: monday)",
+      [](v1::Calendar& calendar, Text text) {
+        ImplyPeriod(calendar, v1::PERIOD_WEEKLY);
+        calendar.set_weekday(ParseEnum<v1::Weekday>(text));
+      });
+  add("--day-of-month", "N", "Monthly, on this day (default: 1)",
+      [](v1::Calendar& calendar, Text text) {
+        ImplyPeriod(calendar, v1::PERIOD_MONTHLY);
+        calendar.set_day_of_month(ParseCount(text));
+      });
   add("--every-days", "N", "If daily: every N days, counted from --anchor-date",
       [](v1::Calendar& calendar, Text text) { calendar.set_every_days(ParseCount(text)); });
   add("--anchor-date", "YYYY-MM-DD", "Any one date on which --every-days falls",

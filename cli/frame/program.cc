@@ -15,10 +15,10 @@ struct GlobalOptions {
 
   void Declare(CLI::App& app) {
     app.set_version_flag("--version", "rung " RUNG_VERSION, "Print the version and exit");
-    app.add_option("--server", server, "The address of rungd")
-        ->type_name("HOST:PORT")
+    AddParsed(app, "--server", "HOST:PORT", "The address of rungd",
+              [this](const std::string& text) { server = ParseAddress(text); })
         ->envname("RUNG_SERVER")
-        ->capture_default_str();
+        ->default_str(server);
     AddParsed(app, "--timeout", "DURATION", "How long to wait for each reply",
               [this](const std::string& text) {
                 timeout = ParseDuration(text);

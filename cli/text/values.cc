@@ -138,10 +138,10 @@ google::protobuf::Duration ParseDuration(std::string_view text) {
 }
 
 std::string FormatTime(const google::protobuf::Timestamp& time) {
+  const absl::Duration fraction = absl::Milliseconds(time.nanos() / 1'000'000);
   return absl::FormatTime(
-      "%Y-%m-%dT%H:%M:%E*SZ",
-      absl::FromUnixSeconds(time.seconds()) + absl::Milliseconds(time.nanos() / 1'000'000),
-      absl::UTCTimeZone());
+      fraction == absl::ZeroDuration() ? "%Y-%m-%dT%H:%M:%SZ" : "%Y-%m-%dT%H:%M:%E3SZ",
+      absl::FromUnixSeconds(time.seconds()) + fraction, absl::UTCTimeZone());
 }
 
 google::protobuf::Timestamp ParseTime(std::string_view text) {
@@ -153,6 +153,15 @@ google::protobuf::Timestamp ParseTime(std::string_view text) {
         "\"%s\" is not a time such as 2030-01-31T18:00:00Z or 2030-01-31T19:00:00+01:00", text));
   }
   return TimeUtil::MicrosecondsToTimestamp(absl::ToUnixMicros(time));
+}
+
+std::string ParseAddress(const std::string& text) {
+  const size_t colon = text.rfind(':');
+  uint32_t port = 0;
+  const bool is_host_and_port = colon != text.npos && colon > 0 && text.find('/') == text.npos &&
+                                absl::SimpleAtoi(text.substr(colon + 1), &port) && port <= 65535;
+  if (is_host_and_port || text.starts_with("unix:")) return text;
+  throw Failure(absl::StrFormat("\"%s\" is not a HOST:PORT such as 127.0.0.1:7400", text));
 }
 
 std::string EnumWord(const google::protobuf::EnumDescriptor& type, int number) {

@@ -81,9 +81,18 @@ TEST(DurationTest, NeedsAUnit) {
 }
 
 TEST(TimeTest, NeedsAnOffsetAndPrintsInUtc) {
-  EXPECT_EQ(FormatTime(ParseTime("2030-01-31T19:00:00.25+01:00")), "2030-01-31T18:00:00.25Z");
+  EXPECT_EQ(FormatTime(ParseTime("2030-01-31T19:00:00.25+01:00")), "2030-01-31T18:00:00.250Z");
   for (const char* text : {"2030-01-31T19:00:00", "1900000000", "infinite-future"}) {
     EXPECT_THAT([&] { ParseTime(text); }, FailsWith("not a time")) << text;
+  }
+}
+
+TEST(AddressTest, NeedsAHostAndAPort) {
+  for (const char* text : {"localhost:7400", "[::1]:7400", "unix:/run/rung.sock"}) {
+    EXPECT_EQ(ParseAddress(text), text);
+  }
+  for (const char* text : {"", "localhost", "7400", ":7400", "[::1]", "http://localhost:7400"}) {
+    EXPECT_THAT([&] { ParseAddress(text); }, FailsWith("not a HOST:PORT")) << text;
   }
 }
 

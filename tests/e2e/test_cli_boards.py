@@ -102,7 +102,7 @@ def test_an_update_keeps_the_rest_of_the_calendar(server):
     def update(*options):
         return words(server, "board", "update", "cup", *options)
 
-    server.cli("board", "create", "cup", "--period", "weekly", "--weekday", "friday", "--keep", 3)
+    server.cli("board", "create", "cup", "--weekday", "friday", "--keep", 3)
     assert "seasons end weekly on friday at 00:00 Asia/Tokyo" in update("--time-zone", "Asia/Tokyo")
     assert "seasons end monthly on day 1 at 00:00 Asia/Tokyo" in update("--period", "monthly")
     assert {"seasons end by hand", "seasons kept 3"} <= set(update("--manual-seasons"))
