@@ -40,6 +40,20 @@ def test_a_waiting_pop_gets_a_task_due_before_the_head_and_never_early(server):
     assert not pop(server, wait=span(0.01))
 
 
+def test_calls_and_tasks_are_prompt_after_an_idle_second(start_server):
+    # This looks for threads that nap when idle, which costs tens of milliseconds every time. A busy
+    # machine can cost that too, so one prompt round is enough.
+    server = start_server("--in-memory")
+
+    def delay_after_idling():
+        schedule(server, delay=span(1.1))
+        [delivery] = pop(server, wait=span(20))
+        ack(server, delivery)
+        return lateness(delivery.task)
+
+    assert any(delay_after_idling() < 0.02 for _ in range(10))
+
+
 def test_the_oldest_live_waiter_gets_the_task(server):
     waiters = []
     for count in (1, 2, 3):
