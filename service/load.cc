@@ -19,10 +19,11 @@ absl::Status RecoverFolder(const Flags& flags, Engine& engine, std::unique_ptr<s
   const spdlog::stopwatch elapsed;
   spdlog::info("loading the data in {}", flags.data_dir);
   RUNG_ASSIGN_OR_RETURN(log, storage::OpenRocksDbLog(flags.data_dir));
-  RUNG_RETURN_IF_ERROR(engine.Recover(*log, {.checkpoints = flags.checkpoints}));
-  const storage::LogSizes sizes = engine.store_stats().value_or(storage::Store::Stats{}).sizes;
+  RUNG_ASSIGN_OR_RETURN(const storage::Recovered found,
+                        engine.Recover(*log, {.checkpoints = flags.checkpoints}));
+  if (found.checkpoint_interrupted) spdlog::info("passed over an unfinished checkpoint");
   spdlog::info("loaded a checkpoint of {} bytes and {} bytes of later writes in {:.3f} s",
-               sizes.checkpoint_bytes, sizes.tail_bytes, elapsed.elapsed().count());
+               found.checkpoint_bytes, found.tail_bytes, elapsed.elapsed().count());
   return absl::OkStatus();
 }
 

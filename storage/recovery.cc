@@ -23,7 +23,10 @@ class RecordPlayer {
         phase_(recovered.checkpoint == 0 ? Phase::kTail : Phase::kBeforeCheckpoint) {}
 
   absl::Status Play(const Record& record) {
-    if (record.epoch != epoch_) batch_.clear();  // Its writer died before finishing it.
+    if (record.epoch != epoch_) {  // What the last writer left unfinished stays so.
+      batch_.clear();
+      recovered_.checkpoint_interrupted = false;
+    }
     epoch_ = record.epoch;
     batch_.append(record.payload);
     if (!record.ends_batch) return absl::OkStatus();
@@ -47,6 +50,7 @@ class RecordPlayer {
         recovered_.tail_bytes += bytes.size();
         return apply_(bytes);
       case PartKind::kCheckpointBegin:
+        recovered_.checkpoint_interrupted = phase_ == Phase::kTail;
         if (phase_ == Phase::kBeforeCheckpoint) phase_ = Phase::kInCheckpoint;
         return absl::OkStatus();
       case PartKind::kCheckpointSlice:

@@ -12,10 +12,13 @@
 namespace rung::storage {
 
 struct Recovered {
-  LogState log;                   // What was read, and so what to pass to Acquire.
-  uint64_t checkpoint = 0;        // Where the checkpoint begins; 0 if there is none.
-  uint64_t checkpoint_bytes = 0;  // Its size.
-  uint64_t tail_bytes = 0;        // The size of the effects since it began.
+  LogState log;                         // What was read, and so what to pass to Acquire.
+  uint64_t checkpoint = 0;              // Where the checkpoint begins; 0 if there is none.
+  uint64_t checkpoint_bytes = 0;        // Its size.
+  uint64_t tail_bytes = 0;              // The size of the effects since it began.
+  bool checkpoint_interrupted = false;  // The log ends in the middle of a later one.
+
+  bool empty() const { return checkpoint == 0 && tail_bytes == 0; }
 };
 
 using EffectSink = absl::FunctionRef<absl::Status(std::string_view effects)>;

@@ -31,7 +31,7 @@ Store::Store(Log& log, Keyspace& keyspace, const Options& options, const Recover
              uint64_t epoch)
     : keyspace_(keyspace),
       options_(options),
-      opened_empty_(recovered.checkpoint == 0 && recovered.tail_bytes == 0),
+      recovered_(recovered),
       writer_(log, {epoch, recovered.log.head, recovered.checkpoint}, options.max_record_bytes) {
   const uint64_t members = CountMembers(keyspace);
   stats_.sizes = {recovered.checkpoint_bytes, recovered.tail_bytes, members, members};

@@ -47,8 +47,7 @@ class Store {
   static absl::StatusOr<std::unique_ptr<Store>> Open(Log& log, Keyspace& keyspace,
                                                      const Options& options);
 
-  // Whether the log held nothing when it was opened.
-  bool opened_empty() const { return opened_empty_; }
+  const Recovered& recovered() const { return recovered_; }
 
   // Commits a whole checkpoint, for a keyspace that was filled without effects. A crash before it
   // returns leaves the log's contents as they were. Only before the log thread starts.
@@ -94,7 +93,7 @@ class Store {
 
   Keyspace& keyspace_;
   const Options options_;
-  const bool opened_empty_;
+  const Recovered recovered_;
   GroupCommit group_;
 
   // The log thread's own.

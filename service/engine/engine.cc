@@ -55,16 +55,17 @@ void Engine::Complete(Completions completions) {
   store_ == nullptr ? reply(absl::OkStatus()) : store_->AfterCommit(std::move(reply));
 }
 
-absl::Status Engine::Recover(storage::Log& log, const storage::Store::Options& options) {
+absl::StatusOr<storage::Recovered> Engine::Recover(storage::Log& log,
+                                                   const storage::Store::Options& options) {
   keyspace_.set_now(clock_.now());
   RUNG_ASSIGN_OR_RETURN(store_, storage::Store::Open(log, keyspace_, options));
   keyspace_.journal().set_enabled(true);
   Locked([&] { keyspace_.Resume(); });
-  return absl::OkStatus();
+  return store_->recovered();
 }
 
 absl::StatusOr<WallTime> Engine::Restore(std::istream& backup) {
-  if (store_ != nullptr && !store_->opened_empty()) {
+  if (store_ != nullptr && !store_->recovered().empty()) {
     return absl::FailedPreconditionError(
         "cannot be restored over existing data; give --data-dir a new folder, or drop --restore");
   }

@@ -25,7 +25,8 @@ class Engine {
 
   // Loads the data from `log`, and keeps it there from now on; a LogThread must follow. Without
   // this, the engine keeps nothing.
-  absl::Status Recover(storage::Log& log, const storage::Store::Options& options);
+  absl::StatusOr<storage::Recovered> Recover(storage::Log& log,
+                                             const storage::Store::Options& options);
   // Loads a backup into an empty store, whole or not at all, and returns when it was taken. After a
   // failure the engine must not be used. The message continues a sentence about the backup.
   absl::StatusOr<WallTime> Restore(std::istream& backup);

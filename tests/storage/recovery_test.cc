@@ -96,6 +96,7 @@ TEST_F(RecoveryTest, StartsWhereTheLatestFinishedCheckpointBegins) {
   EXPECT_THAT(Restart(), ElementsAre("ONE", "during", "TWO", "after"));
   EXPECT_EQ(recovered_.checkpoint_bytes, 6);
   EXPECT_EQ(recovered_.tail_bytes, 11);
+  EXPECT_FALSE(recovered_.checkpoint_interrupted);
 
   ASSERT_THAT(writer_->Trim(), Succeeds());
   EXPECT_GT(log_.Describe()->floor, 1);
@@ -105,6 +106,7 @@ TEST_F(RecoveryTest, StartsWhereTheLatestFinishedCheckpointBegins) {
 TEST_F(RecoveryTest, AnUnfinishedCheckpointIsIgnored) {
   Commit({"a", "<", "LOST", "b"});
   EXPECT_THAT(Restart(), ElementsAre("a", "b"));
+  EXPECT_TRUE(recovered_.checkpoint_interrupted);
   Commit({"<", "ONE", ">"});
   Commit({"<", "LOST", "c"});
   RejectAppendsAfter(1);

@@ -1,0 +1,232 @@
+// The engine with its real threads, on a log whose writes the test can hold up or fail.
+
+#include <atomic>
+#include <condition_variable>
+#include <future>
+#include <sstream>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "core/set/member_commands.h"
+#include "core/sorted_set/commands.h"
+#include "service/engine/log_thread.h"
+#include "service/engine/scheduler.h"
+#include "storage/log/memory_log.h"
+#include "tests/core/keyspace_fixture.h"
+#include "tests/core/queue/random_commands.h"
+#include "tests/core/sorted_set/random_commands.h"
+
+namespace rung::service {
+namespace {
+
+using storage::MemoryLog;
+
+template <Command C>
+class Awaited final : public Request {
+ public:
+  Awaited(Engine& engine, C command, Duration patience = {}) : bound_(std::move(command)) {
+    operations = {&operation_, 1};
+    wait = patience;
+    engine.Submit(*this);
+  }
+  ~Awaited() override { Await().IgnoreError(); }
+
+  void Done(absl::Status status) override {
+    const std::lock_guard lock(mutex_);
+    if (!status.ok()) bound_.Refuse(std::move(status));
+    done_ = true;
+    finished_.notify_all();
+  }
+
+  bool done() {
+    const std::lock_guard lock(mutex_);
+    return done_;
+  }
+  absl::StatusOr<typename C::Result> Await() {
+    std::unique_lock lock(mutex_);
+    finished_.wait(lock, [this] { return done_; });
+    return bound_.result;
+  }
+
+ private:
+  Bound<C> bound_;
+  Operation* const operation_ = &bound_;
+  std::mutex mutex_;
+  std::condition_variable finished_;
+  bool done_ = false;
+};
+
+// Any code, as a command.
+struct Script {
+  static constexpr CommandInfo kInfo{"Script", Role::kWrite};
+  using Result = bool;
+  void ForEachKey(KeyVisitor /*visit*/) const {}
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const {
+    run(keyspace);
+    return true;
+  }
+  std::function<void(Keyspace&)> run;
+};
+
+struct DurableServer {
+  DurableServer(MemoryLog& log, const storage::Store::Options& options) {
+    EXPECT_EQ(engine.Recover(log, options).status(), absl::OkStatus());
+    log_thread.emplace(engine, [this] { failed = true; });
+    scheduler.emplace(clock, engine);
+  }
+
+  SystemClock clock;
+  Engine engine{{}, clock};
+  std::atomic<bool> failed = false;
+  std::optional<LogThread> log_thread;
+  std::optional<Scheduler> scheduler;
+};
+
+class CommitPathTest : public testing::Test {
+ protected:
+  static constexpr SortedSetIncrement kIncrement{"counts", "mia", 1};
+  static constexpr CountMembers<SortedSet> kCount{"counts"};
+
+  CommitPathTest() { Restart(); }
+
+  Engine& engine() { return server_->engine; }
+
+  void Restart(const storage::Store::Options& options = {}) {
+    server_.reset();
+    log_.InjectFaults(nullptr);
+    server_.emplace(log_, options);
+  }
+
+  // The next write to the log blocks until it is given its fate, which later writes share.
+  void StallTheDisk() {
+    log_.InjectFaults([this, fate = fate_.get_future().share()] {
+      stalled_ = true;
+      stalled_.notify_all();
+      return fate.get();
+    });
+  }
+  void AwaitStall() { stalled_.wait(false); }
+  void FreeTheDisk(MemoryLog::Fault fate = MemoryLog::Fault::kNone) { fate_.set_value(fate); }
+
+  double AppliedIncrements() {
+    double count = 0;
+    engine().Inspect([&](Keyspace& keyspace) {
+      count = Execute(FindMembers<SortedSet>{"counts", {"mia"}}, keyspace)->front().value_or(0);
+    });
+    return count;
+  }
+
+  MemoryLog log_;
+  std::promise<MemoryLog::Fault> fate_;
+  std::atomic<bool> stalled_ = false;
+  std::optional<DurableServer> server_;
+};
+
+TEST_F(CommitPathTest, NoReadErrorOrWaiterShowsAWriteBeforeItIsCommitted) {
+  const std::string_view keys[] = {"counts"};
+  StallTheDisk();
+  Awaited waiter(engine(), SortedSetPop{keys}, Request::kForever);
+  Awaited served(engine(), kIncrement);
+  Awaited write(engine(), kIncrement);
+  Awaited read(engine(), kCount);
+  Awaited error(engine(), CountMembers<Set>{"counts"});
+  AwaitStall();
+  EXPECT_FALSE(waiter.done() || write.done() || read.done() || error.done());
+
+  FreeTheDisk();
+  EXPECT_EQ(waiter.Await()->members.size(), 1);
+  EXPECT_EQ(read.Await().value(), 1);
+  EXPECT_THAT(error.Await(), Fails(absl::StatusCode::kFailedPrecondition, "is a sorted set"));
+}
+
+TEST_F(CommitPathTest, AReadOfCommittedDataNeedsNoDisk) {
+  ASSERT_TRUE(Awaited(engine(), kIncrement).Await().ok());
+  Restart();
+  StallTheDisk();
+  EXPECT_TRUE(Awaited(engine(), kCount).done());
+}
+
+TEST_F(CommitPathTest, ASlowDiskHoldsRequestsBackInOrderWithoutBlockingTheirThread) {
+  Restart({.max_waiting_bytes = 1});
+  StallTheDisk();
+  Awaited in_flight(engine(), kIncrement);
+  AwaitStall();
+  Awaited fills_the_buffer(engine(), kIncrement);
+  Awaited third(engine(), kIncrement);
+  Awaited fourth(engine(), kIncrement);
+  EXPECT_EQ(AppliedIncrements(), 2);
+
+  FreeTheDisk();
+  EXPECT_EQ(third.Await().value(), 3);
+  EXPECT_EQ(fourth.Await().value(), 4);
+}
+
+TEST_F(CommitPathTest, AHeldRequestCanBeCancelledOrDrained) {
+  const std::string_view keys[] = {"never"};
+  Restart({.max_waiting_bytes = 1});
+  StallTheDisk();
+  Awaited in_flight(engine(), kIncrement);
+  AwaitStall();
+  Awaited fills_the_buffer(engine(), kIncrement);
+  Awaited waiter(engine(), SortedSetPop{keys}, Request::kForever);
+  Awaited held(engine(), kIncrement);
+  engine().Cancel(waiter);
+  engine().Drain();
+
+  FreeTheDisk();
+  EXPECT_EQ(server_->log_thread->Stop(), absl::OkStatus());
+  EXPECT_EQ(fills_the_buffer.Await().value(), 2);
+  EXPECT_TRUE(absl::IsCancelled(waiter.Await().status()));
+  EXPECT_EQ(held.Await().status(), ShuttingDown());
+  EXPECT_EQ(AppliedIncrements(), 2);
+}
+
+TEST_F(CommitPathTest, AFailedWriteAcknowledgesNothingAndARestartRecovers) {
+  ASSERT_TRUE(Awaited(engine(), kIncrement).Await().ok());
+  StallTheDisk();
+  FreeTheDisk(MemoryLog::Fault::kRejected);
+  EXPECT_EQ(Awaited(engine(), kIncrement).Await().status(), ShuttingDown());
+  EXPECT_EQ(Awaited(engine(), kCount).Await().status(), ShuttingDown());
+  EXPECT_FALSE(server_->log_thread->Stop().ok());
+  EXPECT_TRUE(server_->failed);
+  Restart();
+  EXPECT_EQ(AppliedIncrements(), 1);
+}
+
+TEST_F(CommitPathTest, ClientsTimersCheckpointsAndABackupRunTogether) {
+  constexpr int kClients = 4;
+  constexpr int kRounds = 300;
+  Restart({.checkpoints = {.min_bytes = 1000, .min_slice_bytes = 200}, .max_waiting_bytes = 200});
+  std::vector<std::jthread> clients;
+  clients.reserve(kClients);
+  for (int seed = 0; seed < kClients; ++seed) {
+    clients.emplace_back([this, random = std::mt19937_64(seed)]() mutable {
+      for (int round = 0; round < kRounds; ++round) {
+        Awaited sets(engine(), Script{[&](Keyspace& data) { RunRandomSetCommand(data, random); }});
+        Awaited tasks(engine(),
+                      Script{[&](Keyspace& data) { RunRandomQueueCommand(data, random); }});
+        EXPECT_TRUE(Awaited(engine(), kIncrement).Await().ok());
+      }
+    });
+  }
+
+  std::shared_ptr<storage::Backup> backup;
+  std::stringstream file;
+  std::string piece;
+  const Script read_piece{[&](Keyspace& keyspace) {
+    if (backup == nullptr) backup = engine().backups().Start(keyspace).value();
+    piece = backup->Read().value();
+  }};
+  while (Awaited(engine(), read_piece).Await().ok() && !piece.empty()) file << piece;
+  backup.reset();
+  clients.clear();
+
+  EXPECT_GT(engine().store_stats()->checkpoints, 0);
+  Restart();
+  EXPECT_EQ(AppliedIncrements(), kClients * kRounds);
+  SystemClock clock;
+  EXPECT_EQ(Engine({}, clock).Restore(file).status(), absl::OkStatus());
+}
+
+}  // namespace
+}  // namespace rung::service

@@ -1,0 +1,139 @@
+#include "tests/storage/simulation/simulation.h"
+
+#include "absl/strings/str_cat.h"
+#include "core/keyspace/header_rows.h"
+#include "tests/core/board/random_commands.h"
+#include "tests/core/queue/random_commands.h"
+#include "tests/core/sorted_set/random_commands.h"
+
+namespace rung::storage {
+namespace {
+
+// A new type of value adds its generator here. The test fails until it does.
+constexpr void (*kGenerators[])(Keyspace&, std::mt19937_64&) = {
+    RunRandomSetCommand, RunRandomBoardCommand, RunRandomQueueCommand};
+
+// Small enough that checkpoints span many commits, and batches many records.
+const Store::Options kTinyStore{
+    .checkpoints = {.min_bytes = 500, .min_slice_bytes = 50, .max_slice_bytes = 400},
+    .max_record_bytes = 200};
+
+}  // namespace
+
+Simulation::Simulation(uint64_t seed, Coverage& coverage, Bug bug)
+    : random_(seed), coverage_(coverage), bug_(bug) {
+  log_.InjectFaults([this] { return DuringLogWrite(); });
+  commits_[0] = {RowsOf(Keyspace())};
+}
+
+absl::Status Simulation::Run(int steps) {
+  RUNG_RETURN_IF_ERROR(Start());
+  for (int step = 0; step < steps; ++step) RUNG_RETURN_IF_ERROR(TakeStep());
+  return Crash();
+}
+
+absl::Status Simulation::TakeStep() {
+  if (OneIn(100)) return Crash();
+  if (OneIn(4)) return Commit();
+  if (OneIn(5)) PassTime();
+  return RunRequest();
+}
+
+absl::Status Simulation::RunRequest() {
+  do {
+    RUNG_RETURN_IF_ERROR(RunCommand());
+  } while (OneIn(3));
+  EndRequest();
+  return absl::OkStatus();
+}
+
+absl::Status Simulation::RunCommand() {
+  if (OneIn(4)) return model_.RunRandomCommand(*keyspace_, random_);
+  kGenerators[random_() % std::size(kGenerators)](*keyspace_, random_);
+  return absl::OkStatus();
+}
+
+// Timers may lag, so that commands also meet work that is due.
+void Simulation::PassTime() {
+  const Duration span(random_() % 5'000'000);
+  now_ = {now_.wall + (OneIn(10) ? span * 10'000 : span), now_.steady + span};
+  keyspace_->set_now(now_);
+  while (!OneIn(4) && keyspace_->RunTimer()) EndRequest();
+}
+
+void Simulation::EndRequest() {
+  std::string effects = std::exchange(keyspace_->journal().buffer(), {});
+  keyspace_->TakeGarbage();
+  if (bug_ == Bug::kOneEffectLeftOut && OneIn(20)) LeaveOutOneEffect(effects);
+  if (!effects.empty()) store_->Add(effects);
+  store_->AfterCommit([this, request = ++requests_](const absl::Status& committed) {
+    if (committed.ok()) acknowledged_ = request;
+  });
+}
+
+void Simulation::LeaveOutOneEffect(std::string& effects) {
+  ByteReader in(effects);
+  if (ReadEffect(in)) effects = std::string(in.Rest());
+}
+
+absl::Status Simulation::Commit() {
+  commits_[requests_] = {RowsOf(*keyspace_), model_};
+  const bool committed = store_->Step(mutex_).ok();
+  RUNG_RETURN_IF_ERROR(request_during_write_);
+  if (!committed) return Crash();
+  commits_.erase(commits_.begin(), std::prev(commits_.end()));
+  return absl::OkStatus();
+}
+
+MemoryLog::Fault Simulation::DuringLogWrite() {
+  if (OneIn(5)) request_during_write_.Update(RunRequest());
+  if (OneIn(60)) return OneIn(2) ? MemoryLog::Fault::kRejected : MemoryLog::Fault::kUnconfirmed;
+  return bug_ == Bug::kNoSync ? MemoryLog::Fault::kUnsynced : MemoryLog::Fault::kNone;
+}
+
+absl::Status Simulation::Crash() {
+  const Store::Stats stats = store_->stats();
+  ++coverage_.crashes;
+  coverage_.crashes_during_checkpoints += stats.checkpointing ? 1 : 0;
+  coverage_.checkpoints += stats.checkpoints;
+  log_.LosePower();
+  now_ = {now_.wall + Duration(random_() % 60'000'000), kTestStart.steady};
+  return Start();
+}
+
+absl::Status Simulation::Start() {
+  store_.reset();
+  keyspace_ = std::make_unique<Keyspace>(
+      Keyspace::Options{.ziplist = {.max_entries = OneIn(2) ? 4U : 128U}, .seed = random_()});
+  keyspace_->set_now(now_);
+  RUNG_ASSIGN_OR_RETURN(store_, Store::Open(log_, *keyspace_, kTinyStore));
+  RUNG_RETURN_IF_ERROR(CheckRecovered());
+  keyspace_->journal().set_enabled(true);
+  keyspace_->Resume();
+  RUNG_RETURN_IF_ERROR(model_.Check(*keyspace_));
+  EndRequest();
+  return absl::OkStatus();
+}
+
+// A request is acknowledged after the last commit only if it changed nothing. A commit that failed
+// may have been written all the same, but then whole.
+absl::Status Simulation::CheckRecovered() {
+  const Rows rows = RowsOf(*keyspace_);
+  auto match = std::prev(commits_.upper_bound(acknowledged_));
+  if (match->second.rows != rows) {
+    if (++match == commits_.end() || match->second.rows != rows) {
+      return absl::InternalError(absl::StrCat("recovery does not give the state after request ",
+                                              acknowledged_, ", the last one acknowledged"));
+    }
+    ++coverage_.failed_writes_found_committed;
+  }
+  for (const auto& [row, value] : rows) {
+    if (std::get<1>(row) == kCreationTable) coverage_.types.insert(ValueType(value.front()));
+  }
+  model_ = match->second.model;
+  acknowledged_ = requests_;
+  commits_ = {{requests_, {rows, model_}}};
+  return absl::OkStatus();
+}
+
+}  // namespace rung::storage

@@ -1,0 +1,82 @@
+// One server's life, decided by a seed: random commands of every type, passing time, checkpoints,
+// log faults and crashes. After each crash, what was recovered must be what was acknowledged.
+//
+// It runs the real store and keyspace on one thread. Requests also arrive in the middle of appends,
+// as they do from other threads in the server.
+
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <random>
+#include <set>
+#include <utility>
+
+#include "storage/log/memory_log.h"
+#include "storage/store.h"
+#include "tests/core/keyspace_fixture.h"
+#include "tests/storage/simulation/model.h"
+
+namespace rung::storage {
+
+class Simulation {
+ public:
+  // Bugs to plant, which the simulation must then find.
+  enum class Bug { kNone, kNoSync, kOneEffectLeftOut };
+
+  // What the recoveries have been through, to show that the checks were not idle.
+  struct Coverage {
+    int crashes = 0;
+    int crashes_during_checkpoints = 0;
+    int failed_writes_found_committed = 0;
+    uint64_t checkpoints = 0;
+    std::set<ValueType> types;
+  };
+
+  Simulation(uint64_t seed, Coverage& coverage, Bug bug = Bug::kNone);
+
+  absl::Status Run(int steps);
+
+ private:
+  struct Moment {
+    Rows rows;
+    Model model;
+  };
+
+  bool OneIn(int n) { return random_() % n == 0; }
+
+  absl::Status TakeStep();
+  absl::Status RunRequest();
+  absl::Status RunCommand();
+  void PassTime();
+  void EndRequest();
+  void LeaveOutOneEffect(std::string& effects);
+  absl::Status Commit();
+  MemoryLog::Fault DuringLogWrite();
+
+  absl::Status Crash();
+  absl::Status Start();
+  absl::Status CheckRecovered();
+
+  std::mt19937_64 random_;
+  Coverage& coverage_;
+  const Bug bug_;
+  Now now_ = kTestStart;
+  MemoryLog log_;
+
+  std::mutex mutex_;
+  std::unique_ptr<Keyspace> keyspace_;
+  std::unique_ptr<Store> store_;
+  Model model_;
+  absl::Status request_during_write_;
+
+  // Requests are numbered. A commit takes all that have run, so only those moments can be
+  // recovered.
+  uint64_t requests_ = 0;
+  uint64_t acknowledged_ = 0;
+  std::map<uint64_t, Moment> commits_;
+};
+
+}  // namespace rung::storage

@@ -1,0 +1,45 @@
+#include "tests/storage/simulation/simulation.h"
+
+#include <iostream>
+
+namespace rung::storage {
+namespace {
+
+constexpr int kSimulationSteps = 600;
+
+// For a longer run, each --gtest_repeat takes the next seeds.
+TEST(SimulationTest, RecoversWhatWasAcknowledged) {
+  static uint64_t seed = 0;
+  Simulation::Coverage coverage;
+  for (int run = 0; run < 20; ++run) {
+    ASSERT_EQ(Simulation(++seed, coverage).Run(kSimulationSteps), absl::OkStatus())
+        << "seed " << seed;
+  }
+  std::cout << coverage.crashes << " crashes, " << coverage.crashes_during_checkpoints
+            << " of them in checkpoints; " << coverage.checkpoints << " checkpoints finished\n";
+  EXPECT_EQ(coverage.types.size(), kValueTypeCount);
+  EXPECT_GT(coverage.crashes, 100);
+  EXPECT_GT(coverage.checkpoints, 30);
+  EXPECT_GT(coverage.crashes_during_checkpoints, 30);
+  EXPECT_GT(coverage.failed_writes_found_committed, 0);
+}
+
+int CountFailingSeeds(Simulation::Bug bug) {
+  Simulation::Coverage coverage;
+  int failures = 0;
+  for (uint64_t seed = 1; seed <= 5; ++seed) {
+    failures += Simulation(seed, coverage, bug).Run(kSimulationSteps).ok() ? 0 : 1;
+  }
+  return failures;
+}
+
+TEST(SimulationTest, FailsWhenTheSyncIsLeftOut) {
+  EXPECT_EQ(CountFailingSeeds(Simulation::Bug::kNoSync), 5);
+}
+
+TEST(SimulationTest, FailsWhenAnEffectIsLeftOut) {
+  EXPECT_EQ(CountFailingSeeds(Simulation::Bug::kOneEffectLeftOut), 5);
+}
+
+}  // namespace
+}  // namespace rung::storage
