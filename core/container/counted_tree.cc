@@ -1,13 +1,21 @@
 #include "core/container/counted_tree.h"
 
-#include <algorithm>
+#include <cstring>
+#include <cwchar>
 
 namespace rung {
 namespace {
 
-void DeleteSubtree(TreeNode* node) {
-  for (int row = 0; !node->leaf() && row < node->size; ++row) DeleteSubtree(node->child(row));
-  TreeNode::Delete(node);
+void DeleteInnerNodes(TreeNode* node) {
+  for (int row = 0; node->height > 1 && row < node->size; ++row) DeleteInnerNodes(node->child(row));
+  if (!node->leaf()) ::operator delete(node);
+}
+
+// wmemchr is the C library's vectorized search for a 32-bit value.
+int RowOf(const TreeNode* leaf, uint32_t handle) {
+  static_assert(sizeof(wchar_t) == sizeof(handle));
+  const auto* cells = reinterpret_cast<const wchar_t*>(leaf->cells);
+  return static_cast<int>(std::wmemchr(cells, static_cast<wchar_t>(handle), leaf->size) - cells);
 }
 
 void AddToAncestors(TreeNode* node, int entries) {
@@ -35,24 +43,18 @@ Siblings WithEmptierSibling(TreeNode* node) {
 }  // namespace
 
 CountedTree::CountedTree(int width, Entries& entries)
-    : width_(width), entries_(entries), root_(NewNode(0)) {}
+    : width_(width), entries_(entries), leaves_(TreeNode::Bytes(width, 0)), root_(NewNode(0)) {}
 
-CountedTree::~CountedTree() { DeleteSubtree(root_); }
+CountedTree::~CountedTree() { DeleteInnerNodes(root_); }
 
 size_t CountedTree::bytes() const {
-  return leaves_.size() * TreeNode::Bytes(width_, 0) + inner_nodes_ * TreeNode::Bytes(width_, 1) +
-         leaves_.capacity() * sizeof(void*);
+  return leaves_.bytes() + inner_nodes_ * TreeNode::Bytes(width_, 1);
 }
 
 CountedTree::Position CountedTree::PositionOf(Handle handle) const {
-  PrefetchLeafOf(handle);
-  return PositionIn(entries_.value(handle), handle);
-}
-
-CountedTree::Position CountedTree::PositionIn(LeafId leaf, Handle handle) const {
-  const uint32_t* handles = leaves_[leaf]->cells;
-  const uint32_t* found = std::find(handles, handles + leaves_[leaf]->size, handle);
-  return {leaves_[leaf], static_cast<int>(found - handles)};
+  TreeNode* leaf = LeafOf(handle);
+  leaf->Prefetch(width_);
+  return {leaf, RowOf(leaf, handle)};
 }
 
 CountedTree::Position CountedTree::Select(size_t rank) const {
@@ -70,7 +72,7 @@ CountedTree::Position CountedTree::LowerBound(const SortKey& key, std::string_vi
     const int row = TreeNode::FirstFailing(
         node->EqualRows(key), [&](int tied) { return StartsBelow(node, tied, key, member); });
     if (node->leaf()) return {node, row};
-    if (node->height == 1) TreeNode::PrefetchLeaf(node->child(row - 1), width_);
+    if (node->height == 1) node->child(row - 1)->Prefetch(width_);
     node = node->child(row - 1);
   }
 }
@@ -121,8 +123,8 @@ void CountedTree::Erase(Position position) {
 }
 
 void CountedTree::Rename(Handle from, Handle to) {
-  const auto [leaf, row] = PositionIn(entries_.value(to), from);
-  leaf->handle(row) = to;
+  TreeNode* leaf = LeafOf(to);
+  leaf->handle(RowOf(leaf, from)) = to;
 }
 
 // Sharing with a sibling before splitting keeps leaves about four fifths full, not two thirds.
@@ -159,9 +161,9 @@ void CountedTree::Refill(TreeNode* sparse) {
   TreeNode* parent = sparse->parent;
   const int row = pair.right->row_in_parent;
   Repartition(pair.left, pair.right, pair.size());
-  DeleteNode(pair.right);
   parent->CloseRows(row, 1);
   Adopt(parent, {row, parent->size});
+  DeleteNode(pair.right);
   if (parent->size < kSparse) Refill(parent);
 }
 
@@ -199,28 +201,29 @@ void CountedTree::Adopt(TreeNode* node, TreeNode::Rows rows) {
 }
 
 TreeNode* CountedTree::NewNode(int height) {
-  TreeNode* node = TreeNode::New(width_, height);
-  if (node->leaf()) {
-    node->id = leaves_.size();
-    leaves_.push_back(node);
-  } else {
+  if (height > 0) {
     ++inner_nodes_;
+    return TreeNode::Place(::operator new(TreeNode::Bytes(width_, height)), width_, height);
   }
-  return node;
+  TreeNode* leaf = TreeNode::Place(leaves_.Push(), width_, 0);
+  leaf->id = leaves_.size() - 1;
+  return leaf;
 }
 
 void CountedTree::DeleteNode(TreeNode* node) {
-  if (node->leaf()) {
-    // The newest leaf takes over the id, so the ids have no gaps and their table can shrink.
-    TreeNode* heir = leaves_[node->id] = leaves_.back();
-    heir->id = node->id;
-    Adopt(heir, {0, heir->size});
-    leaves_.pop_back();
-    if (leaves_.size() <= leaves_.capacity() / 4) leaves_.shrink_to_fit();
-  } else {
+  if (!node->leaf()) {
     --inner_nodes_;
+    return ::operator delete(node);
   }
-  TreeNode::Delete(node);
+  // The newest leaf moves into the hole, so that what is freed is whole pages and not scraps.
+  if (const TreeNode* newest = Leaf(leaves_.size() - 1); newest != node) {
+    const LeafId id = node->id;
+    std::memcpy(static_cast<void*>(node), newest, leaves_.slot_bytes());
+    node->id = id;
+    node->parent->child(node->row_in_parent) = node;
+    Adopt(node, {0, node->size});
+  }
+  leaves_.Pop();
 }
 
 }  // namespace rung

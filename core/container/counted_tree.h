@@ -2,9 +2,9 @@
 
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
 #include "absl/status/status.h"
+#include "core/container/slot_array.h"
 #include "core/container/sort_key.h"
 #include "core/container/string_table.h"
 #include "core/container/tree_node.h"
@@ -54,9 +54,9 @@ class CountedTree {
   // Follows an entry that the table has moved.
   void Rename(Handle from, Handle to);
 
-  void PrefetchLeafOf(Handle handle) const {
-    TreeNode::PrefetchLeaf(leaves_[entries_.value(handle)], width_);
-  }
+  // For callers that overlap the cache misses of several lookups.
+  TreeNode* root() const { return root_; }
+  TreeNode* LeafOf(Handle handle) const { return Leaf(entries_.value(handle)); }
 
   // Checks every invariant, in O(n). For tests.
   absl::Status Validate() const;
@@ -67,7 +67,7 @@ class CountedTree {
   static constexpr int kSparse = 24;
   static constexpr int kRoomy = 54;
 
-  Position PositionIn(LeafId leaf, Handle handle) const;
+  TreeNode* Leaf(LeafId id) const { return reinterpret_cast<TreeNode*>(leaves_[id]); }
   bool StartsBelow(TreeNode* node, int row, const SortKey& key, std::string_view member) const;
 
   void Relieve(TreeNode* full, bool appending);
@@ -76,11 +76,12 @@ class CountedTree {
   void Adopt(TreeNode* node, TreeNode::Rows rows);
 
   TreeNode* NewNode(int height);
+  // The node must be out of the tree. Another leaf may move.
   void DeleteNode(TreeNode* node);
 
   const int width_;
   Entries& entries_;
-  std::vector<TreeNode*> leaves_;  // By id.
+  SlotArray<4> leaves_;  // By id.
   size_t inner_nodes_ = 0;
   TreeNode* root_;
 };

@@ -41,7 +41,8 @@ struct TreeAudit {
   absl::Status CheckLeaf(TreeNode* leaf) {
     ++leaves_seen;
     RUNG_RETURN_IF_ERROR(
-        Require(leaf->id < leaves.size() && leaves[leaf->id] == leaf, "a leaf has the wrong id"));
+        Require(leaf->id < leaves.size() && leaves[leaf->id] == static_cast<void*>(leaf),
+                "a leaf has the wrong id"));
     for (int row = 0; row < leaf->size; ++row, ++seen) {
       const CountedTree::Handle handle = leaf->handle(row);
       const std::pair item(leaf->key(row), entries.key(handle));
@@ -57,7 +58,7 @@ struct TreeAudit {
   }
 
   const CountedTree::Entries& entries;
-  const std::vector<TreeNode*>& leaves;
+  const SlotArray<4>& leaves;
   int least_rows;
   SortKey floor;
   std::pair<SortKey, std::string_view> previous;

@@ -11,6 +11,7 @@
 #endif
 
 #include "absl/functional/function_ref.h"
+#include "core/container/prefetch.h"
 
 namespace rung {
 
@@ -51,7 +52,7 @@ class HashIndex {
   uint64_t ListSegment(uint64_t hash, std::vector<Handle>& handles) const;
 
   void Prefetch(uint64_t hash) const {
-    if (size_ != 0) __builtin_prefetch(&SegmentFor(hash).buckets[HomeBucket(hash)]);
+    if (size_ != 0) PrefetchLine(&SegmentFor(hash).buckets[HomeBucket(hash)]);
   }
 
  private:

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/container/inlined_vector.h"
+
 namespace rung {
 
 std::optional<SortKey> IndexedTree::Find(std::string_view member) const {
@@ -56,6 +58,47 @@ bool IndexedTree::Erase(std::string_view member) {
   tree_.Erase(tree_.PositionOf(*handle));
   if (const auto moved = entries_.EraseHandle(*handle)) tree_.Rename(*moved, *handle);
   return true;
+}
+
+// Each pass follows one pointer for every probe, by which time the pass before has loaded it.
+void IndexedTree::Prefetch(std::span<const Probe> probes) {
+  struct Walk {
+    uint64_t hash;
+    std::optional<CountedTree::Handle> handle;
+    TreeNode* descent;  // Towards the member's new place.
+  };
+  absl::InlinedVector<Walk, kPrefetchWindow> walks(probes.size());
+  const auto pass = [&](auto step) {
+    for (size_t i = 0; i < probes.size(); ++i) step(probes[i], *probes[i].tree, walks[i]);
+  };
+  const auto descend = [](const Probe& probe, Walk& walk, int to_height) {
+    while (probe.new_word && walk.descent->height > to_height) {
+      TreeNode* node = walk.descent;
+      const auto below = [&](int row) { return node->column(0)[row] <= *probe.new_word; };
+      walk.descent = node->child(TreeNode::FirstFailing({1, node->size}, below) - 1);
+      if (node->height == to_height + 1) {
+        return walk.descent->Prefetch(to_height == 0 ? node->width : 1);
+      }
+    }
+  };
+
+  pass([&](const Probe& probe, const IndexedTree& self, Walk& walk) {
+    walk = {.hash = HashOf(probe.member), .descent = self.tree_.root()};
+    self.entries_.PrefetchBucket(walk.hash);
+    descend(probe, walk, 1);
+  });
+  pass([&](const Probe& probe, const IndexedTree& self, Walk& walk) {
+    walk.handle = self.entries_.LikelyHandle(walk.hash);
+    if (walk.handle) self.entries_.PrefetchEntry(*walk.handle);
+    descend(probe, walk, 0);
+  });
+  pass([](const Probe&, const IndexedTree& self, Walk& walk) {
+    if (walk.handle) self.tree_.LeafOf(*walk.handle)->Prefetch(self.width());
+  });
+  pass([](const Probe&, const IndexedTree& self, Walk& walk) {
+    const TreeNode* parent = walk.handle ? self.tree_.LeafOf(*walk.handle)->parent : nullptr;
+    if (parent != nullptr) parent->Prefetch(0);
+  });
 }
 
 }  // namespace rung

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -27,6 +28,13 @@ class IndexedTree {
 
   size_t Put(std::string_view member, const SortKey& key);
   bool Erase(std::string_view member);
+
+  struct Probe {
+    const IndexedTree* tree;
+    std::string_view member;
+    std::optional<uint64_t> new_word;
+  };
+  static void Prefetch(std::span<const Probe> probes);
 
   absl::Status Validate() const { return tree_.Validate(); }
 

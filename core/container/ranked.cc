@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "absl/container/inlined_vector.h"
 #include "core/container/indexed_tree.h"
 
 namespace rung {
@@ -93,6 +94,15 @@ bool Ranked::Erase(std::string_view member) {
   const bool erased = std::get<1>(rep_)->Erase(member);
   if (empty()) rep_ = Ziplist(width());
   return erased;
+}
+
+void Ranked::Prefetch(std::span<const Probe> probes) {
+  absl::InlinedVector<IndexedTree::Probe, kPrefetchWindow> in_trees;
+  for (const auto& [container, member, new_word] : probes) {
+    if (container == nullptr || container->encoding() != Encoding::kBtree) continue;
+    in_trees.push_back({std::get<1>(container->rep_).get(), member, new_word});
+  }
+  IndexedTree::Prefetch(in_trees);
 }
 
 absl::Status Ranked::Validate() const {

@@ -2,11 +2,13 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <variant>
 
 #include "absl/status/status.h"
 #include "core/container/encoding.h"
+#include "core/container/prefetch.h"
 #include "core/container/sort_key.h"
 #include "core/container/ziplist.h"
 
@@ -55,6 +57,15 @@ class Ranked {
   // Adds the member or moves it, and returns its rank.
   size_t Put(std::string_view member, const SortKey& key, const ZiplistLimits& limits = {});
   bool Erase(std::string_view member);
+
+  // A member that is about to be looked up, and the first word of the key it may then be given.
+  struct Probe {
+    const Ranked* container = nullptr;  // Null: there is nothing to load.
+    std::string_view member;
+    std::optional<uint64_t> new_word;
+  };
+  // Loads what the probes will touch into the cache, overlapping their misses. Changes nothing.
+  static void Prefetch(std::span<const Probe> probes);
 
   // Checks every invariant of the tree, in O(n). For tests.
   absl::Status Validate() const;

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "core/container/prefetch.h"
 #include "core/container/slot_array.h"
 
 namespace rung {
@@ -53,8 +54,8 @@ class StringArena {
   }
   T& value(Handle handle) const { return *std::launder(reinterpret_cast<T*>(SlotOf(handle))); }
   void Prefetch(Handle handle) const {
-    __builtin_prefetch(SlotOf(handle));
-    __builtin_prefetch(SlotOf(handle) + classes_[handle >> kIndexBits].slot_bytes() - 1);
+    PrefetchLine(SlotOf(handle));
+    PrefetchLine(SlotOf(handle) + classes_[handle >> kIndexBits].slot_bytes() - 1);
   }
 
   // Numbers the entries from 0 with no gaps, in an order that any change may upset.

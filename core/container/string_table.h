@@ -9,13 +9,17 @@
 #include <vector>
 
 #include "absl/hash/hash.h"
+#include "absl/strings/string_view.h"
 #include "core/container/hash_index.h"
 #include "core/container/string_arena.h"
 
 namespace rung {
 
 // Seeded anew in each process, so scan cursors do not outlive it. HashOf("") tells seeds apart.
-inline uint64_t HashOf(std::string_view key) { return absl::Hash<std::string_view>()(key); }
+inline uint64_t HashOf(std::string_view key) {
+  // Given a std::string_view, this Abseil would fall back on the unseeded std::hash.
+  return absl::Hash<absl::string_view>()({key.data(), key.size()});
+}
 
 // The hash table from strings to T. It grows and shrinks without a pause.
 //

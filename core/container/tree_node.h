@@ -5,6 +5,7 @@
 #include <new>
 #include <numeric>
 
+#include "core/container/prefetch.h"
 #include "core/container/sort_key.h"
 
 namespace rung {
@@ -27,13 +28,13 @@ struct TreeNode {
   static size_t Bytes(int width, int height) {
     return sizeof(TreeNode) + (width + (height > 0 ? 1 : 0)) * kCapacity * sizeof(uint64_t);
   }
-  static TreeNode* New(int width, int height) {
-    auto* node = new (::operator new(Bytes(width, height))) TreeNode;
+  // `memory` must have room for Bytes(width, height).
+  static TreeNode* Place(void* memory, int width, int height) {
+    auto* node = new (memory) TreeNode;
     node->width = width;
     node->height = height;
     return node;
   }
-  static void Delete(TreeNode* node) { ::operator delete(node); }
 
   bool leaf() const { return height == 0; }
   uint32_t& handle(int row) { return cells[row]; }
@@ -75,7 +76,7 @@ struct TreeNode {
     int length = rows.end - rows.begin;
     if (length == 0) return rows.begin;
     int row = rows.begin;
-    for (; length > 1; length -= length / 2) row += test(row + length / 2) ? length / 2 : 0;
+    for (; length > 1; length -= length / 2) row += length / 2 & -int{test(row + length / 2)};
     return row + (test(row) ? 1 : 0);
   }
 
@@ -95,10 +96,10 @@ struct TreeNode {
     CopyRows(row, *this, row + count, size - row);
   }
 
-  // Starts loading a leaf whose header has not been read yet.
-  static void PrefetchLeaf(const TreeNode* leaf, int width) {
-    for (size_t offset = 0; offset < Bytes(width, 0); offset += 64) {
-      __builtin_prefetch(reinterpret_cast<const char*>(leaf) + offset);
+  // Starts loading the header, the cells and the first columns, and reads nothing.
+  void Prefetch(int columns) const {
+    for (size_t offset = 0; offset < Bytes(columns, 0); offset += 64) {
+      PrefetchLine(reinterpret_cast<const char*>(this) + offset);
     }
   }
 

@@ -17,6 +17,8 @@
 //
 //   CommandInfo info() const
 //       In place of kInfo, where the fields decide the role.
+//   Hint hint() const
+//       What to prefetch when the command is one of many.
 //   size_t ReplyBytes(const Result&) const
 //       No less than a reply with this result takes, for a result that can pass kSmallReplyBytes.
 //   size_t reply_budget

@@ -48,6 +48,16 @@ Version Keyspace::VersionOf(std::string_view name) {
   return value == nullptr ? Version{} : Version{value->id_, value->changes_};
 }
 
+void Keyspace::Prefetch(std::span<const Hint> hints) const {
+  absl::InlinedVector<Ranked::Probe, kPrefetchWindow> probes;
+  const Value* const* value = nullptr;
+  for (size_t i = 0; i < hints.size(); ++i) {
+    if (i == 0 || hints[i].key != hints[i - 1].key) value = names_.Find(hints[i].key);
+    if (value != nullptr) probes.push_back((*value)->ProbeFor(hints[i]));
+  }
+  Ranked::Prefetch(probes);
+}
+
 Value& Keyspace::Add(std::string_view name, std::unique_ptr<Value> owned) {
   Value& value = *owned;
   values_.emplace_hint(values_.end(), value.id_, std::move(owned));

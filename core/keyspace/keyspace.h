@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <random>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -65,6 +66,7 @@ class Keyspace {
   Census& census() { return census_; }
   // Counts keys that have expired until their timers have run.
   size_t size() const { return names_.size(); }
+  size_t expiring() const { return expiries_.size(); }
 
   // Lookups first apply whatever time has made due for the key. A missing key gives null.
   Value* FindAny(std::string_view name);
@@ -84,6 +86,8 @@ class Keyspace {
     return value;
   }
   Version VersionOf(std::string_view name);
+  // Loads what these lookups will touch into the cache. Changes nothing.
+  void Prefetch(std::span<const Hint> hints) const;
 
   // Create and Rename drop whatever had the name.
   template <typename T>

@@ -12,6 +12,7 @@ namespace rung {
 template <typename TimePoint>
 class Timetable {
  public:
+  size_t size() const { return times_.size(); }
   TimePoint earliest() const { return earliest_; }
   // There must be one.
   ValueId EarliestId() const { return ByteReader(times_.At(0).member).Varint(); }

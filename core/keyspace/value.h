@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -13,6 +14,13 @@
 namespace rung {
 
 class Keyspace;
+
+// A member that a command is about to look up, and the score that it may then be given.
+struct Hint {
+  std::string_view key;
+  std::string_view member;
+  std::optional<double> score;
+};
 
 // What a key holds. A subclass has `static constexpr ValueType kType` and a constructor from
 // (Keyspace&, ValueId).
@@ -39,6 +47,9 @@ class Value {
   // any order after the first part of the dump, and an erased row may never have been put.
   virtual absl::Status Apply(const Row& row) = 0;
   virtual void Dump(Dumper& dump) const = 0;
+
+  // Where that member would be looked for. The hint is unchecked input, and may be wrong.
+  virtual Ranked::Probe ProbeFor(const Hint& /*hint*/) const { return {}; }
 
   // Whether the key should disappear; asked after each command that changed the value.
   virtual bool vacant() const { return size() == 0; }

@@ -98,6 +98,8 @@ class RankedRandomTest : public testing::TestWithParam<Shape> {
 
   void CheckLookups() {
     const Item probe(AnyKey(), AnyMember());
+    const Ranked::Probe hint{&ranked_, probe.second, probe.first[0]};
+    Ranked::Prefetch({&hint, 1});
     const std::optional<SortKey> key = model_.Find(probe.second);
     ASSERT_TRUE(ranked_.Find(probe.second) == key);
     const std::optional<Placement> place = ranked_.Locate(probe.second);
