@@ -45,8 +45,8 @@ absl::StatusOr<Season*> Board::FindSeason(std::string_view wanted) {
     if (season->info->id == wanted) return &*season;
   }
   return absl::NotFoundError(
-      absl::StrFormat("\"%s\" has no season \"%.64s\"; its oldest is %s and its current one is %s",
-                      name(), wanted, seasons_.front().info->id, current().info->id));
+      absl::StrFormat("\"%s\" has no such season; its oldest is %s and its current one is %s",
+                      name(), seasons_.front().info->id, current().info->id));
 }
 
 Season* Board::SeasonNumbered(uint64_t number) {

@@ -18,12 +18,11 @@ inline constexpr size_t kBoardReplyBytes = 96;
 struct BoardEntry {
   BoardEntry(const Columns& columns, const SortKey& key, std::string_view member,
              std::string_view metadata, int64_t rank)
-      : member(member), rank(rank), metadata(metadata) {
-    const Standing standing = columns.StandingOf(key);
-    score = standing.score;
+      : member(member), score(columns.ScoreOf(key)), rank(rank) {
     for (size_t i = 0; i < columns.tiebreakers.size(); ++i) {
-      tiebreakers.push_back(standing.tiebreakers[i]);
+      tiebreakers.push_back(columns.TiebreakerOf(key, i));
     }
+    if (!metadata.empty()) this->metadata = metadata;
   }
 
   // No less than it takes in a reply.

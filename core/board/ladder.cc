@@ -78,11 +78,10 @@ void Ladder::SetRankStyle(RankStyle style) {
   style_ = style;
   if (style != RankStyle::kDense) return;
   extras();
-  for (size_t next = 0; next < visible_.size();) {
-    const SortKey key = visible_.At(next).key;
-    AddDistinct(key);
-    next = visible_.CountThrough(key, tie_words());
-  }
+  visible_.Visit(0, visible_.size(), Direction::kForward, [&](const RankedItem& item) {
+    AddDistinct(item.key);
+    return true;
+  });
 }
 
 Ladder::Extras& Ladder::extras() {

@@ -34,7 +34,10 @@ struct RemoveScore {
 struct SetHidden {
   using Result = bool;  // Whether it is a change.
 
-  CommandInfo info() const { return {hidden ? "HideMember" : "UnhideMember", Role::kWrite}; }
+  CommandInfo info() const {
+    if (hidden) return {"HideMember", Role::kWrite, Growth::kGrows};
+    return {"UnhideMember", Role::kWrite};
+  }
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
 

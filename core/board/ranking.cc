@@ -3,7 +3,6 @@
 #include <utf8cpp/utf8.h>
 
 #include <algorithm>
-#include <iterator>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
@@ -41,6 +40,11 @@ struct Bookmark {
   SortKey key;
   std::string member;
 };
+
+// A sorted set holds any bytes, and one name that is not UTF-8 would spoil the whole reply.
+void MakeText(std::string& member) {
+  if (!utf8::is_valid(member)) member = utf8::replace_invalid(member);
+}
 
 const Ranked& NoEntries() {
   static const Ranked none(1);
@@ -120,7 +124,9 @@ size_t Ranking::CountAhead(const Place& place) const {
 }
 
 BoardEntry Ranking::EntryAt(const Place& place, std::string_view member) const {
-  return MakeEntry(place.key, member, RankAt(place));
+  BoardEntry entry(settings_->columns, place.key, member, MetadataOf(member), RankAt(place));
+  if (backwards()) MakeText(entry.member);
+  return entry;
 }
 
 std::vector<BoardEntry> Ranking::Entries(size_t first, size_t count, size_t reply_budget) const {
@@ -135,7 +141,10 @@ std::vector<BoardEntry> Ranking::Entries(size_t first, size_t count, size_t repl
     const Place place{item.key, first + entries.size()};
     const int64_t rank =
         entries.empty() ? numbering.Start(place, RankAt(place)) : numbering.Next(place);
-    bytes += entries.emplace_back(MakeEntry(item.key, item.member, rank)).ReplyBytes();
+    BoardEntry& entry = entries.emplace_back(settings_->columns, item.key, item.member,
+                                             MetadataOf(item.member), rank);
+    if (backwards()) MakeText(entry.member);
+    bytes += entry.ReplyBytes();
     if (bytes > reply_budget) entries.pop_back();
     return bytes <= reply_budget;
   };
@@ -151,13 +160,8 @@ int64_t Ranking::RankAt(const Place& place) const {
   return backwards() ? place.position + 1 : season_->ladder.RankAt(place.key, place.position);
 }
 
-BoardEntry Ranking::MakeEntry(const SortKey& key, std::string_view member, int64_t rank) const {
-  if (!backwards())
-    return {settings_->columns, key, member, season_->ladder.MetadataOf(member), rank};
-  // A sorted set holds any bytes, and one name that is not text would spoil the whole reply.
-  std::string text;
-  utf8::replace_invalid(member.begin(), member.end(), std::back_inserter(text));
-  return {settings_->columns, key, text, "", rank};
+std::string_view Ranking::MetadataOf(std::string_view member) const {
+  return backwards() ? std::string_view() : season_->ladder.MetadataOf(member);
 }
 
 int64_t Ranking::Numbering::Start(const Place& place, int64_t rank) {
@@ -166,9 +170,8 @@ int64_t Ranking::Numbering::Start(const Place& place, int64_t rank) {
 }
 
 int64_t Ranking::Numbering::Next(const Place& place) {
-  if (settings_.rank_style == RankStyle::kOrdinal || last_rank_ == 0) {
-    return Start(place, place.position + 1);
-  }
+  if (settings_.rank_style == RankStyle::kOrdinal) return place.position + 1;
+  if (last_rank_ == 0) return Start(place, place.position + 1);
   const auto words = place.key.words.begin();
   if (std::equal(words, words + settings_.columns.tie_words(), last_key_.words.begin())) {
     return last_rank_;

@@ -73,7 +73,7 @@ class Ranking {
   // Turns a position into a rank of the container, or such a rank into a position.
   size_t Flip(size_t index) const { return backwards() ? size() - 1 - index : index; }
   int64_t RankAt(const Place& place) const;
-  BoardEntry MakeEntry(const SortKey& key, std::string_view member, int64_t rank) const;
+  std::string_view MetadataOf(std::string_view member) const;
 
   const Ranked* items_;
   const BoardSettings* settings_;

@@ -46,11 +46,12 @@ struct Columns {
     // Subtracting, unlike negating, never gives a negative zero.
     return score == Order::kAscending ? WordToScore(key[0]) : 0 - WordToScore(key[0]);
   }
+  int64_t TiebreakerOf(const SortKey& key, size_t i) const {
+    return Fold(tiebreakers[i], WordToInt(key.words[i + 1]));
+  }
   Standing StandingOf(const SortKey& key) const {
     Standing standing{ScoreOf(key)};
-    for (int i = 1; i < tie_words(); ++i) {
-      standing.tiebreakers[i - 1] = Fold(tiebreakers[i - 1], WordToInt(key[i]));
-    }
+    for (size_t i = 0; i < tiebreakers.size(); ++i) standing.tiebreakers[i] = TiebreakerOf(key, i);
     return standing;
   }
 

@@ -284,3 +284,14 @@ def test_a_watcher_that_does_not_read_skips_to_the_latest_state(server):
     while next(stalled).entries[0].score != rounds:
         messages += 1
     assert messages < rounds / 2
+
+
+def test_an_error_in_a_batch_stays_text_whatever_the_request_held(server):
+    create(server, seasons={})
+    long_name = "x" + "é" * 100
+    operations = [
+        {"top_n": {"board": "b", "season": long_name}},
+        {"update_board": {"board": {"name": "b"}, "update_mask": {"paths": [long_name]}}},
+    ]
+    results = server.batch.Execute(batch_pb2.ExecuteRequest(operations=operations)).results
+    assert [result.error.code for result in results] == [NOT_FOUND.value[0], INVALID.value[0]]

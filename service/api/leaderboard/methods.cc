@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_format.h"
 #include "core/board/board_commands.h"
 #include "core/board/moderation_commands.h"
 #include "core/board/read_commands.h"
@@ -76,7 +78,8 @@ absl::StatusOr<FieldMask> FieldsToUpdate(const v1::UpdateBoardRequest& request) 
   for (const std::string& path : mask.paths()) {
     if (!FieldMaskUtil::IsValidPath<v1::Board>(path)) {
       return absl::InvalidArgumentError(
-          absl::StrFormat("update_mask names \"%.64s\", which is not a field of Board", path));
+          absl::StrFormat("update_mask names \"%s\", which is not a field of Board",
+                          absl::CHexEscape(path.substr(0, 64))));
     }
   }
   return mask;

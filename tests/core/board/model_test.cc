@@ -160,6 +160,7 @@ TEST_P(BoardModelTest, EveryReadAgreesWithTheModel) {
   }
   const ListTasks closes{.queue = RandomBoardCommands::kCloseQueue, .page_size = 1000};
   EXPECT_EQ(Do(closes).tasks.size(), model_.tasks);
+  EXPECT_GT(model_.tasks, 0);
 }
 
 TEST_P(BoardModelTest, ACheckpointTakenAmidWritesRebuildsTheBoards) {
