@@ -4,7 +4,7 @@ namespace rung::cli {
 
 class Commands;
 
-// schedule, reschedule, cancel, tasks
+// schedule, reschedule, cancel, tasks, task
 void AddTaskCommands(Commands& commands);
 // work
 void AddWorkCommand(Commands& commands);

@@ -111,7 +111,11 @@ struct PauseCommand {
   void Declare(CLI::App& command) { AddQueueArgument(command, request); }
 
   void Run(const Connection& server, const Output& output) const {
-    output.Show(server.Call(&Queues::PauseQueue, request), "Paused " + request.queue());
+    const auto reply = server.Call(&Queues::PauseQueue, request);
+    output.Show(reply, "Paused " + request.queue());
+    if (reply.queue().pending() + reply.queue().leased() + reply.queue().dead() == 0) {
+      output.Remark("It has no tasks. If the name is wrong, `rung resume` undoes this");
+    }
   }
 };
 

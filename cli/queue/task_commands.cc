@@ -1,5 +1,8 @@
+#include <google/protobuf/util/time_util.h>
+
 #include <iostream>
 
+#include "absl/time/clock.h"
 #include "cli/frame/calendar.h"
 #include "cli/queue/commands.h"
 #include "cli/queue/common.h"
@@ -28,6 +31,11 @@ template <typename Request>
 CLI::Option* AddDueTime(CLI::App& command, Request& request) {
   return AddParsed(command, "--at", "TIME", "When it is due, as 2030-01-31T18:00:00Z",
                    [&](const std::string& text) { *request.mutable_due_time() = ParseTime(text); });
+}
+
+// Protobuf's own GetCurrentTime drops the fraction of a second, which would make a task early.
+google::protobuf::Timestamp CurrentTime() {
+  return google::protobuf::util::TimeUtil::NanosecondsToTimestamp(absl::GetCurrentTimeNanos());
 }
 
 std::string ReadPayload() {
@@ -77,18 +85,23 @@ struct ScheduleCommand {
 
 struct RescheduleCommand {
   v1::RescheduleRequest request;
+  std::optional<google::protobuf::Duration> delay;
 
   void Declare(CLI::App& command) {
     AddQueueArgument(command, request);
     AddName(command, "ID", *request.mutable_id(), "A pending task");
+    CLI::Option* at = AddDueTime(command, request);
+    CLI::Option* in =
+        AddDuration(command, "--in", delay, "How long from now it is due")->excludes(at);
     AddDurationField(command, "--shift", request, &v1::RescheduleRequest::mutable_shift,
                      "How far to move it; --shift=-1m is a minute sooner")
-        ->excludes(AddDueTime(command, request));
+        ->excludes(at, in);
   }
 
-  void Run(const Connection& server, const Output& output) const {
+  void Run(const Connection& server, const Output& output) {
+    if (delay) *request.mutable_due_time() = CurrentTime() + *delay;
     if (request.when_case() == v1::RescheduleRequest::WHEN_NOT_SET) {
-      throw Failure("give --at or --shift", ExitCode::kUsage);
+      throw Failure("give --in, --at or --shift", ExitCode::kUsage);
     }
     const auto reply = server.Call(&Queues::Reschedule, request);
     output.Show(reply, TaskTable(reply.task()));
@@ -107,6 +120,30 @@ struct CancelCommand {
     const auto reply = server.Call(&Queues::Cancel, request);
     output.Show(reply,
                 "Cancelled " + request.id() + ", which was " + EnumWord(reply.task().state()));
+  }
+};
+
+struct ShowTaskCommand {
+  v1::GetTaskRequest request;
+  bool payload_only = false;
+
+  void Declare(CLI::App& command) {
+    AddQueueArgument(command, request);
+    AddName(command, "ID", *request.mutable_id(), "The task");
+    command.add_flag("--payload", payload_only, "Write only the payload, byte for byte");
+  }
+
+  void Run(const Connection& server, const Output& output) const {
+    const auto reply = server.Call(&Queues::GetTask, request);
+    const v1::Task& task = reply.task();
+    if (payload_only) return Output::WriteRaw(task.payload());
+    output.Show(reply, Fields({{"id", task.id()},
+                               {"state", EnumWord(task.state())},
+                               {"due", FormatTime(task.due_time())},
+                               {"attempts", FormatCount(task.attempts())},
+                               {"repeats", FormatRepeat(task.repeat())},
+                               {"error", task.last_error()},
+                               {"payload", task.payload()}}));
   }
 };
 
@@ -143,7 +180,8 @@ void AddTaskCommands(Commands& commands) {
   commands.Add<ScheduleCommand>("schedule", "Add a task, due now or later, once or repeating");
   commands.Add<RescheduleCommand>("reschedule", "Move a pending task");
   commands.Add<CancelCommand>("cancel", "Remove a task");
-  commands.Add<ListTasksCommand>("tasks", "List a queue's tasks");
+  commands.Add<ListTasksCommand>("tasks", "List a queue's tasks, without their payloads");
+  commands.Add<ShowTaskCommand>("task", "Show one task, with its payload");
 }
 
 }  // namespace rung::cli

@@ -43,7 +43,7 @@ struct WorkCommand {
         ->expected(kAny, kAny)
         ->take_all();
     AddCount(command, "--concurrency", concurrency, "How many tasks to run at once")
-        ->check(CLI::Range(1, 1000));
+        ->check(CLI::Range(1, 1000).description(""));
     AddCount(command, "--count", count, "Exit after this many tasks");
     AddDurationField(command, "--lease", request, &v1::PopDueRequest::mutable_lease,
                      "How soon a task returns if this worker dies; the default is the queue's");
@@ -55,6 +55,7 @@ struct WorkCommand {
     std::atomic<int64_t> tasks_left = count == 0 ? std::numeric_limits<int64_t>::max() : count;
     std::atomic<int> running = concurrency;
     CountStopSignals();
+    output.Remark("Waiting for tasks on " + queue + "; Ctrl-C stops");
 
     const auto run_tasks = [&] {
       const absl::Cleanup announce = [&] {

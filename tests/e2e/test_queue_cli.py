@@ -45,6 +45,7 @@ def test_work_prints_a_scheduled_task_and_acks_it(server):
 def test_a_command_gets_the_payload_on_standard_input_and_no_shell(server, tmp_path):
     payload = (b"$(touch hacked); \x00\xff" * 2**20)[: 2**20]
     server.cli("schedule", "q", "-", "--id", "a b", input=payload, text=False)
+    assert server.cli("task", "q", "a b", "--payload", text=False).stdout == payload
     script = 'cat; echo "|$RUNG_TASK_QUEUE|$RUNG_TASK_ID|$RUNG_TASK_ATTEMPT|$0|$1"'
     command = ["sh", "-c", script, "--json", "[$HOME,*]"]
     done = server.cli("work", "q", "--count", 1, "--", *command, text=False, cwd=tmp_path)
@@ -117,6 +118,8 @@ def test_cancelling_a_task_stops_its_command(server, tmp_path):
 def test_queues_are_listed_paused_and_purged(server):
     schedule_many(server, 1200)
     configure(server, "empty", max_attempts=3)
+    assert "no tasks" in server.cli("pause", "typo").stderr
+    server.cli("resume", "typo")
     server.cli("pause", "q")
     assert not pop(server)
     header, empty, q = (line.split() for line in server.cli("queues").stdout.splitlines())
@@ -132,6 +135,9 @@ def test_queues_are_listed_paused_and_purged(server):
 def test_schedule_takes_times_shifts_and_repeats(server):
     server.cli("schedule", "q", "", "--id", "a", "--at", "2020-01-31T18:00:00Z")
     assert "2020-01-31T17:59:00" in server.cli("reschedule", "q", "a", "--shift=-1m").stdout
+    server.cli("reschedule", "q", "a", "--in", "1h")
+    assert counts(server).due == 0
+    assert "pending" in server.cli("task", "q", "a").stdout
     assert "Kept" in server.cli("schedule", "q", "", "--id", "a", "--on-conflict", "keep").stderr
     assert "every 15m" in server.cli("schedule", "q", "x", "--every", "15m").stdout
     daily = ["--period", "daily", "--local-time", "04:00", "--time-zone", "Europe/Berlin"]
