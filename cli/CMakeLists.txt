@@ -11,6 +11,6 @@ rung_library(rung_cli_text
 rung_library(rung_cli_files SOURCES files/*.cc LINK rung_cli_text rung_messages ${CSV_LIBRARY})
 
 rung_program(rung
-  SOURCES main.cc frame/*.cc board/*.cc import_redis/*.cc keys/*.cc queue/*.cc
+  SOURCES main.cc frame/*.cc backup/*.cc board/*.cc import_redis/*.cc keys/*.cc queue/*.cc
   LINK rung_cli_files rung_stubs CLI11::CLI11 PkgConfig::hiredis)
 target_compile_definitions(rung PRIVATE RUNG_VERSION="${PROJECT_VERSION}")

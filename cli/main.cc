@@ -1,3 +1,4 @@
+#include "cli/backup/commands.h"
 #include "cli/board/commands.h"
 #include "cli/frame/program.h"
 #include "cli/import_redis/commands.h"
@@ -14,6 +15,7 @@ int main(int argc, char** argv) {
                              {"Tasks", cli::AddQueueCommands},
                              {"Keys", cli::AddKeyCommands},
                              {"Data", cli::AddFileCommands},
+                             {"Data", cli::AddBackupCommands},
                              {"Data", cli::AddImportRedisCommands},
                          });
 }
