@@ -33,7 +33,8 @@ class Store {
     std::string node = "local";
     CheckpointPolicy checkpoints;
     size_t max_record_bytes = 4 << 20;
-    size_t max_waiting_bytes = 4 << 20;
+    // Any more, and the largest slice of a checkpoint could not keep its pace.
+    size_t max_waiting_bytes = 1 << 20;
   };
 
   struct Stats {

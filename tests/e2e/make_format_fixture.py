@@ -1,0 +1,81 @@
+"""Writes a data folder and a backup that hold a row of every table, for test_format.py.
+
+Run it once for each new format, and never change what an earlier run wrote:
+
+    /usr/bin/python3 tests/e2e/make_format_fixture.py tests/fixtures/format-1
+"""
+
+# ruff: noqa: E501
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from google.protobuf import text_format
+from harness import Server, wait_until
+from rung.v1 import batch_pb2
+
+IN_THE_CHECKPOINT = r"""
+set_add { key: "friends" members: ["mia", "zoe", "\000\377", "gone"] }
+key_expire { key: "friends" expire_time { seconds: 32503680000 } }
+sorted_set_add { key: "old name" members [{ member: "mia" score: -1.5 }, { member: "top" score: inf }] }
+set_add { key: "dropped" members: "ana" }
+create_board { board { name: "laps" order: ORDER_ASCENDING mode: SCORE_MODE_SET rank_style: RANK_STYLE_DENSE tiebreakers: ORDER_DESCENDING max_score: 500 seasons { keep: 3 close_queue: "payouts" } } }
+add_score { board: "laps" member: "mia" score: 61 tiebreakers: 2 metadata: "red car" }
+close_season { board: "laps" }
+add_score { board: "laps" member: "zoe" score: 60 tiebreakers: 1 }
+add_score { board: "laps" member: "ana" score: 60 tiebreakers: 1 }
+add_score { board: "laps" member: "cheat" score: 1 tiebreakers: 0 }
+hide_member { board: "laps" member: "cheat" }
+create_board { board { name: "weekly" seasons { grace { seconds: 60 } calendar { period: PERIOD_WEEKLY weekday: WEEKDAY_FRIDAY local_time: "18:30" time_zone: "Europe/Paris" } } } }
+update_queue { queue: "jobs" settings { max_attempts: 7 dedupe_window { seconds: 60 } } }
+schedule { queue: "jobs" id: "leased" payload: "first" }
+schedule { queue: "jobs" id: "dead" payload: "poison" }
+schedule { queue: "jobs" id: "done" }
+pop_due { queues: "jobs" max_tasks: 3 lease { seconds: 3600 } }
+"""
+
+IN_THE_TAIL = """
+set_remove { key: "friends" members: "gone" }
+key_rename { key: "old name" destination: "ratings" }
+key_delete { keys: "dropped" }
+add_score { board: "laps" member: "bo" score: 60 tiebreakers: 1 }
+nack { tokens: "%(dead)s" error: "out of cheese" give_up: true }
+ack { tokens: "%(done)s" }
+schedule { queue: "jobs" id: "leased" payload: "second" on_conflict: ON_CONFLICT_REPLACE }
+schedule { queue: "timers" id: "hourly" due_time { seconds: 2000000000 } repeat { interval { seconds: 3600 } } }
+pause_queue { queue: "timers" }
+"""
+
+
+def execute(server, operations, request_id=""):
+    """Runs one operation a line, and returns the results."""
+    request = batch_pb2.ExecuteRequest(request_id=request_id)
+    for line in operations.strip().splitlines():
+        text_format.Parse(line, request.operations.add())
+    results = server.batch.Execute(request).results
+    assert not any(result.HasField("error") for result in results), results
+    return results
+
+
+def write_fixture(server, target):
+    deliveries = execute(server, IN_THE_CHECKPOINT, request_id="fixture")[-1].pop_due.deliveries
+    tokens = {delivery.task.id: delivery.token for delivery in deliveries}
+    wait_until(lambda: server.metric("rung_checkpoints_total"), "a checkpoint")
+    server.flags = []
+    execute(server.restart(), IN_THE_TAIL % tokens)
+
+    target.mkdir(parents=True)
+    (target / "token").write_text(tokens["leased"])
+    server.cli("backup", target / "backup")
+    server.kill()
+    shutil.copytree(server.folder / "rung-data", target / "data")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(folder, "--checkpoint-min-bytes", "1KiB").start()
+        try:
+            write_fixture(server, Path(sys.argv[1]))
+        finally:
+            server.close()
