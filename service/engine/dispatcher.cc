@@ -1,6 +1,9 @@
 #include "service/engine/dispatcher.h"
 
 #include <algorithm>
+#include <span>
+
+#include "core/container/prefetch.h"
 
 namespace rung::service {
 namespace {
@@ -8,6 +11,16 @@ namespace {
 // An operation starts only with this much room. As it may overdraw by one item of up to 1 MiB, this
 // is what keeps a reply with a budget of 3 MiB, and errors for the rest, under 4 MiB.
 constexpr size_t kLeastReplyRoom = 512 << 10;
+
+// For the first window of `operations`. A lone lookup has no other to overlap its misses with.
+void PrefetchFor(std::span<Operation* const> operations, const Keyspace& keyspace) {
+  if (operations.size() < 2) return;
+  absl::InlinedVector<Hint, kPrefetchWindow> hints;
+  for (Operation* operation : operations.first(std::min(operations.size(), kPrefetchWindow))) {
+    if (const std::optional<Hint> hint = operation->hint()) hints.push_back(*hint);
+  }
+  keyspace.Prefetch(hints);
+}
 
 }  // namespace
 
@@ -115,7 +128,9 @@ Dispatcher::Outcome Dispatcher::Attempt(Request& request) {
 
 void Dispatcher::RunOperations(Request& request) {
   size_t room = request.reply_budget;
-  for (Operation* operation : request.operations) {
+  for (size_t i = 0; i < request.operations.size(); ++i) {
+    if (i % kPrefetchWindow == 0) PrefetchFor(request.operations.subspan(i), keyspace_);
+    Operation* operation = request.operations[i];
     if (room < kLeastReplyRoom) {
       operation->Refuse(absl::ResourceExhaustedError("reply full; send this again"));
       continue;

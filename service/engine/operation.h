@@ -17,6 +17,7 @@ class Operation {
 
   virtual CommandInfo info() const = 0;
   virtual void ForEachKey(KeyVisitor visit) const = 0;
+  virtual std::optional<Hint> hint() const { return std::nullopt; }
 
   // Each replaces the result. Run returns how much of the reply's budget that takes.
   virtual size_t Run(Keyspace& keyspace, size_t reply_budget) = 0;
@@ -38,6 +39,10 @@ class Bound : public Operation {
 
   CommandInfo info() const override { return InfoOf(command); }
   void ForEachKey(KeyVisitor visit) const override { command.ForEachKey(visit); }
+  std::optional<Hint> hint() const override {
+    if constexpr (requires { command.hint(); }) return command.hint();
+    return std::nullopt;
+  }
 
   size_t Run(Keyspace& keyspace, [[maybe_unused]] size_t reply_budget) override {
     if constexpr (requires { command.reply_budget; }) {
