@@ -36,6 +36,12 @@ size_t Board::bytes() const {
   return total;
 }
 
+Ranked::Probe Board::ProbeFor(const Hint& hint) const {
+  Ranked::Probe probe{&current().ladder.visible(), hint.member};
+  if (hint.score) probe.new_word = settings().columns.KeyOf({*hint.score})[0];
+  return probe;
+}
+
 std::optional<double> Board::ScoreOf(std::string_view member) const {
   const std::optional<SortKey> key = current().ladder.visible().Find(member);
   return key ? std::optional(settings().columns.ScoreOf(*key)) : std::nullopt;
@@ -53,10 +59,18 @@ absl::Status CheckBoardMember(std::string_view member) {
   return CheckBytes("member", member.size(), kMaxMemberBytes);
 }
 
+absl::Status NoSuchBoard(std::string_view board) {
+  return absl::NotFoundError(absl::StrFormat("there is no board \"%s\"", board));
+}
+
+absl::Status NoSuchEntry(std::string_view board) {
+  return absl::NotFoundError(absl::StrFormat("the member has no score on \"%s\"", board));
+}
+
 absl::StatusOr<Board*> FindExistingBoard(Keyspace& keyspace, std::string_view name) {
   RUNG_ASSIGN_OR_RETURN(Board * board, keyspace.Find<Board>(name));
-  if (board != nullptr) return board;
-  return absl::NotFoundError(absl::StrFormat("there is no board \"%s\"", name));
+  if (board == nullptr) return NoSuchBoard(name);
+  return board;
 }
 
 }  // namespace rung

@@ -29,14 +29,14 @@ class Board final : public Value, public ScoreSource {
   const BoardSettings& settings() const { return *settings_; }
   // The settings must be valid. Once there are entries the columns must stay, and once there are
   // seasons so must they.
-  void Configure(BoardSettings settings);
+  void Configure(BoardSettings next);
 
   std::span<Season> seasons() { return seasons_; }
   Season& current() { return seasons_.back(); }
   const Season& current() const { return seasons_.back(); }
   // By "current" or "", "previous" or an id. Fails with NotFound if it is not kept, and with
   // FailedPrecondition if the board has no seasons.
-  absl::StatusOr<Season*> FindSeason(std::string_view name);
+  absl::StatusOr<Season*> FindSeason(std::string_view wanted);
   Season* SeasonNumbered(uint64_t number);
   bool TakesScores(const Season& season) const;
   // Ends the current season and opens the next. The board must have seasons.
@@ -61,6 +61,7 @@ class Board final : public Value, public ScoreSource {
   size_t bytes() const override;
   Encoding encoding() const override { return current().ladder.visible().encoding(); }
   bool vacant() const override { return !own_settings_ && size() == 0 && hidden_members_.empty(); }
+  Ranked::Probe ProbeFor(const Hint& hint) const override;
   absl::Status Apply(const Row& row) override;
   void Dump(Dumper& dump) const override;
   Deadlines NextDeadlines() const override;
@@ -100,6 +101,9 @@ class Board final : public Value, public ScoreSource {
 
 // Fails with InvalidArgument unless `member` can be on a board.
 absl::Status CheckBoardMember(std::string_view member);
+// The NotFound errors.
+absl::Status NoSuchBoard(std::string_view board);
+absl::Status NoSuchEntry(std::string_view board);
 // Fails with NotFound if there is none.
 absl::StatusOr<Board*> FindExistingBoard(Keyspace& keyspace, std::string_view name);
 // What a key without seasons answers when a request names one: OK for the current season only.

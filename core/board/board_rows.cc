@@ -121,7 +121,7 @@ absl::Status Board::ApplySettings(const Row& row) {
   if (!decoded.ok()) {
     // The cause is worth telling: it may be a time zone that this machine lacks.
     return absl::DataLossError(absl::StrFormat("cannot load the settings of the board \"%s\": %s",
-                                               name(), std::string(decoded.status().message())));
+                                               name(), decoded.status().message()));
   }
   const bool fresh = size() == 0 && seasons_.size() == 1;
   if (!fresh && decoded->columns != settings().columns) return Malformed(row);

@@ -40,10 +40,13 @@ absl::Status CheckNoSeason(std::string_view key, std::string_view season) {
 absl::StatusOr<Season*> Board::FindSeason(std::string_view wanted) {
   if (MeansCurrent(wanted)) return &current();
   if (!settings().seasons) return CheckNoSeason(name(), wanted);
-  if (wanted == "previous" && seasons_.size() > 1) return &seasons_[seasons_.size() - 2];
-  for (auto season = seasons_.rbegin(); season != seasons_.rend(); ++season) {
-    if (season->info->id == wanted) return &*season;
+  if (wanted == "previous") {
+    if (seasons_.size() > 1) return &seasons_[seasons_.size() - 2];
+    return absl::NotFoundError(absl::StrFormat("no season of \"%s\" has ended yet", name()));
   }
+  const auto named = [&](const Season& season) { return season.info->id == wanted; };
+  const auto found = std::find_if(seasons_.rbegin(), seasons_.rend(), named);
+  if (found != seasons_.rend()) return &*found;
   return absl::NotFoundError(
       absl::StrFormat("\"%s\" has no such season; its oldest is %s and its current one is %s",
                       name(), seasons_.front().info->id, current().info->id));

@@ -30,7 +30,7 @@ absl::StatusOr<RemoveScore::Result> RemoveScore::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(Board * found, FindExistingBoard(keyspace, board));
   RUNG_ASSIGN_OR_RETURN(Season * named, found->FindSeason(season));
   const std::optional<Ladder::Found> entry = named->ladder.Find(member);
-  if (!entry) return absl::NotFoundError("the member has no score on this board");
+  if (!entry) return NoSuchEntry(board);
 
   Result result{BoardEntry(found->settings().columns, entry->key, member, entry->metadata,
                            named->ladder.RankAt(entry->key, entry->position)),

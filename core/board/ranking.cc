@@ -106,12 +106,13 @@ std::optional<Ranking::Place> Ranking::Locate(std::string_view member) const {
   return Place{found->key, Flip(found->rank)};
 }
 
-absl::StatusOr<Ranking::Place> Ranking::Require(std::string_view member) const {
+absl::StatusOr<Ranking::Place> Ranking::Require(std::string_view key,
+                                                std::string_view member) const {
   if (const std::optional<Place> place = Locate(member)) return *place;
   RUNG_RETURN_IF_ERROR(CheckBoardMember(member));
-  const bool hidden = board_ != nullptr && board_->IsHidden(member);
-  return absl::NotFoundError(hidden ? "the member is hidden on this board"
-                                    : "the member has no score on this board");
+  if (items_ == &NoEntries()) return NoSuchBoard(key);
+  if (board_ == nullptr || !board_->IsHidden(member)) return NoSuchEntry(key);
+  return absl::NotFoundError(absl::StrFormat("the member is hidden on \"%s\"", key));
 }
 
 size_t Ranking::PositionOfRank(uint64_t rank) const {

@@ -37,8 +37,8 @@ class Ranking {
   std::optional<SeasonInfo> season() const { return season_ ? season_->info : std::nullopt; }
 
   std::optional<Place> Locate(std::string_view member) const;
-  // The same, or NotFound.
-  absl::StatusOr<Place> Require(std::string_view member) const;
+  // The same, or a NotFound that says why. `key` is the one that was opened.
+  absl::StatusOr<Place> Require(std::string_view key, std::string_view member) const;
   size_t PositionOfRank(uint64_t rank) const;
   // How many entries have a better rank.
   size_t CountAhead(const Place& place) const;

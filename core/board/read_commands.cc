@@ -28,9 +28,9 @@ std::vector<GroupMember> LocateGroup(const Ranking& ranking,
   std::ranges::for_each(listed, add);
   if (set != nullptr) set->members().ForEach(add);
 
-  const auto position = [](const GroupMember& member) { return member.place.position; };
-  std::ranges::sort(group, {}, position);
-  group.erase(std::ranges::unique(group, {}, position).begin(), group.end());
+  std::ranges::sort(group, {}, [](const GroupMember& member) { return member.place.position; });
+  const auto same = [](const GroupMember& a, const GroupMember& b) { return a.name == b.name; };
+  group.erase(std::unique(group.begin(), group.end(), same), group.end());
   return group;
 }
 
@@ -62,7 +62,7 @@ absl::StatusOr<EntryPage> TopN::Run(Keyspace& keyspace) const {
 
 absl::StatusOr<RankMember::Result> RankMember::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(const Ranking ranking, Ranking::Open(keyspace, board, season));
-  RUNG_ASSIGN_OR_RETURN(const Ranking::Place place, ranking.Require(member));
+  RUNG_ASSIGN_OR_RETURN(const Ranking::Place place, ranking.Require(board, member));
   const size_t total = ranking.size();
   return Result{.entry = ranking.EntryAt(place, member),
                 .total = total,
@@ -73,7 +73,7 @@ absl::StatusOr<RankMember::Result> RankMember::Run(Keyspace& keyspace) const {
 absl::StatusOr<EntryPage> Around::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(size_t count, PageSize("n", n, kDefaultEntries));
   RUNG_ASSIGN_OR_RETURN(const Ranking ranking, Ranking::Open(keyspace, board, season));
-  RUNG_ASSIGN_OR_RETURN(const Ranking::Place place, ranking.Require(member));
+  RUNG_ASSIGN_OR_RETURN(const Ranking::Place place, ranking.Require(board, member));
 
   // A window that is too large for a reply narrows from both sides, so the member stays in it.
   for (count = std::min(count, ranking.size());; count /= 2) {

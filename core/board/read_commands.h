@@ -48,6 +48,7 @@ struct RankMember {
   };
 
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }
+  Hint hint() const { return {board, member}; }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
   size_t ReplyBytes(const Result& result) const {
     return kBoardReplyBytes + result.entry.ReplyBytes();

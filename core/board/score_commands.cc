@@ -64,7 +64,7 @@ absl::Status CheckScore(const AddScore& add, const Target& target) {
   if (add.tiebreakers.size() != wanted &&
       !(add.tiebreakers.empty() && add.mode.value_or(settings.mode) == ScoreMode::kIncrement)) {
     return absl::InvalidArgumentError(
-        absl::StrFormat("tiebreakers has %d values, but \"%s\" was created with %d",
+        absl::StrFormat("tiebreakers: the score has %d, but \"%s\" takes %d",
                         add.tiebreakers.size(), add.board, wanted));
   }
   if (target.sorted_set != nullptr) return Keyspace::CheckRoom(*target.sorted_set);
@@ -186,6 +186,16 @@ class Rehearsal {
   size_t reply_bytes_ = 0;
 };
 
+// Call before each of `scores` in turn: now and then it loads what the next few will touch.
+void PrefetchFrom(size_t next, const std::vector<AddScore>& scores, const Keyspace& keyspace) {
+  if (next % kPrefetchWindow != 0) return;
+  absl::InlinedVector<Hint, kPrefetchWindow> hints;
+  for (size_t i = next; i < std::min(next + kPrefetchWindow, scores.size()); ++i) {
+    hints.push_back(scores[i].hint());
+  }
+  keyspace.Prefetch(hints);
+}
+
 absl::Status Rehearse(const std::vector<AddScore>& scores, size_t reply_budget,
                       Keyspace& keyspace) {
   // Catching up can close a season and so create a queue: let it all happen before anything is
@@ -194,8 +204,9 @@ absl::Status Rehearse(const std::vector<AddScore>& scores, size_t reply_budget,
 
   Rehearsal rehearsal(scores.size());
   for (size_t i = 0; i < scores.size(); ++i) {
+    PrefetchFrom(i, scores, keyspace);
     if (const absl::Status status = rehearsal.Try(scores[i], keyspace); !status.ok()) {
-      return {status.code(), absl::StrFormat("scores[%d]: %s", i, std::string(status.message()))};
+      return {status.code(), absl::StrFormat("scores[%d]: %s", i, status.message())};
     }
   }
   RUNG_RETURN_IF_ERROR(
@@ -238,6 +249,7 @@ absl::StatusOr<AddScores::Result> AddScores::Run(Keyspace& keyspace) const {
   Result results;
   results.reserve(scores.size());
   for (const AddScore& add : scores) {
+    PrefetchFrom(results.size(), scores, keyspace);
     results.push_back(AddTo(TargetOf(add, keyspace).value(), add, keyspace).value());
   }
   return results;

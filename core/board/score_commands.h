@@ -25,6 +25,7 @@ struct AddScore {
   };
 
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }
+  Hint hint() const { return {board, member, score}; }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
   size_t ReplyBytes(const Result& result) const;
 

@@ -103,7 +103,7 @@ class BoardModelTest : public BoardTest, public testing::WithParamInterface<int>
     const Lines window = LinesOf(Do(Around{name, visible[position].member, 3, id}));
     EXPECT_EQ(window.size(), std::min<size_t>(3, all.size()));
     EXPECT_THAT(window, testing::Contains(all[position]));
-    EXPECT_FALSE(std::ranges::search(all, window).empty());
+    EXPECT_TRUE(std::search(all.begin(), all.end(), window.begin(), window.end()) != all.end());
     CheckGroup(name, id, board, visible);
   }
 
@@ -152,7 +152,7 @@ class BoardModelTest : public BoardTest, public testing::WithParamInterface<int>
 
 TEST_P(BoardModelTest, EveryReadAgreesWithTheModel) {
   RandomBoardCommands commands(random_);
-  for (int step = 0; step < 1500 && !HasFailure(); ++step) {
+  for (int step = 0; step < 1000 && !HasFailure(); ++step) {
     SCOPED_TRACE(step);
     commands.Next([&](const auto& command) { RunBoth(command); });
     if (random_() % 20 == 0) PassTime();

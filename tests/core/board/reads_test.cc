@@ -75,7 +75,7 @@ TEST_F(BoardTest, BadReadsAreRefused) {
 TEST_F(BoardTest, AMissingBoardReadsAsEmpty) {
   EXPECT_THAT(Top(), IsEmpty());
   EXPECT_THAT(Names(Do(RankAmong{"b", {"mia"}})), IsEmpty());
-  ExpectRefused(Around{"b", "mia"}, StatusCode::kNotFound, "no score");
+  ExpectRefused(Around{"b", "mia"}, StatusCode::kNotFound, "no board");
 }
 
 TEST_F(BoardTest, ThePercentileIsTheShareAtOrBelow) {

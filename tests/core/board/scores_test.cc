@@ -114,7 +114,7 @@ TEST_F(BoardTest, ABadScoreDoesNotEvenCreateTheBoard) {
   ExpectRefused(AddScore{"", "mia", 1}, invalid, "board is empty");
   ExpectRefused(AddScore{"b", "", 1}, invalid, "member is empty");
   ExpectRefused(AddScore{"b", large, 1}, invalid, "the limit is 64 KiB");
-  ExpectRefused(AddScore{"b", "mia", 1, {}, one}, invalid, "tiebreakers has 1");
+  ExpectRefused(AddScore{"b", "mia", 1, {}, one}, invalid, "the score has 1");
   ExpectRefused(AddScore{"b", "mia", 1, {}, {}, large}, invalid, "the limit is 1 KiB");
   ExpectRefused(AddScore{.board = "b", .member = "mia", .season = "previous"},
                 StatusCode::kFailedPrecondition, "no seasons");

@@ -34,7 +34,7 @@ std::vector<std::string> MomentsAfter(const CalendarSpec& spec, const std::strin
 std::string Refusal(const CalendarSpec& spec) {
   const absl::Status status = Calendar::Create(spec).status();
   EXPECT_EQ(status.code(), absl::StatusCode::kInvalidArgument);
-  return std::string(status.message());
+  return status.ToString();
 }
 
 TEST(CalendarTest, ASkippedTimeHappensWithTheJump) {
