@@ -67,6 +67,7 @@ struct ImportCommand {
     SettleMode();
     std::vector<ScoreRow> rows;
     BlameTheFile([&] { rows = ReadScores(ReadWholeFile(path), columns, decimal_mark); });
+    if (const auto warning = FindLookalikes(rows)) Output::Warn(*warning);
     // Ranks say how the score is ordered, and nothing about another column.
     v1::Board implied = columns.score == kScoreColumn ? SettingsImpliedBy(rows) : v1::Board();
     std::erase_if(rows, [&](const ScoreRow& row) { return row.line < from_line; });

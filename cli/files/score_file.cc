@@ -1,7 +1,10 @@
 #include "cli/files/score_file.h"
 
+#include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -49,14 +52,17 @@ ScoreRow ToScoreRow(TextRow text, bool scored, DecimalMark mark) {
   if (!absl::Base64Unescape(text.metadata, &row.metadata)) {
     throw Failure("the metadata " + Quoted(text.metadata) + " is not base64");
   }
-  if (!absl::SimpleAtoi(text.rank, &row.rank) || row.rank < 0) row.rank = 0;  // Only a hint.
+  // A rank is only a hint, so one such as "T3" is no error.
+  const std::string rank = PlainNumber(text.rank, mark).value_or("");
+  if (!absl::SimpleAtoi(rank, &row.rank) || row.rank < 0) row.rank = 0;
   return row;
 }
 
 // A spreadsheet's closing sum would otherwise win the board. An exported member has a rank.
 void RefuseTotalRow(const std::vector<ScoreRow>& rows, bool scored) {
-  if (rows.size() < 2 || rows.back().rank != 0) return;
+  if (rows.size() < 2) return;
   const ScoreRow& last = rows.back();
+  if (last.rank > 0 && last.rank <= std::ssize(rows)) return;
   const std::string label = FoldCase(last.member);
   const bool is_labelled = absl::StrContains(label, "total") || absl::StartsWith(label, "sum") ||
                            absl::StartsWith(label, "gesamt");
@@ -89,6 +95,25 @@ std::vector<ScoreRow> ReadScores(std::string_view bytes, const ColumnNames& name
   });
   RefuseTotalRow(rows, scored);
   return rows;
+}
+
+std::optional<std::string> FindLookalikes(const std::vector<ScoreRow>& rows) {
+  std::unordered_map<std::string, int64_t> unusual;  // A line, by its member's usual spelling.
+  for (const ScoreRow& row : rows) {
+    if (std::ranges::all_of(row.member, absl::ascii_isascii)) continue;
+    if (std::string usual = Normalize(row.member); usual != row.member) {
+      unusual.emplace(std::move(usual), row.line);
+    }
+  }
+  for (const ScoreRow& row : rows) {
+    if (const auto twin = unusual.find(row.member); twin != unusual.end()) {
+      return absl::StrFormat(
+          "line %d spells %s with other characters than line %d (a no-break "
+          "space or a separate accent, say), so they count as two members",
+          twin->second, Quoted(row.member), row.line);
+    }
+  }
+  return std::nullopt;
 }
 
 // The member comes first: there its quotes hold even if a spreadsheet splits on another delimiter.

@@ -26,6 +26,10 @@ struct ScoreRow {
 std::vector<ScoreRow> ReadScores(std::string_view bytes, const ColumnNames& names,
                                  std::optional<DecimalMark> mark);
 
+// A warning, if two rows name members that differ only invisibly. They still count as two, since a
+// board can hold both.
+std::optional<std::string> FindLookalikes(const std::vector<ScoreRow>& rows);
+
 // The lines of a CSV export, without their endings.
 std::string CsvHeaderLine(int tiebreakers);
 std::string CsvLine(const v1::Entry& entry);

@@ -53,6 +53,12 @@ std::string Escape(const Character& character) {
   return absl::StrFormat("\\x%02x", static_cast<uint8_t>(character.bytes[0]));
 }
 
+std::string MapText(uint8_t* (*map)(const uint8_t*), const std::string& text) {
+  const std::unique_ptr<uint8_t, decltype(&std::free)> mapped(
+      map(reinterpret_cast<const uint8_t*>(text.c_str())), &std::free);
+  return mapped ? reinterpret_cast<const char*>(mapped.get()) : text;
+}
+
 }  // namespace
 
 std::string Printable(std::string_view text) {
@@ -74,11 +80,9 @@ size_t DisplayWidth(std::string_view text) {
   return width;
 }
 
-std::string FoldCase(const std::string& text) {
-  const std::unique_ptr<uint8_t, decltype(&std::free)> folded(
-      utf8proc_NFKC_Casefold(reinterpret_cast<const uint8_t*>(text.c_str())), &std::free);
-  return folded ? reinterpret_cast<const char*>(folded.get()) : text;
-}
+std::string Normalize(const std::string& text) { return MapText(utf8proc_NFKC, text); }
+
+std::string FoldCase(const std::string& text) { return MapText(utf8proc_NFKC_Casefold, text); }
 
 size_t Utf8PrefixLength(std::string_view text) {
   size_t length = 0;

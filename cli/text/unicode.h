@@ -14,8 +14,11 @@ std::string Printable(std::string_view text);
 // The number of terminal columns that printable text takes.
 size_t DisplayWidth(std::string_view text);
 
-// A form in which texts are equal if they differ only in letter case or in how accents are
-// composed.
+// A form in which texts are equal if they differ only in such things as no-break spaces and how
+// accents are composed (NFKC). It ends at the first zero byte.
+std::string Normalize(const std::string& text);
+
+// The same, and letter case is ignored too.
 std::string FoldCase(const std::string& text);
 
 // The length of the longest prefix that is UTF-8.

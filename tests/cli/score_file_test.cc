@@ -7,6 +7,7 @@
 #include <cmath>
 #include <random>
 
+#include "cli/files/board_fit.h"
 #include "cli/text/json.h"
 #include "tests/cli/fails_with.h"
 
@@ -79,6 +80,8 @@ TEST(ScoreFileTest, ABadFileIsRefusedWithItsLineAndCause) {
            {"member,score\nmia,1e999\n", "line 2: the score \"1e999\" is too large"},
            {"member,score\nmia,1 2\n", "line 2: the score \"1 2\" is not a number"},
            {"member,score\nmia,9007199254740993\n", "line 2: 9007199254740993 would be rounded"},
+           {"member,score,rank\na,3,1\nb,2,2\nc,1,3\nSum,6,6\n",
+            "line 5: \"Sum\" looks like the total"},
            {"member,score\nmia,\n", "line 2: the score is empty"},
            {"member,score\nmia,1\nEnd of report\n", "line 3: \"End of report\" is one cell"},
            {"member,score\na,0.1\nb,0.2\nGrand Total,0.3\n",
@@ -113,6 +116,21 @@ TEST(ScoreFileTest, AMemberIsNotMistakenForATotal) {
   EXPECT_EQ(Read("member,score\na,1\nb,2\nc,3\n").size(), 3);
   EXPECT_EQ(Read("member,score\na,1\nb,2\nTotal,4\n").size(), 3);
   EXPECT_EQ(Read("member,score,rank\na,1,1\nb,2,2\nTotal,3,3\n").size(), 3);
+}
+
+TEST(ScoreFileTest, NamesThatDifferInvisiblyAreReported) {
+  const auto warning = [](std::string_view text) {
+    return FindLookalikes(ReadScores(text, {kMemberColumn, ""}, std::nullopt)).value_or("");
+  };
+  EXPECT_THAT(warning("member\nAl Lee\nAl\u00a0Lee\n"),
+              testing::StartsWith("line 3 spells \"Al Lee\""));
+  EXPECT_THAT(warning("member\nJose\u0301\nJosé\n"), testing::StartsWith("line 2 spells"));
+  EXPECT_EQ(warning("member\nAl\u00a0Lee\nAl\u00a0Lee\nJosé\nJose\nJosé\n"), "");
+}
+
+TEST(ScoreFileTest, RanksSavedAsFractionsStillShowTheOrder) {
+  const auto rows = ReadScores("member;score;rank\na;5,0;1,0\nb;6,0;2,0\n", {}, std::nullopt);
+  EXPECT_EQ(SettingsImpliedBy(rows).order(), v1::ORDER_ASCENDING);
 }
 
 TEST(ScoreFileTest, WithoutAScoreColumnEachRowIsOnePoint) {
