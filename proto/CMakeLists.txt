@@ -31,3 +31,11 @@ add_library(rung_stubs STATIC ${stubs})
 set_target_properties(rung_stubs PROPERTIES UNITY_BUILD ${RUNG_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(rung_stubs PRIVATE -O0)
 target_link_libraries(rung_stubs PUBLIC rung_messages PkgConfig::grpc)
+
+# gRPC serves health checks without their descriptor, which reflection needs in order to offer them.
+find_path(GRPC_PROTOS grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
+add_custom_command(
+  OUTPUT ${out}/grpc/health/v1/health.pb.cc ${out}/grpc/health/v1/health.pb.h
+  COMMAND protobuf::protoc -I ${GRPC_PROTOS} grpc/health/v1/health.proto --cpp_out=${out})
+add_library(rung_health_messages OBJECT ${out}/grpc/health/v1/health.pb.cc)
+target_include_directories(rung_health_messages SYSTEM PRIVATE ${out})

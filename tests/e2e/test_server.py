@@ -22,6 +22,14 @@ def test_reflection_lists_every_service(server):
         assert f"rung.v1.{service}".encode() in reply
 
 
+def test_reflection_describes_the_health_service(server):
+    info = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
+    symbol = b"grpc.health.v1.Health"
+    file_containing_symbol = bytes([0x22, len(symbol)]) + symbol
+    (reply,) = server.channel.stream_stream(info)(iter([file_containing_symbol]))
+    assert b"HealthCheckRequest" in reply
+
+
 def test_bytes_that_are_no_request_are_refused(server):
     add_score = server.channel.unary_unary("/rung.v1.LeaderboardService/AddScore")
     with refused(grpc.StatusCode.INVALID_ARGUMENT, "UTF-8"):

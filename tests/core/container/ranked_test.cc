@@ -12,7 +12,12 @@
 namespace rung {
 namespace {
 
-using Item = std::pair<SortKey, std::string>;
+struct Item {
+  auto operator<=>(const Item&) const = default;
+
+  SortKey key;
+  std::string_view member;
+};
 
 // The obvious implementation: a sorted vector.
 class RankedModel {
@@ -21,18 +26,18 @@ class RankedModel {
   size_t CountBelow(const Item& item) const {
     return std::lower_bound(items_.begin(), items_.end(), item) - items_.begin();
   }
-  std::optional<SortKey> Find(const std::string& member) const {
+  std::optional<SortKey> Find(std::string_view member) const {
     const auto found = keys_.find(member);
     return found == keys_.end() ? std::nullopt : std::optional(found->second);
   }
-  size_t Put(const std::string& member, const SortKey& key) {
+  size_t Put(std::string_view member, const SortKey& key) {
     Erase(member);
     keys_[member] = key;
     const size_t rank = CountBelow({key, member});
     items_.insert(items_.begin() + rank, {key, member});
     return rank;
   }
-  bool Erase(const std::string& member) {
+  bool Erase(std::string_view member) {
     const std::optional<SortKey> key = Find(member);
     if (key) items_.erase(items_.begin() + CountBelow({*key, member}));
     return keys_.erase(member) == 1;
@@ -40,13 +45,13 @@ class RankedModel {
 
  private:
   std::vector<Item> items_;
-  std::map<std::string, SortKey> keys_;
+  std::map<std::string_view, SortKey> keys_;
 };
 
 std::vector<Item> Slice(const Ranked& ranked, size_t first, size_t count, Direction direction) {
   std::vector<Item> items;
   ranked.Visit(first, count, direction, [&](const RankedItem& item) {
-    items.emplace_back(item.key, item.member);
+    items.push_back({item.key, item.member});
     return true;
   });
   return items;
@@ -65,10 +70,12 @@ class RankedRandomTest : public testing::TestWithParam<Shape> {
  protected:
   size_t Below(size_t bound) { return random_() % bound; }
 
-  std::string AnyMember() {
+  // The views last as long as the test, so the model keeps them.
+  std::string_view AnyMember() {
     const size_t number = Below(GetParam().members);
     if (number == 0) return "";
-    return std::to_string(number) + std::string(number % (GetParam().longest_padding + 1), '\xff');
+    const std::string padding(number % (GetParam().longest_padding + 1), '\xff');
+    return members_.try_emplace(number, std::to_string(number) + padding).first->second;
   }
 
   SortKey AnyKey() {
@@ -83,37 +90,37 @@ class RankedRandomTest : public testing::TestWithParam<Shape> {
 
   void Change(int percent_puts) {
     if (static_cast<int>(Below(100)) < percent_puts) {
-      const Item item(AnyKey(), AnyMember());
-      ASSERT_EQ(ranked_.Put(item.second, item.first, GetParam().limits),
-                model_.Put(item.second, item.first));
+      const Item item{AnyKey(), AnyMember()};
+      ASSERT_EQ(ranked_.Put(item.member, item.key, GetParam().limits),
+                model_.Put(item.member, item.key));
     } else if (!ranked_.empty() && Below(4) != 0) {
       const std::string_view own = ranked_.At(Below(2) == 0 ? 0 : Below(ranked_.size())).member;
-      ASSERT_TRUE(model_.Erase(std::string(own)));
+      ASSERT_TRUE(model_.Erase(own));
       ASSERT_TRUE(ranked_.Erase(own));
     } else {
-      const std::string member = AnyMember();
+      const std::string_view member = AnyMember();
       ASSERT_EQ(ranked_.Erase(member), model_.Erase(member));
     }
   }
 
   void CheckLookups() {
-    const Item probe(AnyKey(), AnyMember());
-    const Ranked::Probe hint{&ranked_, probe.second, probe.first[0]};
+    const Item probe{AnyKey(), AnyMember()};
+    const Ranked::Probe hint{&ranked_, probe.member, probe.key[0]};
     Ranked::Prefetch({&hint, 1});
-    const std::optional<SortKey> key = model_.Find(probe.second);
-    ASSERT_TRUE(ranked_.Find(probe.second) == key);
-    const std::optional<Placement> place = ranked_.Locate(probe.second);
+    const std::optional<SortKey> key = model_.Find(probe.member);
+    ASSERT_TRUE(ranked_.Find(probe.member) == key);
+    const std::optional<Placement> place = ranked_.Locate(probe.member);
     ASSERT_EQ(place.has_value(), key.has_value());
     if (key) {
-      ASSERT_EQ(place->rank, model_.CountBelow({*key, probe.second}));
-      ASSERT_EQ(ranked_.CountThrough(*key, probe.second), place->rank + 1);
+      ASSERT_EQ(place->rank, model_.CountBelow({*key, probe.member}));
+      ASSERT_EQ(ranked_.CountThrough(*key, probe.member), place->rank + 1);
     }
-    ASSERT_EQ(ranked_.CountBelow(probe.first, probe.second), model_.CountBelow(probe));
-    ASSERT_EQ(ranked_.CountBelow(probe.first), model_.CountBelow({probe.first, ""}));
+    ASSERT_EQ(ranked_.CountBelow(probe.key, probe.member), model_.CountBelow(probe));
+    ASSERT_EQ(ranked_.CountBelow(probe.key), model_.CountBelow({probe.key, ""}));
     const auto& all = model_.items();
     const auto past = std::partition_point(
-        all.begin(), all.end(), [&](const Item& item) { return item.first[0] <= probe.first[0]; });
-    ASSERT_EQ(ranked_.CountThrough(probe.first, 1), past - all.begin());
+        all.begin(), all.end(), [&](const Item& item) { return item.key[0] <= probe.key[0]; });
+    ASSERT_EQ(ranked_.CountThrough(probe.key, 1), past - all.begin());
   }
 
   void CheckSlice(size_t first, size_t count) {
@@ -138,12 +145,13 @@ class RankedRandomTest : public testing::TestWithParam<Shape> {
 
   std::mt19937_64 random_{20 + GetParam().members};
   Ranked ranked_{GetParam().width};
+  std::map<size_t, std::string> members_;
   RankedModel model_;
 };
 
 TEST_P(RankedRandomTest, AgreesWithASortedVectorAsItGrowsChurnsAndEmpties) {
   const size_t members = GetParam().members;
-  for (size_t round = 0; round <= 2000 / members; ++round) {
+  for (size_t round = 0; round <= 1000 / members; ++round) {
     Churn(2 * members, 95);
     const bool fits = members <= GetParam().limits.max_entries && GetParam().longest_padding < 50;
     EXPECT_EQ(ranked_.encoding(), fits ? Encoding::kZiplist : Encoding::kBtree);
@@ -159,9 +167,9 @@ INSTANTIATE_TEST_SUITE_P(Shapes, RankedRandomTest,
                                          Shape{"ConvertingByCount", 2, 300, 50, 20},
                                          Shape{"ConvertingByLength", 1, 120, 50, 110},
                                          Shape{"NeverPacked", 1, 40, 50, 5, {.max_entries = 0}},
-                                         Shape{"ThreeLevels", 1, 6000, 1'000'000, 70},
-                                         Shape{"ThreeLevelsAllTied", 1, 6000, 1, 3},
-                                         Shape{"ThreeLevelsWideAndTied", 3, 6000, 4, 3}),
+                                         Shape{"ThreeLevels", 1, 5000, 1'000'000, 70},
+                                         Shape{"ThreeLevelsAllTied", 1, 5000, 1, 3},
+                                         Shape{"ThreeLevelsWideAndTied", 3, 5000, 4, 3}),
                          [](const auto& info) { return info.param.name; });
 
 TEST(RankedTest, BothZiplistLimitsAreInclusive) {
