@@ -4,9 +4,15 @@
 #include <sstream>
 #include <utility>
 
+#include "service/resp/session/trim.h"
+
 namespace rung::service::resp {
 namespace {
 
+// Reading pauses while this much input is waiting its turn. Behind a blocking pop it goes further,
+// because only reading shows that the client has left, and must not be given a member.
+constexpr size_t kMaxBacklogBytes = 128 << 10;
+constexpr size_t kMaxBlockedBacklogBytes = 4 << 20;
 // No command starts while this much is unsent.
 constexpr size_t kMaxUnsentBytes = 64 << 20;
 // How long a client may take none of its replies: with that much unsent, and with less.
@@ -88,7 +94,9 @@ void Connection::CancelWait() {
 }
 
 void Connection::Read() {
-  if (reading_ || input_ended_ || stopping_ || !session_.wants_input()) return;
+  const size_t limit = in_engine() && may_wait() ? kMaxBlockedBacklogBytes : kMaxBacklogBytes;
+  const bool paused = session_.backlog_bytes() >= limit && !session_.leaving();
+  if (reading_ || input_ended_ || stopping_ || paused) return;
   reading_ = true;
   socket_.async_read_some(asio::buffer(chunk_), [this, self = shared_from_this()](
                                                     const asio::error_code& error, size_t size) {

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "service/resp/session/trim.h"
 
 namespace rung::service::resp {
 namespace {
@@ -80,6 +81,9 @@ void Pipeline::Refuse(const absl::Status& status) {
 void Pipeline::Clear() {
   for (Step* step : steps_) std::destroy_at(step);
   steps_.clear();
+  operations_.clear();
+  Trim(steps_);
+  Trim(operations_);
   written_ = 0;
   arena_.release();
 }

@@ -3,12 +3,13 @@
 #include <utility>
 
 #include "service/resp/commands/table.h"
+#include "service/resp/session/trim.h"
 
 namespace rung::service::resp {
 namespace {
 
-// Also bounds how many commands go into one request, and so how long that holds the engine.
-constexpr size_t kBacklogBytes = 128 << 10;
+// Bounds how many commands go into one request, and so how long that holds the engine.
+constexpr size_t kBytesReadTogether = 128 << 10;
 
 }  // namespace
 
@@ -21,16 +22,15 @@ void Session::Receive(std::string_view bytes) {
   if (!client_.leaving) backlog_ += bytes;
 }
 
-bool Session::wants_input() const { return client_.leaving || backlog_.size() < kBacklogBytes; }
-
 bool Session::Advance(std::string& out, size_t limit, Request& request) {
   while (!pipeline_.Advance(out, limit, request)) {
     if (!pipeline_.empty()) return false;
     input_.erase(0, std::exchange(parsed_bytes_, 0));
     Trim(input_);
     if (backlog_.empty() || client_.leaving) return false;
-    input_ += backlog_;
-    backlog_.clear();
+    input_.append(backlog_, 0, kBytesReadTogether);
+    backlog_.erase(0, kBytesReadTogether);
+    Trim(backlog_);
     ReadCommands();
   }
   return true;

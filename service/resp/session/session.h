@@ -14,15 +14,6 @@
 
 namespace rung::service::resp {
 
-// Gives back the memory of a buffer that one large command or reply has left behind.
-template <typename Buffer>
-void Trim(Buffer& buffer) {
-  constexpr size_t kKeptBytes = 256 << 10;
-  if (buffer.capacity() * sizeof(buffer[0]) > kKeptBytes && buffer.size() < buffer.capacity() / 4) {
-    buffer.shrink_to_fit();
-  }
-}
-
 class Session {
  public:
   // The client is listed in `port` while the session lasts.
@@ -31,8 +22,8 @@ class Session {
 
   // May be called while a request is with the engine.
   void Receive(std::string_view bytes);
-  // False while enough input is waiting its turn.
-  bool wants_input() const;
+  // How much of it has not been looked at yet.
+  size_t backlog_bytes() const { return backlog_.size(); }
 
   // Writes the replies that are ready, until `out` has `limit` bytes. Returns true if it has filled
   // in `request` instead: submit that, and call Finish with its status before advancing again.

@@ -136,7 +136,7 @@ def test_a_blocking_pop_times_out_and_never_waits_in_a_transaction(client):
 
 def test_a_waiter_that_has_left_takes_nothing(rung, client, connect):
     waiter = connect(rung)
-    waiter.socket.sendall(encode("BZPOPMIN", "z", 0) + encode("SADD", "s", "late"))
+    waiter.socket.sendall(encode("BZPOPMIN", "z", 0) + encode("SADD", "s", "late") * 30_000)
     blocked(client, 1)
     waiter.close()
     blocked(client, 0)

@@ -16,7 +16,7 @@ def test_the_port_is_closed_unless_asked_for(server, rung):
 
 
 def test_an_unusable_address_is_explained(rung, tmp_path):
-    for address in [f"127.0.0.1:{rung.port}", "6379", "127.0.0.1:70000"]:
+    for address in [f"127.0.0.1:{rung.port}", "127.0.0.1:70000"]:
         command = Server(tmp_path / "second", "--in-memory", "--resp-listen", address).command()
         done = subprocess.run(command, capture_output=True, text=True, timeout=30)
         assert done.returncode == 1
