@@ -6,7 +6,6 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
-#include "core/keys/commands.h"
 #include "core/keys/glob.h"
 #include "service/resp/commands/table.h"
 
@@ -15,7 +14,20 @@ namespace {
 
 using NamedTexts = std::vector<std::pair<std::string_view, std::string>>;
 
-NamedTexts InfoSections(const Port& port, size_t keys) {
+struct TallyKeys {
+  static constexpr CommandInfo kInfo{"TallyKeys", Role::kRead};
+  struct Result {
+    size_t all;
+    size_t expiring;
+  };
+
+  void ForEachKey(KeyVisitor /*visit*/) const {}
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const {
+    return Result{keyspace.size(), keyspace.expiring()};
+  }
+};
+
+NamedTexts InfoSections(const Port& port, const TallyKeys::Result& keys) {
   const auto uptime = std::chrono::steady_clock::now() - port.since;
   return {
       {"Server", absl::StrFormat("redis_version:%s\r\nserver_name:rung\r\nrung_version:%s\r\n"
@@ -30,7 +42,8 @@ NamedTexts InfoSections(const Port& port, size_t keys) {
                                 port.total_clients, port.total_commands)},
       {"Replication", "role:master\r\n"},
       {"Cluster", "cluster_enabled:0\r\n"},
-      {"Keyspace", keys == 0 ? "" : absl::StrFormat("db0:keys=%d\r\n", keys)},
+      {"Keyspace",
+       keys.all == 0 ? "" : absl::StrFormat("db0:keys=%d,expires=%d\r\n", keys.all, keys.expiring)},
   };
 }
 
@@ -41,7 +54,7 @@ void Info(Call& call) {
                     SameWord(word, "everything");
            });
   };
-  call.Run(CountAllKeys{}, [wanted, &port = call.port](Writer& out, size_t keys) {
+  call.Run(TallyKeys{}, [wanted, &port = call.port](Writer& out, const TallyKeys::Result& keys) {
     std::string text;
     for (const auto& [section, lines] : InfoSections(port, keys)) {
       if (!wanted(section)) continue;

@@ -7,8 +7,8 @@ namespace rung::service::resp {
 // Gives back the memory of a buffer that one large command or reply has left behind.
 template <typename Buffer>
 void Trim(Buffer& buffer) {
-  constexpr size_t kKeptBytes = 256 << 10;
-  if (buffer.capacity() * sizeof(buffer[0]) > kKeptBytes && buffer.size() < buffer.capacity() / 4) {
+  constexpr size_t kKeptItems = 64 << 10;
+  if (buffer.capacity() > kKeptItems && buffer.size() < buffer.capacity() / 4) {
     buffer.shrink_to_fit();
   }
 }

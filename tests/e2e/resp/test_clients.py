@@ -36,7 +36,7 @@ def test_redis_py(rung):
         assert r.pipeline().zrevrank("z", "zoe").expire("z", 60).execute() == [0, True]
         assert sorted(r.zscan_iter("z")) == [(b"mia", 1.5), (b"zoe", 2)]
         assert r.bzpopmax("z", timeout=1) == (b"z", b"zoe", 2)
-        assert r.info()["loading"] == 0
+        assert r.info()["db0"] == {"keys": 1, "expires": 1}
         assert r.command()["zadd"]["arity"] == -4
         with pytest.raises(redis.ResponseError, match="^WRONGTYPE"):
             r.sadd("z", "a")

@@ -220,7 +220,7 @@ def test_config_and_info_tell_the_truth(start_rung, client, connect):
     other = connect(start_rung("--in-memory", "--zset-max-ziplist-entries", 7))
     assert other("CONFIG", "GET", "appendonly", "*ziplist-entries")[1::2] == [b"no", b"7"]
     client("SADD", "s", "a")
-    assert client("INFO", "keyspace") == b"# Keyspace\r\ndb0:keys=1\r\n"
+    assert client("INFO", "keyspace") == b"# Keyspace\r\ndb0:keys=1,expires=0\r\n"
 
 
 def test_nothing_is_faked(client):
