@@ -104,14 +104,31 @@ TreeNode* CountedTree::NeighbourLeaf(TreeNode* leaf, int step) {
   return nullptr;
 }
 
+// Loads and queues mostly append. Any other insert gives up here at about the first comparison.
+std::optional<CountedTree::Position> CountedTree::EndIfLast(const SortKey& key,
+                                                            std::string_view member) const {
+  TreeNode* node = root_;
+  for (; !node->leaf(); node = node->child(node->size - 1)) {
+    if (key[0] < node->column(0)[node->size - 1]) return std::nullopt;
+  }
+  const Position last{node, node->size - 1};
+  if (node->size > 0 &&
+      std::pair(key, member) < std::pair(last.key(), entries_.key(last.handle()))) {
+    return std::nullopt;
+  }
+  return Position{node, node->size};
+}
+
 size_t CountedTree::Insert(Handle handle, const SortKey& key) {
-  const auto [leaf, row] = LowerBound(key, entries_.key(handle));
+  const std::string_view member = entries_.key(handle);
+  const std::optional<Position> end = EndIfLast(key, member);
+  const auto [leaf, row] = end ? *end : LowerBound(key, member);
   leaf->OpenRows(row, 1);
   leaf->handle(row) = handle;
   leaf->set_key(row, key);
   entries_.value(handle) = leaf->id;
   AddToAncestors(leaf, 1);
-  const size_t rank = RankOf({leaf, row});
+  const size_t rank = end ? entries_.size() - 1 : RankOf({leaf, row});
   if (leaf->size == TreeNode::kCapacity) Relieve(leaf, rank + 1 == entries_.size());
   return rank;
 }

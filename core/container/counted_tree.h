@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -68,6 +69,8 @@ class CountedTree {
   static constexpr int kRoomy = 54;
 
   TreeNode* Leaf(LeafId id) const { return reinterpret_cast<TreeNode*>(leaves_[id]); }
+  // The end of the last leaf, if (key, member) goes after every entry.
+  std::optional<Position> EndIfLast(const SortKey& key, std::string_view member) const;
   bool StartsBelow(TreeNode* node, int row, const SortKey& key, std::string_view member) const;
 
   void Relieve(TreeNode* full, bool appending);

@@ -38,4 +38,7 @@ enum class Direction : uint8_t { kForward, kBackward };
 using ItemVisitor = absl::FunctionRef<bool(const RankedItem&)>;
 using MemberVisitor = absl::FunctionRef<bool(std::string_view)>;
 
+// Gives another item on each call.
+using ItemSource = absl::FunctionRef<RankedItem()>;
+
 }  // namespace rung

@@ -44,11 +44,15 @@ size_t HashIndex::bytes() const {
   return segments_ * sizeof(Segment) + directory_.capacity() * sizeof(void*);
 }
 
+void HashIndex::Reserve(size_t count) {
+  depth_ = std::bit_width(count / kSplitSize);
+  segments_ = deepest_segments_ = 1 << depth_;
+  directory_.resize(segments_);
+  for (Segment*& segment : directory_) segment = new Segment{.depth = depth_};
+}
+
 void HashIndex::Insert(uint64_t hash, Handle handle, Rehash rehash) {
-  if (directory_.empty()) {
-    directory_.push_back(new Segment{});
-    segments_ = deepest_segments_ = 1;
-  }
+  if (directory_.empty()) Reserve(1);
   while (SegmentFor(hash).size >= kSplitSize) Split(hash, rehash);
   SegmentFor(hash).Insert(hash, handle);
   ++size_;

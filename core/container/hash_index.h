@@ -42,6 +42,8 @@ class HashIndex {
     return slot.bucket->handles[slot.index];
   }
 
+  // Gives an empty index the segments for `count` handles, which the caller goes on to insert.
+  void Reserve(size_t count);
   void Insert(uint64_t hash, Handle handle, Rehash rehash);
   // The handle must be present.
   void Erase(uint64_t hash, Handle handle, Rehash rehash);
@@ -53,6 +55,11 @@ class HashIndex {
 
   void Prefetch(uint64_t hash) const {
     if (size_ != 0) PrefetchLine(&SegmentFor(hash).buckets[HomeBucket(hash)]);
+  }
+  // An insert also counts itself in the segment's header. There must be a segment.
+  void PrefetchForInsert(uint64_t hash) const {
+    PrefetchLine(&SegmentFor(hash));
+    PrefetchLine(&SegmentFor(hash).buckets[HomeBucket(hash)]);
   }
 
  private:

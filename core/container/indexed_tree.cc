@@ -52,6 +52,22 @@ size_t IndexedTree::Put(std::string_view member, const SortKey& key) {
   return tree_.Insert(handle, key);
 }
 
+void IndexedTree::Load(size_t count, ItemSource next) {
+  entries_.Reserve(count);
+  RankedItem items[kPrefetchWindow];
+  uint64_t hashes[kPrefetchWindow];
+  while (size() < count) {
+    const size_t batch = std::min(kPrefetchWindow, count - size());
+    for (size_t i = 0; i < batch; ++i) {
+      items[i] = next();
+      entries_.PrefetchForInsert(hashes[i] = HashOf(items[i].member));
+    }
+    for (size_t i = 0; i < batch; ++i) {
+      tree_.Insert(entries_.InsertNew(hashes[i], items[i].member), items[i].key);
+    }
+  }
+}
+
 bool IndexedTree::Erase(std::string_view member) {
   const auto handle = entries_.FindHandle(member);
   if (!handle) return false;

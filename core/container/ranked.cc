@@ -89,6 +89,17 @@ size_t Ranked::Put(std::string_view member, const SortKey& key, const ZiplistLim
   return rank;
 }
 
+void Ranked::Load(size_t count, ItemSource next, const ZiplistLimits& limits) {
+  if (count > limits.max_entries) {
+    rep_ = std::make_unique<IndexedTree>(width());
+    return std::get<1>(rep_)->Load(count, next);
+  }
+  for (size_t i = 0; i < count; ++i) {
+    const RankedItem item = next();
+    Put(item.member, item.key, limits);
+  }
+}
+
 bool Ranked::Erase(std::string_view member) {
   if (Ziplist* list = std::get_if<Ziplist>(&rep_)) return list->Erase(member);
   const bool erased = std::get<1>(rep_)->Erase(member);

@@ -56,6 +56,9 @@ class Ranked {
 
   // Adds the member or moves it, and returns its rank.
   size_t Put(std::string_view member, const SortKey& key, const ZiplistLimits& limits = {});
+  // Fills an empty container with `count` distinct members, faster than Put would, and fastest if
+  // they come in order. Their views must last until it returns.
+  void Load(size_t count, ItemSource next, const ZiplistLimits& limits = {});
   bool Erase(std::string_view member);
 
   // A member that is about to be looked up, and the first word of the key it may then be given.

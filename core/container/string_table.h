@@ -53,9 +53,7 @@ class StringTable {
   std::pair<Handle, bool> Insert(std::string_view key) {
     const uint64_t hash = HashOf(key);
     if (const std::optional<Handle> found = Lookup(hash, key)) return {*found, false};
-    const Handle handle = arena_.Add(key);
-    index_.Insert(hash, handle, Rehash());
-    return {handle, true};
+    return {InsertNew(hash, key), true};
   }
   T& operator[](std::string_view key) { return value(Insert(key).first); }
 
@@ -110,6 +108,15 @@ class StringTable {
     return index_.Find(hash, [](Handle) { return true; });
   }
   void PrefetchEntry(Handle handle) const { arena_.Prefetch(handle); }
+
+  // The steps of filling an empty table with `count` keys that are known to be distinct.
+  void Reserve(size_t count) { index_.Reserve(count); }
+  void PrefetchForInsert(uint64_t hash) const { index_.PrefetchForInsert(hash); }
+  Handle InsertNew(uint64_t hash, std::string_view key) {
+    const Handle handle = arena_.Add(key);
+    index_.Insert(hash, handle, Rehash());
+    return handle;
+  }
 
  private:
   std::optional<Handle> Lookup(uint64_t hash, std::string_view wanted) const {

@@ -187,6 +187,27 @@ TEST(RankedTest, BothZiplistLimitsAreInclusive) {
   EXPECT_EQ(by_length.encoding(), Encoding::kBtree);
 }
 
+TEST(RankedTest, ABulkLoadCanBeSearchedAndDrainedLikeAnyOtherContent) {
+  for (const size_t count : {0, 128, 129, 160, 5000}) {
+    std::vector<std::string> members;
+    for (size_t i = 0; i < count; ++i) members.push_back(std::to_string(i));
+    Ranked ranked(1);
+    size_t next = 0;
+    // Rising keys with ties, among which the members are not always in order.
+    ranked.Load(count, [&] {
+      const size_t i = next++;
+      return RankedItem{{i / 7}, members[i]};
+    });
+    EXPECT_EQ(ranked.encoding(), count <= 128 ? Encoding::kZiplist : Encoding::kBtree);
+    ASSERT_EQ(ranked.Validate(), absl::OkStatus());
+    for (size_t i = 0; i < count; ++i) {
+      ASSERT_EQ(ranked.Find(members[i]), SortKey{i / 7});
+      ranked.Erase(members[i]);
+    }
+    EXPECT_EQ(ranked.bytes(), 0);
+  }
+}
+
 TEST(RankedTest, StaysValidWhenLoadedInEitherOrderAndDrainedFromEitherEnd) {
   for (const bool rising : {true, false}) {
     Ranked ranked(1);
