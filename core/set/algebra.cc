@@ -4,8 +4,7 @@
 #include <cmath>
 #include <span>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
+#include "core/set/tally.h"
 
 namespace rung {
 namespace {
@@ -29,74 +28,77 @@ void SortBySize(std::vector<Operand>& operands) {
                    [](const Operand& a, const Operand& b) { return a.size() < b.size(); });
 }
 
-void ForEachOf(const Operand& operand, ScoreSource::Visitor visit) {
-  if (operand.source != nullptr) operand.source->ForEachScore(visit);
+// Adds the operand's members to the tally, and folds its scores into those that were there.
+void Unite(const Operand& operand, Aggregate aggregate, Tally& tally) {
+  if (operand.source == nullptr) return;
+  const size_t first_new = tally.members().size();
+  tally.Add(*operand.source, [&](size_t place, double score) {
+    const double weighted = ZeroIfNan(Weighted(operand, aggregate, score));
+    double& total = tally.members()[place].score;
+    total = place >= first_new ? weighted : Fold(aggregate, total, weighted);
+  });
+}
+
+// The members of the tally that exactly `wanted` of the later operands have.
+std::vector<ScoredMember> SharedBy(size_t wanted, const std::vector<uint32_t>& sharers,
+                                   Tally& tally) {
+  std::vector<ScoredMember> members = std::move(tally.members());
+  size_t kept = 0;
+  for (size_t place = 0; place < members.size(); ++place) {
+    if (sharers[place] == wanted) members[kept++] = members[place];
+  }
+  members.resize(kept);
+  return members;
 }
 
 }  // namespace
 
-std::vector<ScoredMember> IntersectionOf(std::vector<Operand> operands, Aggregate aggregate,
-                                         size_t limit) {
-  SortBySize(operands);
-  std::vector<ScoredMember> result;
-  ForEachOf(operands.front(), [&](std::string_view member, double score) {
-    double total = ZeroIfNan(Weighted(operands.front(), aggregate, score));
-    for (const Operand& other : std::span(operands).subspan(1)) {
-      const std::optional<double> found = other.source->ScoreOf(member);
-      if (!found) return true;
-      // Unlike its unions, Redis's intersections fold a later infinity times 0 in as NaN.
-      total = Fold(aggregate, total, Weighted(other, aggregate, *found));
-    }
-    result.push_back({member, total});
-    return result.size() < limit;
-  });
-  return result;
-}
-
 std::vector<ScoredMember> UnionOf(std::vector<Operand> operands, Aggregate aggregate) {
   SortBySize(operands);
-  std::vector<ScoredMember> result;
-  absl::flat_hash_map<std::string_view, size_t> places(operands.back().size());
-  for (const Operand& operand : operands) {
-    ForEachOf(operand, [&](std::string_view member, double score) {
-      const double weighted = ZeroIfNan(Weighted(operand, aggregate, score));
-      const auto [place, is_new] = places.try_emplace(member, result.size());
-      if (is_new) {
-        result.push_back({member, weighted});
-      } else {
-        result[place->second].score = Fold(aggregate, result[place->second].score, weighted);
-      }
-      return true;
+  Tally tally;
+  for (const Operand& operand : operands) Unite(operand, aggregate, tally);
+  return std::move(tally.members());
+}
+
+std::vector<ScoredMember> IntersectionOf(std::vector<Operand> operands, Aggregate aggregate) {
+  SortBySize(operands);
+  if (operands.front().size() == 0) return {};
+  Tally tally;
+  Unite(operands.front(), aggregate, tally);
+  std::vector<uint32_t> sharers(tally.members().size());
+  for (const Operand& other : std::span(operands).subspan(1)) {
+    tally.ForEachShared(*other.source, [&](size_t place, double score) {
+      // Unlike its unions, Redis's intersections fold a later infinity times 0 in as NaN.
+      double& total = tally.members()[place].score;
+      total = Fold(aggregate, total, Weighted(other, aggregate, score));
+      ++sharers[place];
     });
   }
-  return result;
+  return SharedBy(operands.size() - 1, sharers, tally);
 }
 
 std::vector<ScoredMember> DifferenceOf(const std::vector<Operand>& operands) {
-  // Small operands are read once and large ones are asked, whichever is less work.
-  absl::flat_hash_set<std::string_view> in_small;
-  std::vector<const ScoreSource*> large;
+  Tally tally;
+  Unite({operands.front().source}, Aggregate::kSum, tally);
+  std::vector<uint32_t> sharers(tally.members().size());
   for (const Operand& other : std::span(operands).subspan(1)) {
-    if (other.size() > operands.front().size() / 2) {
-      large.push_back(other.source);
-    } else {
-      ForEachOf(other, [&](std::string_view member, double /*score*/) {
-        in_small.insert(member);
-        return true;
-      });
-    }
+    if (other.source == nullptr) continue;
+    tally.ForEachShared(*other.source, [&](size_t place, double /*score*/) { ++sharers[place]; });
   }
-  std::vector<ScoredMember> result;
-  ForEachOf(operands.front(), [&](std::string_view member, double score) {
-    const auto has_it = [&](const ScoreSource* other) {
-      return other->ScoreOf(member).has_value();
-    };
-    if (!in_small.contains(member) && std::none_of(large.begin(), large.end(), has_it)) {
-      result.push_back({member, score});
-    }
-    return true;
+  return SharedBy(0, sharers, tally);
+}
+
+size_t CountIntersection(std::vector<Operand> operands, size_t limit) {
+  SortBySize(operands);
+  if (operands.front().size() == 0) return 0;
+  size_t count = 0;
+  operands.front().source->ForEachScore([&](std::string_view member, double /*score*/) {
+    count += std::all_of(operands.begin() + 1, operands.end(), [&](const Operand& other) {
+      return other.source->ScoreOf(member).has_value();
+    });
+    return count < limit;
   });
-  return result;
+  return count;
 }
 
 }  // namespace rung

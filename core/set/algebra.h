@@ -22,10 +22,12 @@ struct Operand {
 // particular order, never score NaN, and are views into the operands.
 //
 // Scores are folded from the smallest operand to the largest, so that sums round as Redis's do.
-std::vector<ScoredMember> IntersectionOf(std::vector<Operand> operands, Aggregate aggregate,
-                                         size_t limit);
+std::vector<ScoredMember> IntersectionOf(std::vector<Operand> operands, Aggregate aggregate);
 std::vector<ScoredMember> UnionOf(std::vector<Operand> operands, Aggregate aggregate);
 // The members that only the first operand has, with their scores there.
 std::vector<ScoredMember> DifferenceOf(const std::vector<Operand>& operands);
+
+// Stops as soon as it has counted `limit` members.
+size_t CountIntersection(std::vector<Operand> operands, size_t limit);
 
 }  // namespace rung

@@ -8,15 +8,12 @@
 #include "absl/strings/str_format.h"
 #include "core/keys/commands.h"
 #include "core/set/member_commands.h"
+#include "core/set/member_order.h"
 #include "core/set/set.h"
 #include "core/sorted_set/sorted_set.h"
 
 namespace rung {
 namespace {
-
-constexpr auto kInListingOrder = [](const ScoredMember& a, const ScoredMember& b) {
-  return a.score != b.score ? a.score < b.score : a.member < b.member;
-};
 
 template <typename T>
 absl::Status CheckOptions(const Combine<T>& command) {
@@ -49,28 +46,31 @@ absl::StatusOr<const ScoreSource*> FindSource(Keyspace& keyspace, std::string_vi
 }
 
 template <typename T>
-absl::StatusOr<std::vector<ScoredMember>> Gather(const Combine<T>& command, Keyspace& keyspace) {
+absl::StatusOr<std::vector<Operand>> FindOperands(const Combine<T>& command, Keyspace& keyspace) {
   std::vector<Operand> operands(command.keys.size());
   for (size_t i = 0; i < operands.size(); ++i) {
     RUNG_ASSIGN_OR_RETURN(operands[i].source, FindSource<T>(keyspace, command.keys[i]));
     if (!command.weights.empty()) operands[i].weight = command.weights[i];
   }
+  return operands;
+}
+
+template <typename T>
+std::vector<ScoredMember> Gather(const Combine<T>& command, std::vector<Operand> operands) {
   // The minimum keeps every score of a set at 1, so that its members are listed by bytes alone.
   const Aggregate aggregate = std::is_same_v<T, Set> ? Aggregate::kMin : command.aggregate;
   if (command.combination == Combination::kUnion) return UnionOf(std::move(operands), aggregate);
   if (command.combination == Combination::kDifference) return DifferenceOf(operands);
-  return IntersectionOf(std::move(operands), aggregate,
-                        command.count_limit == 0 ? SIZE_MAX : command.count_limit);
+  return IntersectionOf(std::move(operands), aggregate);
 }
 
 void Fill(Set& set, std::vector<ScoredMember>& members) {
   for (const ScoredMember& item : members) set.Insert(item.member);
 }
 
-// In sort order, each member is appended to a leaf that is already in the cache.
 void Fill(SortedSet& set, std::vector<ScoredMember>& members) {
-  std::sort(members.begin(), members.end(), kInListingOrder);
-  for (const ScoredMember& item : members) set.Put(item.member, item.score);
+  SortInListingOrder(members);
+  set.Load(members);
 }
 
 template <typename T>
@@ -93,7 +93,7 @@ void List(std::vector<ScoredMember>& members, const Combine<T>& command, MemberP
   const auto page_end = members.begin() + std::min(members.size(), command.page_size);
   if (std::is_same_v<T, SortedSet> || command.page_size != kUnpaged) {
     std::nth_element(members.begin(), page_end, members.end(), kInListingOrder);
-    std::sort(members.begin(), page_end, kInListingOrder);
+    SortInListingOrder({members.begin(), page_end});
   }
   page.members.Reserve(page_end - members.begin());
   ScoredMember last;
@@ -111,7 +111,11 @@ void List(std::vector<ScoredMember>& members, const Combine<T>& command, MemberP
 template <typename T>
 absl::StatusOr<MemberPage> Combine<T>::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckOptions(*this));
-  RUNG_ASSIGN_OR_RETURN(std::vector<ScoredMember> members, Gather(*this, keyspace));
+  RUNG_ASSIGN_OR_RETURN(std::vector<Operand> operands, FindOperands(*this, keyspace));
+  if (count_limit > 0 && combination == Combination::kIntersection) {
+    return MemberPage{.count = CountIntersection(std::move(operands), count_limit)};
+  }
+  std::vector<ScoredMember> members = Gather(*this, std::move(operands));
   MemberPage page{.count = members.size()};
   if (destination) {
     RUNG_RETURN_IF_ERROR(Store<T>(members, *destination, keyspace));

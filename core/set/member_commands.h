@@ -37,6 +37,7 @@ struct FindMembers {
   using Result = absl::InlinedVector<std::optional<double>, 1>;
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
+  Hint hint() const { return members.empty() ? Hint{} : Hint{key, members[0]}; }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
   // A score and its framing take 11 bytes.
   size_t ReplyBytes(const Result& result) const { return kSmallReplyBytes + 11 * result.size(); }
@@ -52,6 +53,7 @@ struct RemoveMembers {
   using Result = size_t;
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
+  Hint hint() const { return members.empty() ? Hint{} : Hint{key, members[0]}; }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
 
   std::string_view key;

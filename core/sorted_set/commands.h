@@ -25,6 +25,9 @@ struct SortedSetAdd {
   };
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
+  Hint hint() const {
+    return members.empty() ? Hint{} : Hint{key, members[0].member, members[0].score};
+  }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
 
   std::string_view key;
@@ -38,6 +41,7 @@ struct SortedSetIncrement {
   using Result = std::optional<double>;
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
+  Hint hint() const { return {key, member}; }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
 
   std::string_view key;
@@ -56,6 +60,7 @@ struct SortedSetRank {
   using Result = std::optional<Place>;
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
+  Hint hint() const { return {key, member}; }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
 
   std::string_view key;

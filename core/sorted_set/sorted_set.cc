@@ -1,6 +1,9 @@
 #include "core/sorted_set/sorted_set.h"
 
+#include <algorithm>
+
 #include "core/base/bytes.h"
+#include "core/container/prefetch.h"
 #include "core/keyspace/keyspace.h"
 
 namespace rung {
@@ -27,9 +30,30 @@ std::optional<double> SortedSet::ScoreOf(std::string_view member) const {
   return key ? std::optional(ScoreOf(*key)) : std::nullopt;
 }
 
-size_t SortedSet::Put(std::string_view member, double score) {
+Ranked::Probe SortedSet::ProbeFor(const Hint& hint) const {
+  return {&members_, hint.member,
+          hint.score ? std::optional(ScoreToWord(*hint.score)) : std::nullopt};
+}
+
+void SortedSet::LogScore(std::string_view member, double score) {
   LogPut(kScores, member, ByteWriter().Fixed64(ScoreToWord(score)).view());
+}
+
+size_t SortedSet::Put(std::string_view member, double score) {
+  LogScore(member, score);
   return members_.Put(member, KeyOf(score), keyspace().ziplist_limits());
+}
+
+void SortedSet::Load(std::span<const ScoredMember> members) {
+  size_t at = 0;
+  const auto next = [&] {
+    PrefetchLine(members[std::min(at + 2 * kPrefetchWindow, members.size() - 1)].member.data());
+    const auto& [member, score] = members[at++];
+    LogScore(member, score);
+    return RankedItem{KeyOf(score), member};
+  };
+  Touch();
+  members_.Load(members.size(), next, keyspace().ziplist_limits());
 }
 
 bool SortedSet::Erase(std::string_view member) {

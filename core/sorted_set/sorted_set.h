@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "core/container/ranked.h"
@@ -27,6 +28,8 @@ class SortedSet final : public Value, public ScoreSource {
 
   // Returns the member's rank. The score must not be NaN.
   size_t Put(std::string_view member, double score);
+  // Fills a new sorted set with distinct members, which had best be in order.
+  void Load(std::span<const ScoredMember> members);
   bool Erase(std::string_view member);
 
   size_t member_count() const override { return size(); }
@@ -38,9 +41,12 @@ class SortedSet final : public Value, public ScoreSource {
   Encoding encoding() const override { return members_.encoding(); }
   absl::Status Apply(const Row& row) override;
   void Dump(Dumper& dump) const override;
+  Ranked::Probe ProbeFor(const Hint& hint) const override;
 
  private:
   static constexpr Table kScores = 0;  // Member -> the word of its score.
+
+  void LogScore(std::string_view member, double score);
 
   Ranked members_{1};
 };

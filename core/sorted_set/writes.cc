@@ -1,6 +1,8 @@
 // The commands that add to a sorted set or take from it.
 #include <cmath>
 
+#include "absl/container/inlined_vector.h"
+#include "core/container/prefetch.h"
 #include "core/set/member_commands.h"
 #include "core/sorted_set/commands.h"
 
@@ -15,6 +17,15 @@ absl::StatusOr<SortedSet*> FindForWrite(Keyspace& keyspace, std::string_view key
                               : keyspace.FindOrCreate<SortedSet>(key);
 }
 
+void PrefetchPuts(const SortedSet& set, absl::Span<const ScoredMember> members) {
+  if (members.size() < 2) return;  // There are no misses to overlap.
+  absl::InlinedVector<Ranked::Probe, kPrefetchWindow> probes;
+  for (const auto& [member, score] : members) {
+    probes.push_back(set.ProbeFor({.member = member, .score = score}));
+  }
+  Ranked::Prefetch(probes);
+}
+
 }  // namespace
 
 absl::StatusOr<SortedSetAdd::Result> SortedSetAdd::Run(Keyspace& keyspace) const {
@@ -25,7 +36,9 @@ absl::StatusOr<SortedSetAdd::Result> SortedSetAdd::Run(Keyspace& keyspace) const
   RUNG_ASSIGN_OR_RETURN(SortedSet * set, FindForWrite(keyspace, key, condition));
   Result result;
   if (set == nullptr) return result;
-  for (const auto& [member, score] : members) {
+  for (size_t i = 0; i < members.size(); ++i) {
+    if (i % kPrefetchWindow == 0) PrefetchPuts(*set, members.subspan(i, kPrefetchWindow));
+    const auto& [member, score] = members[i];
     const std::optional<double> old = set->ScoreOf(member);
     if (!condition.AllowsPresence(old.has_value())) continue;
     if (old && (*old == score || !condition.AllowsChange(*old, score))) continue;

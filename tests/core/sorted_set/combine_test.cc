@@ -1,5 +1,10 @@
+#include <algorithm>
 #include <cmath>
+#include <functional>
+#include <random>
+#include <set>
 
+#include "core/set/member_order.h"
 #include "tests/core/sorted_set/fixture.h"
 
 namespace rung {
@@ -100,6 +105,28 @@ TEST_P(CombineTest, AStoreReportsItsDestinationToWaiters) {
   keyspace().OnKeyChanged([&](std::string_view key) { changed.emplace_back(key); });
   Do(Zcombine{.combination = kUnion, .keys = {"z"}, .destination = "out"});
   EXPECT_THAT(changed, ElementsAre("out"));
+}
+
+TEST(MemberOrderTest, SortsAsTheComparisonDoes) {
+  std::mt19937_64 random(1);
+  for (const uint64_t scores : {1, 3, 100'000}) {
+    // Long shared prefixes, and tails of zero bytes that look like padding.
+    std::set<std::string> names;
+    while (names.size() < 5000) {
+      std::string name(random() % 4 * 30, 'p');
+      for (uint64_t tail = random() % 30; tail > 0; --tail) name += "\0\0a\xff"[random() % 4];
+      names.insert(name);
+    }
+    std::vector<ScoredMember> members;
+    for (const std::string& name : names) {
+      members.push_back({name, static_cast<double>(random() % scores) / 3 - 100});
+    }
+    std::shuffle(members.begin(), members.end(), random);
+    SortInListingOrder(members);
+    // Strictly rising, so no member has taken the place of another.
+    EXPECT_EQ(std::adjacent_find(members.begin(), members.end(), std::not_fn(kInListingOrder)),
+              members.end());
+  }
 }
 
 }  // namespace
