@@ -5,8 +5,8 @@ import time
 
 import pytest
 from grpc import StatusCode
-from harness import refused, wait_until
-from rung.v1 import batch_pb2
+from harness import ROOT, refused, wait_until
+from rung.v1 import batch_pb2, leaderboard_pb2, queue_pb2
 from rung.v1 import key_pb2 as k
 from rung.v1 import set_pb2 as s
 from rung.v1 import sorted_set_pb2 as z
@@ -125,6 +125,19 @@ def test_an_intersection_can_be_counted_alone(server):
     assert (reply.count, list(reply.members)) == (4, [])
 
 
+def test_a_board_is_an_input_but_a_queue_is_not(server):
+    for member, score in ("mia", 30), ("zoe", 20):
+        server.boards.AddScore(
+            leaderboard_pb2.AddScoreRequest(board="b", member=member, score=score)
+        )
+    server.queues.Schedule(queue_pb2.ScheduleRequest(queue="q"))
+    sadd(server, "friends", [b"zoe", b"ana"])
+    request = z.SortedSetServiceIntersectRequest(keys=["b", "friends"], weights=[1, 0])
+    assert pairs(server.sorted_sets.Intersect(request)) == [(b"zoe", 20)]
+    with refused(StatusCode.FAILED_PRECONDITION, "is a queue"):
+        server.sorted_sets.Union(z.SortedSetServiceUnionRequest(keys=["b", "q"]))
+
+
 def test_a_pick_has_its_score(server):
     zadd(server, "z", numbered(3))
     picks = server.sorted_sets.Random(z.SortedSetServiceRandomRequest(key="z", count=9))
@@ -218,6 +231,13 @@ def test_a_range_token_outlives_a_restart(server):
     request.page_token = server.sorted_sets.Range(request).next_page_token
     server.restart()
     assert pairs(server.sorted_sets.Range(request)) == [(b"m0002", 2)]
+
+
+def test_the_example_in_the_manual_runs(server, capsys):
+    page = (ROOT / "docs/sets.md").read_text()
+    example = page.split("```python\n")[1].split("```")[0]
+    exec(example.replace("127.0.0.1:7400", server.address), {})
+    assert capsys.readouterr().out == "mia 1850.0\n"
 
 
 def test_bad_requests_say_what_to_change_and_change_nothing(server):
