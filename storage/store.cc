@@ -91,6 +91,7 @@ void Store::AddSlice() {
 }
 
 absl::Status Store::Commit() {
+  const auto start = std::chrono::steady_clock::now();
   RUNG_RETURN_IF_ERROR(group_.Commit(writer_));
   if (checkpoint_ && checkpoint_->snapshot.finished()) {
     RUNG_RETURN_IF_ERROR(FinishCheckpoint(*checkpoint_));
@@ -98,6 +99,7 @@ absl::Status Store::Commit() {
   }
   const std::lock_guard lock(stats_mutex_);
   ++stats_.commits;
+  stats_.commit_times.Add(std::chrono::steady_clock::now() - start);
   return absl::OkStatus();
 }
 

@@ -17,6 +17,7 @@
 #include "core/keyspace/keyspace.h"
 #include "core/keyspace/snapshot.h"
 #include "storage/checkpoint_policy.h"
+#include "storage/commit_times.h"
 #include "storage/group_commit.h"
 #include "storage/log/log.h"
 #include "storage/log_writer.h"
@@ -40,6 +41,7 @@ class Store {
   struct Stats {
     uint64_t commits = 0;      // Since the store was opened.
     uint64_t checkpoints = 0;  // Likewise.
+    CommitTimes commit_times;
     bool checkpointing = false;
     LogSizes sizes;
   };

@@ -6,7 +6,9 @@
 #include <prometheus/registry.h>
 
 #include "absl/strings/str_format.h"
+#include "service/metrics/health_collector.h"
 #include "service/metrics/keyspace_collector.h"
+#include "service/metrics/process_collector.h"
 
 namespace rung::service {
 namespace {
@@ -40,8 +42,8 @@ void MethodMetrics::Count(absl::StatusCode code) {
 }
 
 Metrics::Metrics(Engine& engine)
-    : registry_(std::make_shared<prometheus::Registry>()),
-      keyspace_(std::make_shared<KeyspaceCollector>(engine)),
+    : engine_(engine),
+      registry_(std::make_shared<prometheus::Registry>()),
       durations_(prometheus::BuildHistogram()
                      .Name("rung_request_duration_seconds")
                      .Help("Time from receiving a request to having its reply, waits included.")
@@ -58,9 +60,9 @@ Metrics::Metrics(Engine& engine)
 
 Metrics::~Metrics() {
   if (!exposer_) return;
-  // These wait for a scrape that is under way.
-  exposer_->RemoveCollectable(registry_);
-  exposer_->RemoveCollectable(keyspace_);
+  // This waits for a scrape that is under way.
+  for (const Source& source : sources_)
+    exposer_->RemoveCollectable(source.collectable, source.page);
   // Stopping its web server takes two seconds, and the process is about to end anyway. The static
   // tells leak checkers so.
   [[maybe_unused]] static prometheus::Exposer* volatile abandoned = exposer_.release();
@@ -72,7 +74,7 @@ MethodMetrics& Metrics::AddMethod(std::string method) {
 
 void Metrics::ObserveLateness(Duration lateness) { lateness_.Observe(InSeconds(lateness)); }
 
-absl::Status Metrics::Serve(const std::string& address) {
+absl::Status Metrics::Serve(const std::string& address, const Process& process) {
   try {
     exposer_ = std::make_unique<prometheus::Exposer>(address);
   } catch (const std::exception&) {
@@ -80,8 +82,12 @@ absl::Status Metrics::Serve(const std::string& address) {
         "cannot serve metrics on %s; give --metrics-listen a free IP:PORT of this machine",
         address));
   }
-  exposer_->RegisterCollectable(registry_);
-  exposer_->RegisterCollectable(keyspace_);
+  sources_ = {{"/metrics", registry_},
+              {"/metrics", std::make_shared<KeyspaceCollector>(engine_)},
+              {"/metrics", std::make_shared<ProcessCollector>(process.version, process.data_dir)},
+              {"/healthz", std::make_shared<HealthCollector>(engine_)}};
+  for (const Source& source : sources_)
+    exposer_->RegisterCollectable(source.collectable, source.page);
   return absl::OkStatus();
 }
 

@@ -6,6 +6,7 @@
 #include <deque>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "core/base/time.h"
@@ -55,15 +56,26 @@ class Metrics {
   // How long after its due time a task was first delivered. Thread-safe.
   void ObserveLateness(Duration lateness);
 
-  absl::Status Serve(const std::string& address);
+  struct Process {
+    std::string version;
+    std::string data_dir;  // Empty: nothing is kept on disk.
+  };
+  // Opens /metrics and /healthz, which tells probes that the server is ready. So call this last.
+  absl::Status Serve(const std::string& address, const Process& process = {});
 
  private:
+  struct Source {
+    std::string page;
+    std::shared_ptr<prometheus::Collectable> collectable;
+  };
+
+  Engine& engine_;
   std::shared_ptr<prometheus::Registry> registry_;
-  std::shared_ptr<prometheus::Collectable> keyspace_;
   prometheus::Family<prometheus::Histogram>& durations_;
   prometheus::Family<prometheus::Counter>& totals_;
   prometheus::Histogram& lateness_;
   std::deque<MethodMetrics> methods_;
+  std::vector<Source> sources_;
   std::unique_ptr<prometheus::Exposer> exposer_;
 };
 

@@ -40,6 +40,12 @@ void ReportQueues(const std::vector<QueueSummary>& labelled, const Census::Tasks
     scrape.Add(std::chrono::duration<double>(queue.oldest_due_age).count(),
                {{"queue", queue.name}});
   }
+  scrape.Gauge("rung_queue_due_tasks", "Pending tasks whose time has come.");
+  for (const QueueSummary& queue : labelled) scrape.Add(queue.due, {{"queue", queue.name}});
+  scrape.Gauge("rung_queue_paused", "1 while a queue is paused.");
+  for (const QueueSummary& queue : labelled) {
+    scrape.Add(queue.paused ? 1 : 0, {{"queue", queue.name}});
+  }
   scrape.Counter("rung_task_retries_total", "Failed attempts after which the task was retried.")
       .Add(totals.retries);
   scrape.Counter("rung_dead_letters_total", "Tasks that have run out of attempts.")

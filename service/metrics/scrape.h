@@ -2,6 +2,9 @@
 
 #include <prometheus/metric_family.h>
 
+#include <cstdint>
+#include <limits>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -27,6 +30,20 @@ class Scrape {
     prometheus::ClientMetric& metric = families_.back().metric.emplace_back();
     metric.label = std::move(labels);
     metric.gauge.value = metric.counter.value = value;
+  }
+
+  // `counts` has one more item than `bounds`, for what is over the last.
+  void Histogram(std::string name, std::string help, std::span<const double> bounds,
+                 std::span<const uint64_t> counts, double sum) {
+    families_.push_back({std::move(name), std::move(help), prometheus::MetricType::Histogram});
+    prometheus::ClientMetric::Histogram& histogram =
+        families_.back().metric.emplace_back().histogram;
+    histogram.sample_sum = sum;
+    for (size_t i = 0; i < counts.size(); ++i) {
+      histogram.sample_count += counts[i];
+      const double bound = i < bounds.size() ? bounds[i] : std::numeric_limits<double>::infinity();
+      histogram.bucket.push_back({histogram.sample_count, bound});
+    }
   }
 
   std::vector<prometheus::MetricFamily> Finish() && { return std::move(families_); }

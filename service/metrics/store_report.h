@@ -7,6 +7,9 @@ namespace rung::service {
 
 inline void ReportStore(const storage::Store::Stats& stats, Scrape& scrape) {
   scrape.Counter("rung_commits_total", "Group commits to the log.").Add(stats.commits);
+  scrape.Histogram("rung_commit_duration_seconds", "Time to write and sync a group commit.",
+                   storage::CommitTimes::kBoundsSeconds, stats.commit_times.counts,
+                   stats.commit_times.total_seconds);
   scrape.Counter("rung_checkpoints_total", "Checkpoints finished.").Add(stats.checkpoints);
   scrape.Gauge("rung_checkpoint_running", "1 while a checkpoint is being written.")
       .Add(stats.checkpointing ? 1 : 0);
