@@ -1,0 +1,95 @@
+# Prometheus alert rules for servers scraped under the job name "rung".
+groups:
+  - name: rung
+    rules:
+      - alert: RungDown
+        expr: up{job="rung"} == 0 or absent(up{job="rung"})
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Rung does not answer{{ with $labels.instance }} at {{ . }}{{ end }}."
+          action: Read its log. If it is loading its data, let it finish; otherwise the last line says what to mend.
+
+      - alert: RungRestarting
+        expr: changes(process_start_time_seconds{job="rung"}[30m]) >= 3
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has restarted {{ $value }} times in 30 minutes."
+          action: Read the end of the previous log. If the kernel killed it, leave more room above --max-memory.
+
+      - alert: RungRequestsFailing
+        expr: |
+          sum by (instance) (rate(rung_requests_total{code=~"UNAVAILABLE|INTERNAL|UNKNOWN|DATA_LOSS|RESOURCE_EXHAUSTED"}[5m]))
+            / sum by (instance) (rate(rung_requests_total[5m])) > 0.01
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} fails {{ $value | humanizePercentage }} of its requests."
+          action: Find the code on the dashboard. RESOURCE_EXHAUSTED is memory or another limit; for the rest, read the log.
+
+      - alert: RungAccessRefused
+        expr: sum by (instance) (rate(rung_requests_total{code=~"UNAUTHENTICATED|PERMISSION_DENIED"}[5m])) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} refuses access {{ $value | humanize }} times a second."
+          action: Look for a client left with an old token, or with too weak a role or the wrong prefix.
+
+      # Leaves out the methods that wait, or work in slices, on purpose.
+      - alert: RungRequestsSlow
+        expr: |
+          histogram_quantile(0.99, sum by (instance, le) (rate(rung_request_duration_seconds_bucket{
+            method!~".*/(PopDue|Purge|Redrive|EraseMember|blocking)|SortedSetService/Pop"}[5m]))) > 0.25
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "One request in 100 to {{ $labels.instance }} takes over 250 ms."
+          action: If commits are slow too, it is the disk. Otherwise the log's slow requests name the method and the caller.
+
+      - alert: RungCommitsSlow
+        expr: histogram_quantile(0.99, rate(rung_commit_duration_seconds_bucket[5m])) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "One commit in 100 on {{ $labels.instance }} takes over 100 ms."
+          action: Every reply waits for this. Check the volume's IOPS limit and what else uses the disk.
+
+      - alert: RungMemoryHigh
+        expr: rung_memory_used_bytes / rung_memory_limit_bytes > 0.8
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} uses {{ $value | humanizePercentage }} of its memory limit."
+          action: Raise the limit, or delete or expire what `rung keys --largest` finds.
+
+      - alert: RungMemoryFull
+        expr: rung_memory_used_bytes / rung_memory_limit_bytes > 0.97
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} is at its memory limit, where it refuses new data."
+          action: Delete keys or purge dead tasks, which still works, or restart with a higher limit.
+
+      # A checkpoint is written in full before the one it replaces is deleted.
+      - alert: RungDiskLow
+        expr: rung_disk_free_bytes < 2 * rung_checkpoint_bytes + 256 * 1024 * 1024
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has {{ $value | humanize1024 }}B of disk left."
+          action: Grow the volume or remove other files from it; Rung stops when it is full. Delete nothing in the data folder.
+
+      - alert: RungQueueBehind
+        expr: rung_queue_oldest_due_age_seconds > 300 unless rung_queue_paused == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A task on {{ $labels.queue }} has waited {{ $value | humanizeDuration }} for a worker."
+          action: Start or add workers, or raise the queue's rate limit or its limit on tasks in flight.
+
+      - alert: RungTasksDying
+        expr: increase(rung_dead_letters_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Tasks on {{ $labels.instance }} are running out of attempts."
+          action: Find the queue with `rung queues` and the errors with `rung tasks`; mend the worker, then `rung redrive`.

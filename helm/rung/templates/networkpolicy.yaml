@@ -1,0 +1,21 @@
+{{- if .Values.networkPolicy.enabled }}
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: {{ include "rung.name" . }}
+  labels: {{- include "rung.labels" . | nindent 4 }}
+spec:
+  podSelector:
+    matchLabels: {{- include "rung.selector" . | nindent 6 }}
+  policyTypes: [Ingress]
+  {{- /* A rule with no peers would admit everyone, so it is left out. */}}
+  ingress:
+    {{- with .Values.networkPolicy.clients }}
+    - from: {{ toJson . }}
+      ports: [{port: grpc}, {port: redis}]
+    {{- end }}
+    {{- with .Values.networkPolicy.scrapers }}
+    - from: {{ toJson . }}
+      ports: [{port: metrics}]
+    {{- end }}
+{{- end }}

@@ -1,0 +1,94 @@
+# No image is published: build docker/Dockerfile, and push it where the cluster can pull it.
+image:
+  repository: rung
+  tag: ""  # Empty: the chart's appVersion.
+  pullPolicy: IfNotPresent
+  pullSecrets: []  # Names of Secrets.
+
+# 1, or 0 to stop the server and keep its volume.
+replicas: 1
+
+# Rung refuses writes that grow its data at 75% of the memory limit.
+resources:
+  requests:
+    cpu: 500m
+    memory: 1Gi
+  limits:
+    memory: 1Gi
+
+persistence:
+  # Allow three times the memory limit. Kubernetes refuses a later change of size or class here; to
+  # grow the volume, edit its PersistentVolumeClaim.
+  size: 8Gi
+  storageClass: ""  # Empty: the cluster's default.
+  folder: rung-data  # Within the volume. Name a new one to restore a backup into.
+
+# How long loading the data may take before Kubernetes starts the server again.
+recoverySeconds: 1800
+
+auth:
+  # A Secret whose key `tokens` is a token file. Empty: the chart makes one, once, with a token for
+  # each role. Tools that only render the chart, such as Argo CD, must name their own.
+  existingSecret: ""
+
+tls:
+  # A Secret with tls.crt and tls.key, such as cert-manager writes. Empty: no TLS.
+  secretName: ""
+  # Accept only clients with a certificate signed by that Secret's ca.crt.
+  requireClientCertificate: false
+
+# Serve the Redis protocol too, on port 6379.
+redis:
+  enabled: false
+
+service:
+  type: ClusterIP
+  annotations: {}
+
+log:
+  format: json
+  level: info
+
+# These two need the Prometheus Operator. The rules cover every release, so enable them in one.
+serviceMonitor:
+  enabled: false
+  interval: 15s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# A ConfigMap for Grafana's dashboard sidecar.
+dashboard:
+  enabled: false
+  labels:
+    grafana_dashboard: "1"
+
+networkPolicy:
+  enabled: false
+  # NetworkPolicy peers that may reach the gRPC and Redis ports, and the metrics port. An empty list
+  # admits nobody.
+  clients:
+    - podSelector: {}
+  scrapers:
+    - namespaceSelector: {}
+
+# Set the ids to null where the platform assigns them, as OpenShift does.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 10001
+  runAsGroup: 10001
+  fsGroup: 10001
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile:
+    type: RuntimeDefault
+
+extraArgs: []  # More flags for rungd, such as --max-connections=20000.
+extraVolumes: []
+extraVolumeMounts: []
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
