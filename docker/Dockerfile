@@ -5,7 +5,7 @@ WORKDIR /src
 COPY scripts/packages scripts/
 RUN scripts/packages build
 COPY . .
-RUN --mount=type=cache,target=/root/.cache/ccache scripts/build package
+RUN --mount=type=cache,target=/root/.cache/ccache scripts/build deb
 
 FROM debian:bookworm-slim
 # A fixed id, so that volumes keep their owner from one image to the next.

@@ -1,4 +1,4 @@
-# What `cmake --install` installs, and the Debian package that `scripts/build package` makes of it.
+# What `cmake --install` installs, and the Debian package that `scripts/build deb` makes of it.
 
 include(GNUInstallDirs)
 
@@ -27,3 +27,7 @@ set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA debian/*)
 include(CPack)
+
+# CPack's own `package` target would build every test and benchmark first.
+add_custom_target(deb COMMAND ${CMAKE_CPACK_COMMAND} WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(deb programs)
