@@ -13,6 +13,7 @@
 #include "rung/v1/condition.pb.h"
 #include "rung/v1/sorted_set_types.pb.h"
 #include "service/api/convert.h"
+#include "service/api/enums.h"
 #include "service/api/method_table.h"
 #include "service/api/sets/page_token.h"
 
@@ -106,8 +107,6 @@ inline constexpr auto kDecodeScan = [](const auto& request) -> absl::StatusOr<Sc
   return scan;
 };
 
-absl::StatusOr<Aggregate> ToAggregate(v1::Aggregate aggregate);
-
 template <typename T, Combination kCombination>
 inline constexpr auto kDecodeCombine =
     [](const auto& request, Arena& arena) -> absl::StatusOr<Combine<T>> {
@@ -118,7 +117,8 @@ inline constexpr auto kDecodeCombine =
   RUNG_ASSIGN_OR_RETURN(combine.after, ToBookmark(request.page_token()));
   if constexpr (requires { request.weights(); }) {
     combine.weights = request.weights();
-    RUNG_ASSIGN_OR_RETURN(combine.aggregate, ToAggregate(request.aggregate()));
+    RUNG_ASSIGN_OR_RETURN(combine.aggregate,
+                          ToEnum("aggregate", request.aggregate(), Aggregate::kCount));
   }
   if constexpr (requires { request.count_only(); }) {
     combine.count_only = request.count_only();

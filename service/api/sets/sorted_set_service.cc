@@ -107,23 +107,6 @@ void EncodePop(const SortedSetPop::Result& result, v1::SortedSetServicePopRespon
 
 }  // namespace
 
-absl::StatusOr<Aggregate> ToAggregate(v1::Aggregate aggregate) {
-  switch (aggregate) {
-    case v1::AGGREGATE_UNSPECIFIED:
-    case v1::AGGREGATE_SUM:
-      return Aggregate::kSum;
-    case v1::AGGREGATE_MIN:
-      return Aggregate::kMin;
-    case v1::AGGREGATE_MAX:
-      return Aggregate::kMax;
-    case v1::AGGREGATE_COUNT:
-      return Aggregate::kCount;
-    default:
-      return absl::InvalidArgumentError(
-          absl::StrFormat("aggregate is %d; give SUM, MIN, MAX or COUNT", aggregate));
-  }
-}
-
 void AddSortedSetService(MethodTable& methods) {
   using enum Combination;
   methods.AddUnary<v1::SortedSetServiceAddRequest, v1::SortedSetServiceAddResponse>(DecodeAdd,
