@@ -48,7 +48,7 @@ absl::StatusOr<ScanKeys::Result> ScanKeys::Run(Keyspace& keyspace) const {
   std::vector<std::string> names;
   size_t seen = 0;
   result.cursor = keyspace.ScanNames(cursor, [&](std::string_view name) {
-    if (GlobMatches(pattern, name)) names.emplace_back(name);
+    if (name.starts_with(prefix) && GlobMatches(pattern, name)) names.emplace_back(name);
     return ++seen < count;
   });
   for (std::string& name : names) {

@@ -60,11 +60,13 @@ struct ScanKeys {
   size_t count = SIZE_MAX;  // How many keys to look at, whether or not they match.
   std::string_view pattern = "*";
   std::optional<ValueType> type;
+  std::string_view prefix;
 };
 
 // DBSIZE.
 struct CountAllKeys {
   static constexpr CommandInfo kInfo{"CountAllKeys", Role::kRead};
+  static constexpr bool kWholeServer = true;
   using Result = size_t;
 
   void ForEachKey(KeyVisitor /*visit*/) const {}
@@ -100,6 +102,7 @@ struct DeleteKeys {
 // FLUSHALL. The result is how many keys there were.
 struct DeleteAllKeys {
   static constexpr CommandInfo kInfo{"DeleteAllKeys", Role::kAdmin};
+  static constexpr bool kWholeServer = true;
   using Result = size_t;
 
   void ForEachKey(KeyVisitor /*visit*/) const {}
