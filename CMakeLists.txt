@@ -28,7 +28,6 @@ add_subdirectory(storage)
 add_subdirectory(service)
 add_subdirectory(cli)
 add_subdirectory(bench)
-target_link_libraries(rungd PRIVATE rung_health_messages)
 add_subdirectory(packaging)
 add_custom_target(programs DEPENDS rung rungd rung-bench)
 

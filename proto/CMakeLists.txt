@@ -32,7 +32,7 @@ set_target_properties(rung_stubs PROPERTIES UNITY_BUILD ${RUNG_UNITY} UNITY_BUIL
 target_compile_options(rung_stubs PRIVATE -O0)
 target_link_libraries(rung_stubs PUBLIC rung_messages PkgConfig::grpc)
 
-# gRPC serves health checks without their descriptor, which reflection needs in order to offer them.
+# The messages of the standard health service.
 find_path(GRPC_PROTOS grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
 add_custom_command(
   OUTPUT ${out}/grpc/health/v1/health.pb.cc ${out}/grpc/health/v1/health.pb.h

@@ -1,7 +1,12 @@
+find_package(OpenSSL REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET GLOBAL jemalloc)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
+
+rung_library(rung_logging SOURCES log/*.cc LINK absl::str_format absl::time spdlog::spdlog)
+rung_library(rung_net SOURCES net/*.cc LINK rung_logging absl::flat_hash_map absl::statusor)
+rung_library(rung_access SOURCES access/*.cc LINK rung_core rung_logging OpenSSL::SSL)
 
 add_subdirectory(engine)
 
@@ -9,7 +14,11 @@ rung_library(rung_metrics SOURCES metrics/*.cc LINK rung_engine prometheus-cpp::
 rung_library(rung_api
   SOURCES api/*.cc api/*/*.cc
   LINK rung_engine rung_messages rung_metrics PkgConfig::xxhash)
-rung_library(rung_grpc SOURCES grpc/*.cc LINK rung_api ${GRPC_REFLECTION} PkgConfig::grpc)
+target_compile_definitions(rung_api PRIVATE RUNG_VERSION="${PROJECT_VERSION}")
+rung_library(rung_grpc
+  SOURCES grpc/*.cc
+  LINK rung_access rung_api rung_health_messages rung_net absl::synchronization
+       ${GRPC_REFLECTION} PkgConfig::grpc)
 
 add_subdirectory(resp)
 
@@ -17,4 +26,5 @@ rung_program(rungd SOURCES *.cc LINK rung_grpc rung_resp spdlog::spdlog)
 target_compile_definitions(rungd PRIVATE RUNG_VERSION="${PROJECT_VERSION}")
 if(NOT RUNG_SANITIZE)
   target_link_libraries(rungd PRIVATE PkgConfig::jemalloc)
+  target_compile_definitions(rungd PRIVATE RUNG_JEMALLOC)
 endif()

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <cstdlib>
+#include <map>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
@@ -18,25 +19,78 @@ void AddEnvironmentNames(CLI::App& app) {
   }
 }
 
+CLI::Option* AddPath(CLI::App& app, const char* name, std::string& path, const char* help) {
+  return app.add_option(name, path, help)->type_name("FILE")->check([](const std::string& given) {
+    return given.empty() ? "give a path" : "";
+  });
+}
+
+void AddSize(CLI::App& app, const char* name, uint64_t& bytes, const char* least,
+             const char* help) {
+  const CLI::Validator to_bytes = CLI::AsSizeValue(/*kb_is_1000=*/true).description("");
+  std::string least_bytes = least;
+  to_bytes(least_bytes);
+  app.add_option(name, bytes, help)
+      ->transform(to_bytes)
+      ->check(CLI::Range(std::stoull(least_bytes), 1ULL << 50).description(""))
+      ->type_name("SIZE");
+}
+
+template <typename T>
+void AddChoice(CLI::App& app, const char* name, T& choice, std::map<std::string, T> choices,
+               const char* help) {
+  const auto choose = [&choice, choices](const std::string& word) { choice = choices.at(word); };
+  app.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(choices));
+}
+
+void AddAccessFlags(CLI::App& app, Flags& flags) {
+  AccessFiles& files = flags.access;
+  AddPath(app, "--token-file", files.tokens, "Require a token; lines of NAME ROLE SECRET [PREFIX]");
+  CLI::Option* cert = AddPath(app, "--tls-cert", files.tls_cert, "Serve TLS with this PEM chain");
+  cert->needs(AddPath(app, "--tls-key", files.tls_key, "Its private key")->needs(cert));
+  AddPath(app, "--tls-client-ca", files.tls_client_ca, "Require client certificates from this CA")
+      ->needs(cert);
+  app.add_flag("--insecure", flags.insecure, "Let anyone in, even from other machines");
+}
+
+void AddLimitFlags(CLI::App& app, Limits& limits) {
+  AddSize(app, "--max-memory", limits.memory, "32MiB",
+          "Stop the data growing at this, such as 2GiB; by default up to 75% of what there is");
+  const auto add_count = [&](const char* name, size_t& count, const std::string& what) {
+    app.add_option(name, count, "The most " + what + "; by default it follows --max-memory")
+        ->check(CLI::Range(1, 10'000'000).description(""));
+  };
+  add_count("--max-connections", limits.connections, "connections to each port");
+  add_count("--max-streams", limits.streams, "open gRPC streams");
+  add_count("--max-waiters", limits.waiters, "requests that wait for a key");
+}
+
+void AddLogFlags(CLI::App& app, Flags& flags) {
+  using enum LogLevel;
+  AddChoice(app, "--log-format", flags.log_format,
+            {{"text", LogFormat::kText}, {"json", LogFormat::kJson}}, "By default text");
+  AddChoice(app, "--log-level", flags.log_level,
+            {{"debug", kDebug}, {"info", kInfo}, {"warn", kWarn}, {"error", kError}},
+            "The least that is logged; by default info");
+  Duration& slow = flags.limits.slow_request;
+  app.add_option_function<uint32_t>(
+         "--slow-request-ms", [&slow](uint32_t ms) { slow = std::chrono::milliseconds(ms); },
+         "Log a request that takes this long; 0 for none")
+      ->default_str(std::to_string(slow / std::chrono::milliseconds(1)));
+}
+
 void AddStorageFlags(CLI::App& app, Flags& flags) {
-  const auto not_empty = [](const std::string& path) { return path.empty() ? "give a path" : ""; };
-  CLI::Option* data_dir = app.add_option("--data-dir", flags.data_dir, "Where to keep the data")
-                              ->type_name("FOLDER")
-                              ->check(not_empty);
+  CLI::Option* data_dir =
+      AddPath(app, "--data-dir", flags.data_dir, "Where to keep the data")->type_name("FOLDER");
   app.add_flag("--in-memory", flags.in_memory, "Keep nothing on disk");
   app.callback([&flags, data_dir] {
     if (flags.in_memory && data_dir->count() > 0) {
       throw CLI::ValidationError("--in-memory keeps nothing, so it cannot go with --data-dir");
     }
   });
-  app.add_option("--restore", flags.restore, "A backup to load into an empty store")
-      ->type_name("FILE")
-      ->check(not_empty);
-  app.add_option("--checkpoint-min-bytes", flags.checkpoints.min_bytes,
-                 "The least that is logged between checkpoints, such as 16MiB")
-      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
-      ->check(CLI::Range(uint64_t{1} << 10, uint64_t{1} << 40).description(""))
-      ->type_name("SIZE");
+  AddPath(app, "--restore", flags.restore, "A backup to load into an empty store");
+  AddSize(app, "--checkpoint-min-bytes", flags.checkpoints.min_bytes, "1KiB",
+          "The least that is logged between checkpoints, such as 16MiB");
 }
 
 }  // namespace
@@ -59,6 +113,10 @@ Flags ParseFlags(int argc, char** argv) {
   app.add_option("--zset-max-ziplist-value", flags.ziplist.max_value_bytes,
                  "The longest member, in bytes, that a key may have and stay packed")
       ->check(CLI::Range(size_t{0}, ZiplistLimits::kMostValueBytes));
+  AddAccessFlags(app, flags);
+  AddLogFlags(app, flags);
+  app.option_defaults()->always_capture_default(false);
+  AddLimitFlags(app, flags.limits);
 
   AddEnvironmentNames(app);
   try {

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 
 #include "core/container/encoding.h"
+#include "service/access/access_files.h"
+#include "service/engine/limits.h"
+#include "service/log/logging.h"
 #include "storage/checkpoint_policy.h"
 
 namespace rung::service {
@@ -16,6 +20,11 @@ struct Flags {
   std::string restore;  // Empty: no backup to load.
   storage::CheckpointPolicy checkpoints;
   ZiplistLimits ziplist;
+  AccessFiles access;
+  bool insecure = false;
+  Limits limits{0, 0, 0, 0, std::chrono::milliseconds(250)};  // Zero: whatever suits the machine.
+  LogFormat log_format = LogFormat::kText;
+  LogLevel log_level = LogLevel::kInfo;
 };
 
 // Reads the command line and the RUNG_* variables. Exits after --help, --version or a mistake.

@@ -1,4 +1,3 @@
-#include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
@@ -9,13 +8,16 @@
 #include <random>
 
 #include "absl/strings/str_format.h"
+#include "service/access/access.h"
 #include "service/api/methods.h"
 #include "service/engine/engine.h"
 #include "service/engine/log_thread.h"
 #include "service/engine/scheduler.h"
+#include "service/exposure.h"
 #include "service/flags.h"
 #include "service/grpc/grpc_server.h"
 #include "service/load.h"
+#include "service/machine.h"
 #include "service/metrics/metrics.h"
 #include "service/resp/net/resp_server.h"
 
@@ -58,11 +60,28 @@ absl::Status ExplainLogFailure(const absl::Status& status) {
       status.message()));
 }
 
+// Until a stop signal comes: takes up new tokens and certificates, and drops clients that must go.
+void KeepWatch(const sigset_t& stop_signals, Access& access, Engine& engine, GrpcServer& grpc,
+               RespServer* redis) {
+  constexpr timespec kHalfSecond{0, 500'000'000};
+  while (sigtimedwait(&stop_signals, nullptr, &kHalfSecond) < 0) {
+    if (access.Reload()) engine.EndRevokedWaits();
+    grpc.Sweep();
+    if (redis != nullptr) redis->Sweep();
+  }
+}
+
 absl::Status Serve(const Flags& flags) {
   const sigset_t stop_signals = BlockStopSignals();
+  RUNG_RETURN_IF_ERROR(CheckExposure(flags));
+  Access access(flags.access);
+  RUNG_RETURN_IF_ERROR(access.Load());
+  const Limits limits = FitToMachine(flags.limits, /*ports=*/flags.resp_listen.empty() ? 1 : 2);
+
+  const ProcessHeap heap;
   SystemClock clock;
   std::unique_ptr<storage::Log> log;
-  Engine engine({flags.ziplist, FreshSeed()}, clock);
+  Engine engine({flags.ziplist, FreshSeed()}, clock, limits, &heap);
   const auto load = [&] { return LoadData(flags, engine, log); };
   RUNG_RETURN_IF_ERROR(AwaitLoad(std::async(std::launch::async, load), stop_signals));
   LogThread log_thread(engine, /*on_failure=*/[] { kill(getpid(), SIGTERM); });
@@ -71,18 +90,21 @@ absl::Status Serve(const Flags& flags) {
   Metrics metrics(engine);
   MethodTable methods(engine, metrics);
   AddAllMethods(methods);
-  RUNG_RETURN_IF_ERROR(metrics.Serve(flags.metrics_listen));
-  RUNG_ASSIGN_OR_RETURN(const auto grpc, GrpcServer::Start(flags.listen, methods));
+  RUNG_ASSIGN_OR_RETURN(const auto grpc, GrpcServer::Start(flags.listen, methods, access));
   std::unique_ptr<RespServer> redis;
   if (!flags.resp_listen.empty()) {
     const resp::Settings settings{.ziplist = flags.ziplist, .durable = !flags.in_memory};
-    RUNG_ASSIGN_OR_RETURN(redis, RespServer::Start(flags.resp_listen, settings, engine, metrics));
+    RUNG_ASSIGN_OR_RETURN(redis,
+                          RespServer::Start(flags.resp_listen, settings, engine, metrics, access));
     spdlog::info("serving the Redis protocol on {}", flags.resp_listen);
   }
+  // Last, because it tells probes that the server is ready.
+  RUNG_RETURN_IF_ERROR(
+      metrics.Serve(flags.metrics_listen,
+                    {.version = RUNG_VERSION, .data_dir = flags.in_memory ? "" : flags.data_dir}));
   spdlog::info("serving gRPC on {} and metrics on {}", flags.listen, flags.metrics_listen);
 
-  int signal = 0;
-  sigwait(&stop_signals, &signal);
+  KeepWatch(stop_signals, access, engine, *grpc, redis.get());
   spdlog::info("shutting down");
   engine.Drain();
   // Held replies go out while the ports are still open.
@@ -94,7 +116,7 @@ absl::Status Serve(const Flags& flags) {
 
 int main(int argc, char** argv) {
   const rung::service::Flags flags = rung::service::ParseFlags(argc, argv);
-  spdlog::set_default_logger(spdlog::stderr_color_mt("rungd"));
+  rung::service::SetUpLogging(flags.log_format, flags.log_level);
   const absl::Status status = rung::service::Serve(flags);
   if (!status.ok()) spdlog::error("{}", std::string(status.message()));
   return status.ok() ? 0 : 1;

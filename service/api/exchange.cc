@@ -45,9 +45,14 @@ Exchange::Exchange(const Method& method) : method_(method), arena_(ArenaStarting
   reply_budget = kReplyBudgetBytes;
 }
 
-void Exchange::Start(std::string_view bytes, Engine& engine) {
+void Exchange::Start(const absl::StatusOr<const Caller*>& from, std::string_view bytes,
+                     Engine& engine) {
   start_ = std::chrono::steady_clock::now();
-  if (absl::Status status = Decode(bytes); !status.ok()) return Done(std::move(status));
+  absl::Status status = from.ok() ? engine.client_memory().CheckRoom(bytes.size()) : from.status();
+  if (status.ok()) status = Decode(bytes);
+  if (!status.ok()) return Done(std::move(status));
+  caller = *from;
+  request_memory_.Set(engine.client_memory(), arena_.SpaceAllocated() + bytes.size());
   engine.Submit(*this);
 }
 
@@ -90,6 +95,10 @@ absl::StatusOr<std::string> Exchange::TakeReply(const absl::Status& status) {
   if (!status.ok()) reply_ = status;
   if (!reply_) Encode();
   method_.metrics->Observe(reply_->status().code(), std::chrono::steady_clock::now() - start_);
+  // The reply may wait long for its client.
+  arena_.Reset();
+  request_memory_.Clear();
+  reply_memory.Clear();
   return *std::move(reply_);
 }
 

@@ -22,8 +22,9 @@ class Exchange : public Request, private Repeatable {
  public:
   explicit Exchange(const Method& method);
 
-  void Start(std::string_view bytes, Engine& engine);
-  // `status` is the one given to Done. Records the request in the method's metrics.
+  // If `from` is an error, that is the outcome, and the bytes are not looked at.
+  void Start(const absl::StatusOr<const Caller*>& from, std::string_view bytes, Engine& engine);
+  // `status` is the one given to Done. Records the request in the method's metrics, and frees it.
   absl::StatusOr<std::string> TakeReply(const absl::Status& status);
 
  private:
@@ -40,6 +41,7 @@ class Exchange : public Request, private Repeatable {
   // Holds all that a small call allocates.
   alignas(8) char first_block_[2048];
   Arena arena_;
+  ClientMemory::Share request_memory_;
   Plan* plan_ = nullptr;
   std::string_view request_id_;
   std::string fingerprint_;

@@ -3,10 +3,13 @@
 #include <deque>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "core/keyspace/keyspace.h"
+#include "service/engine/limits.h"
+#include "service/engine/memory_gauge.h"
 #include "service/engine/request.h"
 #include "service/engine/waiters.h"
 
@@ -19,13 +22,15 @@ struct Completion {
 };
 using Completions = absl::InlinedVector<Completion, 2>;
 
-// Runs requests against the keyspace: their guards, request ids, waits and slices. It calls no
-// Done itself, and like the keyspace it has no lock and no clock.
+// Runs requests against the keyspace: their request ids, waits and slices. Every command passes
+// here, so this is where grants and limits are enforced. It calls no Done itself, and like the
+// keyspace it has no lock and no clock.
 class Dispatcher {
  public:
-  explicit Dispatcher(Keyspace& keyspace);
+  explicit Dispatcher(Keyspace& keyspace, const Limits& limits = {}, const Heap* heap = nullptr);
 
   size_t waiting() const { return waiters_.size(); }
+  ClientMemory& client_memory() { return client_memory_; }
 
   // Runs a request, and then the waiters that it has given something to.
   void Start(Request& request);
@@ -35,6 +40,8 @@ class Dispatcher {
   // Starts the oldest. Returns whether there was one.
   bool StartHeld();
   void Cancel(Request& request);
+  // Ends the waits of callers that have been revoked.
+  void EndRevokedWaits();
   // Ends every wait and all sliced work, and refuses requests from now on.
   void Drain();
 
@@ -51,17 +58,32 @@ class Dispatcher {
   enum class Outcome { kFinished, kUnsatisfied, kUnfinished };
 
   Outcome Attempt(Request& request);
+  void Park(Request& request);
+  bool AnswerFromReceipt(Request& request);
+  size_t Screen(const Request& request, bool memory_full);
   void RunOperations(Request& request);
+  size_t RunOperation(Operation& operation, const Request& request, size_t reply_bytes);
+  absl::Status CheckRunaway();
   void Finish(Request& request);
+  bool NeedsReceipt(const Request& request);
   void ServeWaiters();
   void ServeLine(std::string_view key, Waiters::Line line);
 
   Keyspace& keyspace_;
+  const Limits limits_;
+  MemoryGauge memory_;
+  ClientMemory client_memory_;
   Waiters waiters_;
   std::deque<Request*> held_;
   std::deque<Request*> unfinished_;
   Completions completions_;
   bool draining_ = false;
+
+  // Of the request that is running.
+  std::vector<Operation*> admitted_;
+  uint64_t allocated_before_ = 0;
+  size_t effect_bytes_before_ = 0;
+  bool changed_a_key_ = false;
 };
 
 }  // namespace rung::service

@@ -47,8 +47,9 @@ void Engine::PublishEffects() {
 
 void Engine::Complete(Completions completions) {
   if (completions.empty()) return;
-  auto reply = [completions = std::move(completions)](const absl::Status& committed) mutable {
+  auto reply = [this, completions = std::move(completions)](const absl::Status& committed) mutable {
     for (auto& [request, status] : completions) {
+      slow_log_.End(*request);
       request->Done(committed.ok() ? std::move(status) : ShuttingDown());
     }
   };
@@ -103,6 +104,7 @@ bool Engine::StartHeldRequest() {
 }
 
 void Engine::Submit(Request& request) {
+  slow_log_.Begin(request);
   Locked([&] {
     dispatcher_.holding() || DiskBehind() ? dispatcher_.Hold(request) : dispatcher_.Start(request);
   });
@@ -110,6 +112,10 @@ void Engine::Submit(Request& request) {
 
 void Engine::Cancel(Request& request) {
   Locked([&] { dispatcher_.Cancel(request); });
+}
+
+void Engine::EndRevokedWaits() {
+  Locked([&] { dispatcher_.EndRevokedWaits(); });
 }
 
 void Engine::Drain() {

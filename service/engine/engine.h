@@ -11,6 +11,7 @@
 #include "service/engine/dispatcher.h"
 #include "service/engine/reaper.h"
 #include "service/engine/request.h"
+#include "service/engine/slow_log.h"
 #include "storage/backups.h"
 #include "storage/store.h"
 
@@ -21,7 +22,10 @@ namespace rung::service {
 // after Recover and Restore.
 class Engine {
  public:
-  Engine(const Keyspace::Options& options, Clock& clock) : clock_(clock), keyspace_(options) {}
+  // The limit on memory needs a heap to measure.
+  Engine(const Keyspace::Options& options, Clock& clock, const Limits& limits = {},
+         const Heap* heap = nullptr)
+      : clock_(clock), limits_(limits), heap_(heap), keyspace_(options) {}
 
   // Loads the data from `log`, and keeps it there from now on; a LogThread must follow. Without
   // this, the engine keeps nothing.
@@ -38,6 +42,8 @@ class Engine {
   void Submit(Request& request);
   // If the request is still waiting, it is done with Cancelled. Otherwise this has no effect.
   void Cancel(Request& request);
+  // Ends with Unauthenticated the waits of callers that have been revoked.
+  void EndRevokedWaits();
   // Ends every wait with Unavailable, and refuses requests from now on.
   void Drain();
 
@@ -50,6 +56,11 @@ class Engine {
   size_t waiting();
   // Nothing, if there is no log.
   std::optional<storage::Store::Stats> store_stats();
+  // All that the process has allocated, which is what limits().memory applies to.
+  size_t memory_used() const { return heap_ == nullptr ? 0 : heap_->InUse(); }
+
+  const Limits& limits() const { return limits_; }
+  ClientMemory& client_memory() { return dispatcher_.client_memory(); }
 
   // For a command that runs as a request of its own, and so under the lock with no effects pending.
   storage::Backups& backups() { return backups_; }
@@ -65,12 +76,15 @@ class Engine {
   bool StartHeldRequest();
 
   Clock& clock_;
+  const Limits limits_;
+  const Heap* const heap_;
+  SlowLog slow_log_{limits_.slow_request};
   Reaper reaper_;
   std::unique_ptr<storage::Store> store_;
 
   std::mutex mutex_;  // Guards the rest.
   Keyspace keyspace_;
-  Dispatcher dispatcher_{keyspace_};
+  Dispatcher dispatcher_{keyspace_, limits_, heap_};
   storage::Backups backups_;
   Deadlines alarm_;
 };

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/keyspace/command.h"
+#include "core/keyspace/grant.h"
 
 namespace rung::service {
 
@@ -18,6 +19,7 @@ class Operation {
   virtual CommandInfo info() const = 0;
   virtual void ForEachKey(KeyVisitor visit) const = 0;
   virtual std::optional<Hint> hint() const { return std::nullopt; }
+  virtual absl::Status Authorize(const Grant& grant) = 0;
 
   // Each replaces the result. Run returns how much of the reply's budget that takes.
   virtual size_t Run(Keyspace& keyspace, size_t reply_budget) = 0;
@@ -43,6 +45,7 @@ class Bound : public Operation {
     if constexpr (requires { command.hint(); }) return command.hint();
     return std::nullopt;
   }
+  absl::Status Authorize(const Grant& grant) override { return rung::Authorize(command, grant); }
 
   size_t Run(Keyspace& keyspace, [[maybe_unused]] size_t reply_budget) override {
     if constexpr (requires { command.reply_budget; }) {

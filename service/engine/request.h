@@ -1,22 +1,18 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
 #include "core/base/time.h"
+#include "service/engine/caller.h"
+#include "service/engine/client_memory.h"
 #include "service/engine/operation.h"
 
 namespace rung::service {
-
-struct Caller {
-  std::string name;  // Request ids are scoped to it.
-};
-
-inline const Caller kAnonymous;
 
 inline absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutting down"); }
 
@@ -49,13 +45,15 @@ class Request {
 
   const Caller* caller = &kAnonymous;
   std::span<Operation* const> operations;
-  // Runs first. If it fails, so does the request.
-  Operation* guard = nullptr;
   // How long a lone operation may wait while it is unsatisfied; it then ends with that result.
   Duration wait{0};
   // Once the results come close to this, the remaining operations are refused.
   size_t reply_budget = SIZE_MAX;
   Repeatable* repeatable = nullptr;
+
+  // The engine sets these. The share covers the results: clear it once they are gone.
+  ClientMemory::Share reply_memory;
+  std::chrono::steady_clock::time_point submitted;
 };
 
 }  // namespace rung::service

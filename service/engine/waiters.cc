@@ -29,6 +29,13 @@ bool Waiters::Unpark(Request& request) {
   return true;
 }
 
+std::vector<Request*> Waiters::All() const {
+  std::vector<Request*> all;
+  all.reserve(size());
+  for (const auto& [when, request] : by_deadline_) all.push_back(request);
+  return all;
+}
+
 void Waiters::Signal(std::string_view key) {
   if (by_key_.empty()) return;
   Lines* lines = by_key_.Find(key);

@@ -29,6 +29,7 @@ class Waiters {
   void Park(Request& request, SteadyTime deadline);
   // Returns whether the request was waiting.
   bool Unpark(Request& request);
+  std::vector<Request*> All() const;
 
   // Notes that a key has changed, if anyone waits on it.
   void Signal(std::string_view key);

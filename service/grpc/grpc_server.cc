@@ -1,8 +1,9 @@
 #include "service/grpc/grpc_server.h"
 
 #include <google/protobuf/stubs/logging.h>
+#include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
-#include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/resource_quota.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
@@ -10,25 +11,46 @@
 #include <chrono>
 #include <deque>
 #include <map>
+#include <optional>
 #include <thread>
 
-#include "absl/strings/str_format.h"
+#include "absl/synchronization/mutex.h"
 #include "core/base/limits.h"
 #include "service/grpc/calls.h"
+#include "service/grpc/health.h"
+#include "service/net/listener.h"
 
 namespace rung::service {
 namespace {
 
 constexpr auto kShutdownGrace = std::chrono::seconds(2);
+constexpr int kMostCallsPerConnection = 10'000;
+constexpr int kMostReflectionThreads = 32;
 
 // The engine runs one request at a time, so more threads help only with parsing and the network.
 unsigned LoopCount() { return std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U); }
 
-void Configure(grpc::ServerBuilder& builder) {
-  // Otherwise a second server would silently share the port.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+// Below errors gRPC's log can quote headers, and so tokens.
+void LogForGrpc(gpr_log_func_args* event) {
+  static ThrottledLog& log = *new ThrottledLog;  // gRPC's threads outlive main.
+  if (event->severity == GPR_LOG_SEVERITY_ERROR) log.Warn("gRPC", {{"error", event->message}});
+}
+
+void SetLimits(grpc::ServerBuilder& builder, const Limits& limits) {
   // Room above the limit, so that a request just past it gets Rung's error and not gRPC's.
   builder.SetMaxReceiveMessageSize(2 * kMaxRequestBytes);
+  // gRPC applies that limit only once it has the whole message, and before it inflates it. So the
+  // quota is what bounds messages on their way in, and none may be compressed.
+  builder.SetResourceQuota(grpc::ResourceQuota()
+                               .Resize(2 * limits.client_memory())
+                               .SetMaxThreads(kMostReflectionThreads));
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMostCallsPerConnection);
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 10'000);
+}
+
+void Configure(grpc::ServerBuilder& builder) {
   // Let clients ping every 5 s, with some slack and without calls; and notice peers that vanish.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 4'000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
@@ -40,45 +62,65 @@ void Configure(grpc::ServerBuilder& builder) {
 
 class RunningServer final : public GrpcServer {
  public:
+  RunningServer(Engine& engine, const Access& access)
+      : engine_(engine),
+        access_(access),
+        calls_(&access, engine.limits().calls(), "calls under way", "--max-waiters"),
+        streams_(&access, engine.limits().streams, "open streams", "--max-streams"),
+        health_checks_(nullptr, engine.limits().streams, "health checks", "--max-streams") {}
+
   absl::Status Listen(const std::string& address, const MethodTable& methods) {
-    grpc::EnableDefaultHealthCheckService(true);
+    listener_.emplace(Listener::Options{"--listen", address, engine_.limits().connections});
+    RUNG_RETURN_IF_ERROR(listener_->Bind());
+    gpr_set_log_function(LogForGrpc);
+    // Debian's Abseil leaves this on, and it slows every lock that gRPC takes.
+    absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     // A request that does not parse is its sender's problem, and no reason to fill the log.
     google::protobuf::SetLogHandler(nullptr);
 
     grpc::ServerBuilder builder;
     Configure(builder);
-    builder.AddListeningPort(address, grpc::InsecureServerCredentials());
+    SetLimits(builder, engine_.limits());
+    credentials_ = CredentialsFor(access_);
+    acceptor_ = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD, credentials_);
     while (loops_.size() < LoopCount()) loops_.emplace_back(builder.AddCompletionQueue());
-    for (const Method& method : methods.methods()) {
-      RawService& service = services_[method.descriptor->service()->full_name()];
-      const int index = service.Add(method);
-      for (EventLoop& loop : loops_) {
-        endpoints_.push_back({method, methods.engine(), loop, service, index});
-      }
-    }
+    for (const Method& method : methods.methods()) Route(method, method.open ? streams_ : calls_);
+    health_ = HealthMethods(methods);
+    for (const Method& method : health_) Route(method, health_checks_);
     for (auto& [name, service] : services_) builder.RegisterService(&service);
     server_ = builder.BuildAndStart();
-    if (server_ == nullptr) {
-      return absl::UnavailableError(absl::StrFormat(
-          "cannot listen on %s; give --listen a free HOST:PORT of this machine", address));
-    }
+    if (server_ == nullptr) return absl::InternalError("gRPC did not start");
 
     for (const Endpoint& endpoint : endpoints_) {
       endpoint.method.open ? AcceptStreamCalls(endpoint) : AcceptUnaryCalls(endpoint);
     }
-    for (const auto& [name, service] : services_) {
-      server_->GetHealthCheckService()->SetServingStatus(name, true);
-    }
+    listener_->Start([this](int socket) {
+      grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
+      connection.fd = socket;
+      acceptor_->HandleNewConnection(&connection);
+    });
     return absl::OkStatus();
+  }
+
+  void Sweep() override {
+    for (EventLoop& loop : loops_) {
+      loop.Post([this, &loop] {
+        for (Stream* stream : loop.open_streams()) {
+          if (stream->caller().revoked) stream->Finish(TokenRevoked());
+        }
+        loop.senders().Sweep(engine_.client_memory().tight() || calls_.full());
+      });
+    }
   }
 
   ~RunningServer() override {
     if (server_ == nullptr) return;
-    server_->GetHealthCheckService()->Shutdown();
+    listener_.reset();
     for (EventLoop& loop : loops_) {
       loop.Post([&loop] {
-        for (Stream* stream : loop.open_streams()) stream->Finish(ShuttingDown());
+        for (Stream* stream : loop.open_streams()) FinishForShutdown(*stream);
       });
     }
     server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
@@ -86,17 +128,34 @@ class RunningServer final : public GrpcServer {
   }
 
  private:
+  void Route(const Method& method, Gate& gate) {
+    RawService& service = services_[method.descriptor->service()->full_name()];
+    const int index = service.Add(method);
+    for (EventLoop& loop : loops_)
+      endpoints_.push_back({method, engine_, gate, loop, service, index});
+  }
+
+  Engine& engine_;
+  const Access& access_;
+  Gate calls_;
+  Gate streams_;
+  Gate health_checks_;
+  std::vector<Method> health_;
+  std::shared_ptr<grpc::ServerCredentials> credentials_;
   std::map<std::string, RawService> services_;
   std::deque<Endpoint> endpoints_;
   std::unique_ptr<grpc::Server> server_;
   std::deque<EventLoop> loops_;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
+  std::optional<Listener> listener_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(const std::string& address,
-                                                              const MethodTable& methods) {
-  auto server = std::make_unique<RunningServer>();
+                                                              const MethodTable& methods,
+                                                              const Access& access) {
+  auto server = std::make_unique<RunningServer>(methods.engine(), access);
   RUNG_RETURN_IF_ERROR(server->Listen(address, methods));
   return server;
 }

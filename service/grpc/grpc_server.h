@@ -8,11 +8,17 @@
 
 namespace rung::service {
 
+class Access;
+
 // Serves a method table over gRPC, with reflection and health checks.
 class GrpcServer {
  public:
   static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(const std::string& address,
-                                                           const MethodTable& methods);
+                                                           const MethodTable& methods,
+                                                           const Access& access);
+
+  // Call every so often: ends the streams of revoked callers, and calls that hold scarce room.
+  virtual void Sweep() = 0;
 
   // Reports NOT_SERVING, ends streams with Unavailable, and gives the calls under way a moment to
   // finish. Drain the engine first, and keep it running until this returns.

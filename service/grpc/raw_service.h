@@ -9,6 +9,7 @@
 
 #include "service/api/method_table.h"
 #include "service/grpc/event_loop.h"
+#include "service/grpc/gate.h"
 
 namespace rung::service {
 
@@ -39,6 +40,7 @@ class RawService final : public grpc::Service {
 struct Endpoint {
   const Method& method;
   Engine& engine;
+  Gate& gate;
   EventLoop& loop;
   RawService& service;
   int index;

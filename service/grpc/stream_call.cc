@@ -26,13 +26,14 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
 
   Engine& engine() const override { return endpoint_.engine; }
   const Method& method() const override { return endpoint_.method; }
-  const Caller& caller() const override { return kAnonymous; }
+  const Caller& caller() const override { return *caller_; }
 
   void Read() override {
     if (open() && !std::exchange(reading_, true)) wire_.Read(&incoming_, Expect(on_read_));
   }
   void Write(std::string bytes) override {
     if (!open()) return;
+    CountUnwritten(unwritten_bytes_ + bytes.size());
     outgoing_.push_back(std::move(bytes));
     Flush();
   }
@@ -63,6 +64,11 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
 
   bool open() const { return !ended_ && !final_status_; }
 
+  void CountUnwritten(size_t bytes) {
+    unwritten_bytes_ = bytes;
+    memory_.Set(engine().client_memory(), bytes);
+  }
+
   Event* Expect(Event& event) {
     if (events_to_come_++ == 0) self_ = shared_from_this();
     return &event;
@@ -82,6 +88,9 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
     }
     AcceptStreamCalls(endpoint_);
     if (ended_) return;
+    const absl::StatusOr<const Caller*> admitted = endpoint_.gate.Admit(context_, pass_);
+    if (!admitted.ok()) return Finish(admitted.status());
+    caller_ = *admitted;
     endpoint_.loop.open_streams().insert(this);
     handler_ = method().open(shared_from_this());
     // Some clients do not count a stream as open until they have its headers.
@@ -112,6 +121,8 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
     if (writing_ || ended_) return;
     if (!outgoing_.empty()) {
       writing_ = true;
+      bytes_on_wire_ = outgoing_.front().size();
+      endpoint_.loop.senders().Add(context_);
       wire_.Write(ToBuffer(outgoing_.front()), Expect(on_written_));
       outgoing_.pop_front();
     } else if (final_status_) {
@@ -121,6 +132,8 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
   }
 
   void OnWritten(bool ok) {
+    endpoint_.loop.senders().Remove(context_);
+    CountUnwritten(unwritten_bytes_ - bytes_on_wire_);
     if (!ok || ended_) return;  // The call is dead, and OnEnded deals with that.
     writing_ = false;
     Flush();
@@ -137,6 +150,8 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
 
   EventLoop::Hold hold_;
   const Endpoint& endpoint_;
+  Gate::Pass pass_;
+  const Caller* caller_ = nullptr;
   grpc::ServerContext context_;
   grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> wire_{&context_};
   std::shared_ptr<StreamHandler> handler_;
@@ -145,6 +160,9 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
 
   grpc::ByteBuffer incoming_;
   std::deque<std::string> outgoing_;
+  size_t unwritten_bytes_ = 0;
+  size_t bytes_on_wire_ = 0;  // Of the message being written.
+  ClientMemory::Share memory_;
   std::list<Timer> timers_;
   std::optional<absl::Status> final_status_;
   bool reading_ = false;  // Stays set after the half-close.

@@ -25,8 +25,8 @@ class UnaryCall final : public Exchange {
   void OnArrived(bool ok) {
     if (!ok) return delete this;
     AcceptUnaryCalls(endpoint_);
-    if (ended_) return Done(absl::CancelledError());
-    Start(Received(message_).view(), endpoint_.engine);
+    if (ended_) return Start(absl::CancelledError(), {}, endpoint_.engine);
+    Start(endpoint_.gate.Admit(context_, pass_), Received(message_).view(), endpoint_.engine);
   }
 
   void Done(absl::Status status) override {
@@ -37,10 +37,17 @@ class UnaryCall final : public Exchange {
   void Reply() {
     replied_ = true;
     if (const absl::StatusOr<std::string> reply = TakeReply(outcome_); reply.ok()) {
+      reply_memory.Set(endpoint_.engine.client_memory(), reply->size());
+      endpoint_.loop.senders().Add(context_);
       responder_.Finish(ToBuffer(*reply), grpc::Status::OK, &on_finished_);
     } else {
       responder_.FinishWithError(ToGrpc(reply.status()), &on_finished_);
     }
+  }
+
+  void OnFinished() {
+    endpoint_.loop.senders().Remove(context_);
+    CountEvent();
   }
 
   void OnEnded() {
@@ -55,6 +62,7 @@ class UnaryCall final : public Exchange {
 
   EventLoop::Hold hold_;
   const Endpoint& endpoint_;
+  Gate::Pass pass_;
   grpc::ServerContext context_;
   grpc::ByteBuffer message_;
   grpc::ServerAsyncResponseWriter<grpc::ByteBuffer> responder_{&context_};
@@ -65,7 +73,7 @@ class UnaryCall final : public Exchange {
 
   Event on_arrived_ = [this](bool ok) { OnArrived(ok); };
   Event on_ended_ = [this](bool) { OnEnded(); };
-  Event on_finished_ = [this](bool) { CountEvent(); };
+  Event on_finished_ = [this](bool) { OnFinished(); };
 };
 
 }  // namespace

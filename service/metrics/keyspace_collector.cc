@@ -32,6 +32,19 @@ void ReportCensus(const Census& census, Scrape& scrape) {
   for (const ValueType type : kAllTypes) scrape.Add(census.of(type).conversions, {TypeLabel(type)});
 }
 
+void ReportMemory(Engine& engine, Scrape& scrape) {
+  scrape.Gauge("rung_memory_used_bytes", "All that the process has allocated.")
+      .Add(engine.memory_used());
+  scrape.Gauge("rung_memory_limit_bytes", "From here on, writes that grow the data are refused.")
+      .Add(engine.limits().memory);
+  scrape.Gauge("rung_client_memory_used_bytes", "Requests not yet run and replies not yet taken.")
+      .Add(engine.client_memory().used());
+  scrape
+      .Gauge("rung_client_memory_limit_bytes",
+             "From here on, large requests and reads are refused.")
+      .Add(engine.client_memory().limit());
+}
+
 }  // namespace
 
 std::vector<prometheus::MetricFamily> KeyspaceCollector::Collect() const {
@@ -44,6 +57,7 @@ std::vector<prometheus::MetricFamily> KeyspaceCollector::Collect() const {
 
   Scrape scrape;
   ReportCensus(census, scrape);
+  ReportMemory(engine_, scrape);
   ReportQueues(queues, census.tasks, scrape);
   scrape.Gauge("rung_waiters", "Calls and streams waiting for a key.").Add(engine_.waiting());
   if (const auto stats = engine_.store_stats()) ReportStore(*stats, scrape);

@@ -61,7 +61,7 @@ class Metrics {
     std::string data_dir;  // Empty: nothing is kept on disk.
   };
   // Opens /metrics and /healthz, which tells probes that the server is ready. So call this last.
-  absl::Status Serve(const std::string& address, const Process& process = {});
+  absl::Status Serve(const std::string& address, const Process& process);
 
  private:
   struct Source {

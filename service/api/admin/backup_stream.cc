@@ -9,6 +9,7 @@ namespace {
 // Starts the backup the first time.
 struct ReadBackupPiece {
   static constexpr CommandInfo kInfo{"Backup", Role::kAdmin};
+  static constexpr bool kWholeServer = true;
   using Result = std::string;
 
   void ForEachKey(KeyVisitor /*visit*/) const {}

@@ -1,9 +1,74 @@
 #include "service/api/methods.h"
 
+#include <chrono>
+
 #include "service/api/admin/backup_stream.h"
 
 namespace rung::service {
+namespace {
 
-void AddAdminMethods(MethodTable& methods) { methods.AddStream<BackupStream>(); }
+using ServerStatus = v1::GetStatusResponse;
+
+struct TakeCensus {
+  static constexpr CommandInfo kInfo{"GetStatus", Role::kRead};
+  static constexpr bool kWholeServer = true;
+  using Result = Census;
+
+  void ForEachKey(KeyVisitor /*visit*/) const {}
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const { return keyspace.census(); }
+};
+
+void SetKeys(const Census::OfType& counts, ServerStatus::Keys& out) {
+  for (const int64_t keys : counts.keys) out.set_keys(out.keys() + keys);
+  out.set_members(counts.members);
+}
+
+void SetCensus(const Census& census, ServerStatus& out) {
+  SetKeys(census.of(ValueType::kBoard), *out.mutable_boards());
+  SetKeys(census.of(ValueType::kQueue), *out.mutable_queues());
+  SetKeys(census.of(ValueType::kSet), *out.mutable_sets());
+  SetKeys(census.of(ValueType::kSortedSet), *out.mutable_sorted_sets());
+  out.mutable_tasks()->set_pending(census.tasks.pending);
+  out.mutable_tasks()->set_leased(census.tasks.leased);
+  out.mutable_tasks()->set_dead(census.tasks.dead);
+}
+
+void SetUsage(size_t used, size_t limit, ServerStatus::Usage& out) {
+  out.set_used(static_cast<int64_t>(used));
+  out.set_limit(static_cast<int64_t>(limit));
+}
+
+void SetLog(const storage::Store::Stats& stats, ServerStatus::Log& out) {
+  out.set_commits(static_cast<int64_t>(stats.commits));
+  out.set_checkpoints(static_cast<int64_t>(stats.checkpoints));
+  out.set_checkpoint_running(stats.checkpointing);
+  out.set_checkpoint_bytes(static_cast<int64_t>(stats.sizes.checkpoint_bytes));
+  out.set_tail_bytes(static_cast<int64_t>(stats.sizes.tail_bytes));
+}
+
+// Takes the engine's lock. Only a request with an id is encoded under that, and this has none.
+void SetEngineFigures(Engine& engine, ServerStatus& out) {
+  const ClientMemory& clients = engine.client_memory();
+  SetUsage(engine.memory_used(), engine.limits().memory, *out.mutable_memory());
+  SetUsage(clients.used(), clients.limit(), *out.mutable_client_buffers());
+  SetUsage(engine.waiting(), engine.limits().waiters, *out.mutable_waiters());
+  if (const auto stats = engine.store_stats()) SetLog(*stats, *out.mutable_log());
+}
+
+}  // namespace
+
+void AddAdminMethods(MethodTable& methods) {
+  using std::chrono::steady_clock;
+  methods.AddUnary<v1::GetStatusRequest, ServerStatus>(
+      [](const v1::GetStatusRequest& /*request*/) { return TakeCensus{}; },
+      [&engine = methods.engine(), start = steady_clock::now()](const Census& census,
+                                                                ServerStatus& out) {
+        out.set_version(RUNG_VERSION);
+        out.mutable_uptime()->set_seconds((steady_clock::now() - start) / std::chrono::seconds(1));
+        SetCensus(census, out);
+        SetEngineFigures(engine, out);
+      });
+  methods.AddStream<BackupStream>();
+}
 
 }  // namespace rung::service

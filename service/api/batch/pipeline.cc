@@ -26,8 +26,7 @@ void Pipeline::Batch::Done(absl::Status status) {
 void Pipeline::OnBytes(std::string_view bytes) {
   Batch& batch = batches_.emplace_back(stream().method());
   batch.owner = std::static_pointer_cast<Pipeline>(shared_from_this());
-  batch.caller = &stream().caller();
-  batch.Start(bytes, stream().engine());
+  batch.Start(&stream().caller(), bytes, stream().engine());
   Advance();
 }
 
@@ -43,9 +42,15 @@ void Pipeline::Advance() {
   }
   if (half_closed_) {
     if (batches_.empty()) stream().Finish(absl::OkStatus());
-  } else if (batches_.size() + stream().unwritten() < kMostUnansweredBatches) {
+  } else if (HasRoom()) {
     stream().Read();
   }
+}
+
+// It slows to one batch at a time well before its own batches would be refused.
+bool Pipeline::HasRoom() const {
+  const size_t most = stream().engine().client_memory().tight() ? 1 : kMostUnansweredBatches;
+  return batches_.size() + stream().unwritten() < most;
 }
 
 }  // namespace rung::service

@@ -29,6 +29,7 @@ class Pipeline final : public StreamHandler {
   void OnHalfClose() override;
   void OnWritten() override { Advance(); }
   void Advance();
+  bool HasRoom() const;
 
   std::deque<Batch> batches_;
   bool half_closed_ = false;

@@ -27,10 +27,12 @@ std::string_view ReadLabel(Call& call, std::string_view what) {
   return label;
 }
 
+// Labels are set and read as replies are written, so that an aborted transaction sets none.
 void SetLabel(Call& call, std::string_view what, std::string& target) {
-  const std::string_view label = ReadLabel(call, what);
-  if (call.Finish()) target = label;
-  call.ReplyOk();
+  call.Reply([&target, label = ReadLabel(call, what)](Writer& out) {
+    target = label;
+    out.Simple("OK");
+  });
 }
 
 void Echo(Call& call) {
@@ -54,7 +56,31 @@ void Select(Call& call) {
   call.ReplyOk();
 }
 
-void Auth(Call& call) { call.Refuse(kNoPassword); }
+// The secret alone says who the client is. A failure leaves it who it was.
+void LogIn(Call& call, std::string_view secret) {
+  const Access& access = call.port.access;
+  if (!access.needs_token()) call.Fail(kNoPassword);
+  if (!call.Finish()) return;
+  if (const Caller* caller = access.Identify(secret)) {
+    call.pipeline.set_caller(call.client.caller = caller);
+  } else {
+    access.NoteRefusal(call.client.address, "no valid token");
+    call.Fail("WRONGPASS invalid username-password pair or user is disabled.");
+  }
+}
+
+// For a command that takes effect as it is read, which is before it is known whether EXEC goes
+// ahead.
+void FailInTransaction(Call& call) {
+  if (call.pipeline.in_transaction()) call.Fail("ERR AUTH and HELLO inside MULTI are not allowed");
+}
+
+void Auth(Call& call) {
+  FailInTransaction(call);
+  if (call.remaining() == 2) call.Word();
+  LogIn(call, call.Word());
+  call.ReplyOk();
+}
 
 void WriteGreeting(Writer& out, int64_t client_id) {
   const auto field = [&](std::string_view name) -> Writer& {
@@ -72,24 +98,30 @@ void WriteGreeting(Writer& out, int64_t client_id) {
 }
 
 void Hello(Call& call) {
+  FailInTransaction(call);
   auto version = static_cast<int64_t>(call.client.protocol);
   if (call.more()) version = call.Integer("ERR Protocol version is not an integer or out of range");
   if (version != 2 && version != 3) call.Fail("NOPROTO unsupported protocol version");
   std::optional<std::string_view> name;
+  std::optional<std::string_view> secret;
   while (call.more()) {
     if (call.Option("SETNAME", 1)) {
       name = ReadLabel(call, "Client names");
     } else if (call.Option("AUTH", 2)) {
-      call.Fail(kNoPassword);
+      secret = call.Words(2).back();
     } else {
       call.Fail(absl::StrFormat("ERR Syntax error in HELLO option '%.128s'", call.Word()));
     }
   }
-  if (call.Finish()) {
-    call.client.protocol = static_cast<Protocol>(version);
-    if (name) call.client.name = *name;
+  if (secret) LogIn(call, *secret);
+  if (call.client.caller == nullptr) {
+    call.Fail("NOAUTH HELLO needs a token here; send HELLO <version> AUTH default <secret>");
   }
-  call.Reply([id = call.client.id](Writer& out) { WriteGreeting(out, id); });
+  if (call.Finish()) call.client.protocol = static_cast<Protocol>(version);
+  call.Reply([&client = call.client, name](Writer& out) {
+    if (name) client.name = *name;
+    WriteGreeting(out, client.id);
+  });
 }
 
 void ClientId(Call& call) {
@@ -98,7 +130,7 @@ void ClientId(Call& call) {
 
 void ClientGetName(Call& call) {
   call.Reply(
-      [name = call.client.name](Writer& out) { name.empty() ? out.Null() : out.Bulk(name); });
+      [&name = call.client.name](Writer& out) { name.empty() ? out.Null() : out.Bulk(name); });
 }
 
 void ClientSetName(Call& call) { SetLabel(call, "Client names", call.client.name); }
@@ -117,13 +149,16 @@ std::string ClientLine(const Client& client) {
 }
 
 void ClientInfo(Call& call) {
-  call.Reply([line = ClientLine(call.client)](Writer& out) { out.Text(line); });
+  call.Reply([&client = call.client](Writer& out) { out.Text(ClientLine(client)); });
 }
 
+// Only an admin of the whole server sees the connections of other tokens.
 void ClientList(Call& call) {
-  call.Reply([&port = call.port](Writer& out) {
+  call.Reply([&port = call.port, caller = call.client.caller](Writer& out) {
     std::string lines;
-    for (const auto& [id, client] : port.clients) lines += ClientLine(*client);
+    for (const auto& [id, client] : port.clients) {
+      if (caller->grant.unlimited() || client->caller == caller) lines += ClientLine(*client);
+    }
     out.Text(lines);
   });
 }
@@ -133,7 +168,7 @@ void ClientList(Call& call) {
 std::vector<CommandSpec> ConnectionCommands() {
   using enum CommandSpec::Kind;
   return {
-      {"auth", -2, kConnection, kNoKeys, Auth},
+      {"auth", -2, kConnection, kNoKeys, Auth, /*before_auth=*/true},
       {"client", -2, kFamily, kNoKeys, nullptr},
       {"client|getname", 2, kConnection, kNoKeys, ClientGetName},
       {"client|id", 2, kConnection, kNoKeys, ClientId},
@@ -142,9 +177,9 @@ std::vector<CommandSpec> ConnectionCommands() {
       {"client|setinfo", 4, kConnection, kNoKeys, ClientSetInfo},
       {"client|setname", 3, kConnection, kNoKeys, ClientSetName},
       {"echo", 2, kConnection, kNoKeys, Echo},
-      {"hello", -1, kConnection, kNoKeys, Hello},
+      {"hello", -1, kConnection, kNoKeys, Hello, /*before_auth=*/true},
       {"ping", -1, kConnection, kNoKeys, Ping},
-      {"quit", -1, kControl, kNoKeys, Quit},
+      {"quit", -1, kControl, kNoKeys, Quit, /*before_auth=*/true},
       {"select", 2, kConnection, kNoKeys, Select},
   };
 }

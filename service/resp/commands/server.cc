@@ -16,6 +16,7 @@ using NamedTexts = std::vector<std::pair<std::string_view, std::string>>;
 
 struct TallyKeys {
   static constexpr CommandInfo kInfo{"TallyKeys", Role::kRead};
+  static constexpr bool kWholeServer = true;
   struct Result {
     size_t all;
     size_t expiring;
@@ -35,8 +36,9 @@ NamedTexts InfoSections(const Port& port, const TallyKeys::Result& keys) {
                                  "uptime_in_seconds:%d\r\n",
                                  kRedisVersion, RUNG_VERSION, getpid(), port.number,
                                  uptime / std::chrono::seconds(1))},
-      {"Clients", absl::StrFormat("connected_clients:%d\r\nblocked_clients:%d\r\nmaxclients:%d\r\n",
-                                  port.clients.size(), port.blocked_clients.load(), kMaxClients)},
+      {"Clients",
+       absl::StrFormat("connected_clients:%d\r\nblocked_clients:%d\r\nmaxclients:%d\r\n",
+                       port.clients.size(), port.blocked_clients.load(), port.limits.connections)},
       {"Persistence", absl::StrFormat("loading:0\r\naof_enabled:%d\r\n", port.settings.durable)},
       {"Stats", absl::StrFormat("total_connections_received:%d\r\ntotal_commands_processed:%d\r\n",
                                 port.total_clients, port.total_commands)},
@@ -54,24 +56,29 @@ void Info(Call& call) {
                     SameWord(word, "everything");
            });
   };
-  call.Run(TallyKeys{}, [wanted, &port = call.port](Writer& out, const TallyKeys::Result& keys) {
+  const auto write = [wanted, &port = call.port](Writer& out, const TallyKeys::Result& keys = {}) {
     std::string text;
     for (const auto& [section, lines] : InfoSections(port, keys)) {
       if (!wanted(section)) continue;
       absl::StrAppendFormat(&text, "%s# %s\r\n%s", text.empty() ? "" : "\r\n", section, lines);
     }
     out.Text(text);
-  });
+  };
+  // Clients send INFO on connecting, so one that may not count all keys gets the rest.
+  const bool may_count = call.client.caller->grant.CheckWholeServer().ok();
+  may_count ? call.Run(TallyKeys{}, write) : call.Reply(write);
 }
 
-NamedTexts Parameters(const Settings& settings) {
+NamedTexts Parameters(const Port& port) {
+  const Settings& settings = port.settings;
   const std::string entries = std::to_string(settings.ziplist.max_entries);
   const std::string value = std::to_string(settings.ziplist.max_value_bytes);
   return {
       {"appendfsync", settings.durable ? "always" : "no"},
       {"appendonly", settings.durable ? "yes" : "no"},
       {"databases", "1"},
-      {"maxclients", std::to_string(kMaxClients)},
+      {"maxclients", std::to_string(port.limits.connections)},
+      {"maxmemory", std::to_string(port.limits.memory)},
       {"maxmemory-policy", "noeviction"},
       {"save", ""},
       {"timeout", "0"},
@@ -83,8 +90,13 @@ NamedTexts Parameters(const Settings& settings) {
 }
 
 void ConfigGet(Call& call) {
-  call.Reply([patterns = call.Rest(), &settings = call.port.settings](Writer& out) {
-    NamedTexts parameters = Parameters(settings);
+  const std::span<const std::string_view> patterns = call.Rest();
+  for (const std::string_view pattern : patterns) {
+    const absl::Status size = CheckBytes("ERR the pattern", pattern.size(), kMaxGlobBytes);
+    if (!size.ok()) call.Fail(std::string(size.message()));
+  }
+  call.Reply([patterns, &port = call.port](Writer& out) {
+    NamedTexts parameters = Parameters(port);
     std::erase_if(parameters, [&](const auto& parameter) {
       return std::none_of(patterns.begin(), patterns.end(), [&](std::string_view pattern) {
         return GlobMatches(absl::AsciiStrToLower(std::string(pattern)), parameter.first);

@@ -78,7 +78,13 @@ void Dispatch(std::span<const std::string_view> words, const Context& context) {
           context);
     }
   }
-  if (!HasArity(*spec, words.size())) return RefuseCommand(WrongArity(spec->name), context);
+  if (context.client.caller == nullptr && !spec->before_auth) {
+    return RefuseCommand("NOAUTH Authentication required.", context);
+  }
+  if (!HasArity(*spec, words.size())) {
+    return spec->name == "exec" ? AbortMalformedExec(context)
+                                : RefuseCommand(WrongArity(spec->name), context);
+  }
 
   if (context.client.transaction && spec->kind != CommandSpec::kControl) {
     return Enqueue(words, context);

@@ -32,7 +32,8 @@ struct CommandSpec {
   int arity;              // How many words it has, with its name. Negative: at least that many.
   Kind kind;
   Keys keys;
-  void (*handle)(Call&);  // Null for a family whose name means nothing alone.
+  void (*handle)(Call&);     // Null for a family whose name means nothing alone.
+  bool before_auth = false;  // Whether it is answered without a token.
 };
 
 inline constexpr CommandSpec::Keys kNoKeys{};

@@ -45,12 +45,14 @@ struct EndWatch {
   void ForEachKey(KeyVisitor /*visit*/) const {}
   absl::StatusOr<Result> Run(Keyspace& keyspace) const {
     const WatchedKeys keys = std::exchange(*watched, {});
+    RUNG_RETURN_IF_ERROR(veto);
     return std::all_of(keys.begin(), keys.end(), [&](const auto& key) {
       return keyspace.VersionOf(key.first) == key.second;
     });
   }
 
   WatchedKeys* watched;
+  absl::Status veto;  // Why a command of the transaction was refused, if one was.
 };
 
 void Watch(Call& call) {
@@ -94,7 +96,8 @@ void Exec(Call& call) {
   const auto header = [size = transaction.size](Writer& out, bool unchanged) {
     unchanged ? out.Array(size) : out.NullArray();
   };
-  call.pipeline.BeginTransaction(call.pipeline.Add(call.client.protocol, end_watch, header).result);
+  auto& exec = call.pipeline.Add(call.client.protocol, end_watch, header);
+  call.pipeline.BeginTransaction(exec.result, exec.command.veto);
   DispatchAll(transaction.commands, call);
   call.pipeline.EndTransaction();
 }
@@ -118,6 +121,14 @@ void Enqueue(std::span<const std::string_view> words, const Context& context) {
                               kMaxTransactionCommands, FormatBytes(kMaxTransactionBytes)));
   }
   call.Reply([](Writer& out) { out.Simple("QUEUED"); });
+}
+
+void AbortMalformedExec(const Context& context) {
+  context.client.transaction.reset();
+  Call({}, {}, context).Run(EndWatch{&context.client.watched}, [](Writer& out, bool /*unchanged*/) {
+    out.Error(
+        "EXECABORT Transaction discarded because of: wrong number of arguments for 'exec' command");
+  });
 }
 
 std::vector<CommandSpec> TransactionCommands() {

@@ -1,5 +1,6 @@
 #include "service/resp/net/connection.h"
 
+#include <algorithm>
 #include <asio/post.hpp>
 #include <sstream>
 #include <utility>
@@ -13,12 +14,13 @@ namespace {
 // because only reading shows that the client has left, and must not be given a member.
 constexpr size_t kMaxBacklogBytes = 128 << 10;
 constexpr size_t kMaxBlockedBacklogBytes = 4 << 20;
-// No command starts while this much is unsent.
 constexpr size_t kMaxUnsentBytes = 64 << 20;
-// How long a client may take none of its replies: with that much unsent, and with less.
+// How long a client may take none of its replies: with the most unsent, and with less.
 constexpr std::chrono::seconds kPatienceWhenFull(3);
 constexpr std::chrono::seconds kPatience(60);
 constexpr std::chrono::seconds kLinger(1);
+// For the TLS handshake and AUTH together.
+constexpr std::chrono::seconds kTimeToLogIn(30);
 
 std::string PeerOf(const Socket& socket) {
   asio::error_code gone;
@@ -36,20 +38,28 @@ Connection::Connection(Socket socket, Shared& shared)
   shared_.connections.insert(this);
   asio::error_code gone;  // The first read will say so too.
   socket_.non_blocking(true, gone);
-  socket_.set_option(asio::ip::tcp::no_delay(true), gone);
-  socket_.set_option(asio::socket_base::keep_alive(true), gone);
+  if (const auto identity = shared_.port.access.tls()) tls_.emplace(*identity);
+}
+
+// No command starts while this much is unsent. It is little enough that one client, alone, is made
+// to wait and is never refused.
+size_t Connection::MostUnsent() const {
+  const ClientMemory& memory = shared_.port.client_memory;
+  return memory.tight() ? ClientMemory::kSmallBytes : std::min(kMaxUnsentBytes, memory.limit() / 8);
 }
 
 void Connection::Pump() {
   bool made_room = false;
   do {
     if (!socket_.is_open()) return;
-    while (!in_engine() && session_.Advance(output_, sent_ + kMaxUnsentBytes, *this)) Submit();
-    const bool full = unsent() >= kMaxUnsentBytes;
+    const size_t most_unsent = MostUnsent();
+    while (!in_engine() && Advance(most_unsent)) Submit();
+    const bool full = unsent() >= most_unsent;
     Write();
-    made_room = full && unsent() < kMaxUnsentBytes;
+    made_room = full && unsent() < most_unsent;
   } while (made_room);
   if (!socket_.is_open()) return;
+  buffers_.Set(shared_.port.client_memory, output_.size() + session_.input_bytes());
 
   const bool answered = !in_engine() && session_.idle() && unsent() == 0;
   if ((stopping_ && !in_engine()) || (answered && input_ended_)) return Close();
@@ -60,6 +70,23 @@ void Connection::Pump() {
 void Connection::Stop() {
   stopping_ = true;
   Pump();
+}
+
+void Connection::Review() {
+  const Client& client = session_.client();
+  if (client.caller == nullptr || (tls_ && !tls_->established())) {
+    if (std::chrono::steady_clock::now() - client.since > kTimeToLogIn) Close();
+  } else if (client.caller->revoked || shared_.port.client_memory.tight()) {
+    Pump();
+  }
+}
+
+bool Connection::Advance(size_t most_unsent) {
+  if (!tls_) return session_.Advance(output_, sent_ + most_unsent, *this);
+  std::string plain;
+  const bool submit = session_.Advance(plain, most_unsent - std::min(most_unsent, unsent()), *this);
+  tls_->Encrypt(plain, output_);
+  return submit;
 }
 
 void Connection::Submit() {
@@ -84,7 +111,8 @@ void Connection::Done(absl::Status status) {
 }
 
 void Connection::Finish(const absl::Status& status) {
-  shared_.metrics.Observe(status.code(), std::chrono::steady_clock::now() - submitted_);
+  MethodMetrics& metrics = may_wait() ? shared_.blocking_metrics : shared_.metrics;
+  metrics.Observe(status.code(), std::chrono::steady_clock::now() - submitted_);
   session_.Finish(status);
   self_.reset();
 }
@@ -102,28 +130,50 @@ void Connection::Read() {
                                                     const asio::error_code& error, size_t size) {
     reading_ = false;
     if (error && error != asio::error::eof) return Close();
-    session_.Receive({chunk_.data(), size});
-    if (error) {
-      // A client that has only closed its own half still gets its replies, but takes no member
-      // that comes later: it may well be gone.
-      input_ended_ = true;
-      CancelWait();
-    }
+    error ? EndInput() : Receive({chunk_.data(), size});
     Pump();
   });
+}
+
+void Connection::Receive(std::string_view bytes) {
+  if (!tls_) return session_.Receive(bytes);
+  std::string plain;
+  const absl::StatusOr<bool> more = tls_->Decrypt(bytes, plain, output_);
+  if (!more.ok()) {
+    shared_.port.access.NoteRefusal(session_.client().address,
+                                    std::string(more.status().message()));
+    Write();  // The alert that says why.
+    return Close();
+  }
+  session_.Receive(plain);
+  if (!*more) EndInput();
+}
+
+// A client that has only closed its own half still gets its replies, but takes no member that comes
+// later: it may well be gone.
+void Connection::EndInput() {
+  input_ended_ = true;
+  CancelWait();
+}
+
+// Returns whether the socket took anything.
+bool Connection::Send() {
+  asio::error_code error;
+  const size_t taken = socket_.write_some(asio::buffer(output_) + sent_, error);
+  if (error && error != asio::error::would_block) Close();
+  sent_ += taken;
+  if (sent_ >= unsent()) {
+    output_.erase(0, std::exchange(sent_, 0));
+    Trim(output_);
+  }
+  return taken > 0;
 }
 
 void Connection::Write() {
   if (unsent() == 0) return;
   if (!writing_) {
-    asio::error_code error;
-    sent_ += socket_.write_some(asio::buffer(output_) + sent_, error);
-    if (error && error != asio::error::would_block) return Close();
-    if (sent_ >= unsent()) {
-      output_.erase(0, std::exchange(sent_, 0));
-      Trim(output_);
-    }
-    if (unsent() == 0) return;
+    Send();
+    if (unsent() == 0 || !socket_.is_open()) return;
 
     writing_ = true;
     CloseAfter(kPatience);
@@ -133,12 +183,14 @@ void Connection::Write() {
       Pump();
     });
   }
-  if (unsent() >= kMaxUnsentBytes) CloseAfter(kPatienceWhenFull);
+  if (unsent() >= MostUnsent()) CloseAfter(kPatienceWhenFull);
 }
 
 // Closing with input unread would reset the connection, and could lose the last reply.
 void Connection::Linger() {
   if (std::exchange(lingering_, true)) return;
+  if (tls_) tls_->Shutdown(output_);
+  Write();
   asio::error_code gone;
   socket_.shutdown(Socket::shutdown_send, gone);
   CloseAfter(kLinger);
@@ -150,8 +202,16 @@ void Connection::CloseAfter(std::chrono::seconds patience) {
   if (time >= deadline_.expiry()) return;
   deadline_.expires_at(time);
   deadline_.async_wait([this, self = shared_from_this()](const asio::error_code& cancelled) {
-    if (!cancelled && deadline_.expiry() <= std::chrono::steady_clock::now()) Close();
+    if (!cancelled && deadline_.expiry() <= std::chrono::steady_clock::now()) OnDeadline();
   });
+}
+
+// The kernel reports room only once there is plenty, so a slow reader may well have made some.
+void Connection::OnDeadline() {
+  if (lingering_ || unsent() == 0 || !Send()) return Close();
+  deadline_.expires_at(asio::steady_timer::time_point::max());
+  if (unsent() > 0) CloseAfter(kPatience);
+  Pump();
 }
 
 void Connection::Close() {

@@ -13,6 +13,7 @@
 #include <asio/steady_timer.hpp>
 #include <chrono>
 #include <memory>
+#include <optional>
 #include <string>
 #include <unordered_set>
 
@@ -30,6 +31,7 @@ class Connection final : public std::enable_shared_from_this<Connection>, privat
   struct Shared {
     Engine& engine;
     MethodMetrics& metrics;
+    MethodMetrics& blocking_metrics;  // Apart, since a wait is no latency.
     Port port;
     std::unordered_set<Connection*> connections;
   };
@@ -41,20 +43,28 @@ class Connection final : public std::enable_shared_from_this<Connection>, privat
   void Pump();
   // Closes as soon as the request under way, if any, has been answered.
   void Stop();
+  // Call every so often: ends a connection that is no longer welcome, though it sends nothing.
+  void Review();
 
  private:
+  bool Advance(size_t most_unsent);
   void Submit();
   void Done(absl::Status status) override;
   void Finish(const absl::Status& status);
   void CancelWait();
 
   void Read();
+  void Receive(std::string_view bytes);
+  void EndInput();
+  bool Send();
   void Write();
   void Linger();
   void CloseAfter(std::chrono::seconds patience);
+  void OnDeadline();
   void Close();
 
   size_t unsent() const { return output_.size() - sent_; }
+  size_t MostUnsent() const;
   bool in_engine() const { return self_ != nullptr; }
   bool may_wait() const { return wait > Duration::zero(); }
 
@@ -63,12 +73,14 @@ class Connection final : public std::enable_shared_from_this<Connection>, privat
   asio::executor_work_guard<Executor> work_;  // The thread must outlast a request in the engine.
   asio::steady_timer deadline_;
   Session session_;
+  std::optional<TlsFilter> tls_;
+  ClientMemory::Share buffers_;
 
   std::shared_ptr<Connection> self_;  // While a request is with the engine.
   std::chrono::steady_clock::time_point submitted_;
   bool submitting_ = false;
 
-  std::string output_;
+  std::string output_;  // As it goes on the wire.
   size_t sent_ = 0;
   bool writing_ = false;  // Waiting for room in the socket.
   bool reading_ = false;

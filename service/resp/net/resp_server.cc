@@ -1,86 +1,66 @@
 #include "service/resp/net/resp_server.h"
 
+#include <unistd.h>
+
 #include <asio/post.hpp>
+#include <optional>
 #include <thread>
 
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_format.h"
+#include "service/net/listener.h"
 #include "service/resp/net/connection.h"
 
 namespace rung::service::resp {
 namespace {
 
-using asio::ip::tcp;
-
 class AsioServer final : public RespServer {
  public:
-  AsioServer(const Settings& settings, Engine& engine, Metrics& metrics)
-      : shared_{engine, metrics.AddMethod("redis"), {settings}} {}
+  AsioServer(const Settings& settings, Engine& engine, Metrics& metrics, const Access& access)
+      : shared_{engine,
+                metrics.AddMethod("redis"),
+                metrics.AddMethod("redis/blocking"),
+                {settings, access, engine.limits(), engine.client_memory()}} {}
 
   ~AsioServer() override {
-    if (!thread_.joinable()) return;
-    asio::post(io_, [this] { Stop(); });
-    thread_.join();
+    listener_.reset();
+    ForEachConnection(&Connection::Stop);
+    running_.reset();
   }
 
-  // Throws asio::system_error.
-  void Listen(std::string_view address) {
-    acceptor_ = Acceptor(io_, Resolve(address));
-    shared_.port.number = acceptor_.local_endpoint().port();
-    Accept();
-    thread_ = std::thread([this] { io_.run(); });
+  absl::Status Listen(const std::string& address) {
+    listener_.emplace(Listener::Options{"--resp-listen", address, shared_.port.limits.connections,
+                                        "-ERR max number of clients reached\r\n"});
+    RUNG_RETURN_IF_ERROR(listener_->Bind());
+    shared_.port.number = listener_->port();
+    if (shared_.port.number == 0) {
+      return CannotListen("--resp-listen", address, absl::InvalidArgumentError("it is not TCP"));
+    }
+    listener_->Start([this](int socket) { asio::post(io_, [this, socket] { Admit(socket); }); });
+    return absl::OkStatus();
   }
+
+  void Sweep() override { ForEachConnection(&Connection::Review); }
 
  private:
-  using Acceptor = asio::basic_socket_acceptor<tcp, Executor>;
-
-  tcp::endpoint Resolve(std::string_view address) {
-    const size_t colon = address.rfind(':');
-    std::string_view host = address.substr(0, colon);
-    if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-    uint32_t port = 0;
-    if (colon == address.npos || host.empty() ||
-        !absl::SimpleAtoi(std::string(address.substr(colon + 1)), &port) || port > UINT16_MAX) {
-      throw asio::system_error(asio::error::invalid_argument);
-    }
-    return *tcp::resolver(io_).resolve(host, std::to_string(port)).begin();
+  void Admit(int descriptor) {
+    Socket socket(io_.get_executor());
+    asio::error_code error;
+    socket.assign(asio::ip::tcp::v6(), descriptor, error);  // The family is only a label.
+    if (error) return void(close(descriptor));
+    std::make_shared<Connection>(std::move(socket), shared_)->Pump();
   }
 
-  void Accept() {
-    if (!acceptor_.is_open()) return;
-    acceptor_.async_accept([this](const asio::error_code& error, Socket socket) {
-      if (!acceptor_.is_open()) return;
-      if (!error) {
-        Admit(std::move(socket));
-        return Accept();
-      }
-      // Most likely out of file descriptors, and trying again at once would spin.
-      retry_.expires_after(std::chrono::milliseconds(100));
-      retry_.async_wait([this](asio::error_code) { Accept(); });
+  // Each has a handler pending that keeps it alive, so the set holds still.
+  void ForEachConnection(void (Connection::*visit)()) {
+    asio::post(io_, [this, visit] {
+      for (Connection* connection : shared_.connections) (connection->*visit)();
     });
-  }
-
-  void Admit(Socket socket) {
-    if (shared_.connections.size() < kMaxClients) {
-      return std::make_shared<Connection>(std::move(socket), shared_)->Pump();
-    }
-    asio::error_code gone;
-    socket.write_some(asio::buffer(std::string_view("-ERR max number of clients reached\r\n")),
-                      gone);
-  }
-
-  void Stop() {
-    acceptor_.close();
-    retry_.cancel();
-    // Each has a handler pending that keeps it alive, so the set holds still.
-    for (Connection* connection : shared_.connections) connection->Stop();
   }
 
   Connection::Shared shared_;
   asio::io_context io_{/*concurrency_hint=*/1};
-  Acceptor acceptor_{io_};
-  asio::steady_timer retry_{io_};
-  std::thread thread_;
+  asio::executor_work_guard<Executor> running_{io_.get_executor()};
+  std::optional<Listener> listener_;
+  std::jthread thread_{[this] { io_.run(); }};
 };
 
 }  // namespace
@@ -90,16 +70,10 @@ namespace rung::service {
 
 absl::StatusOr<std::unique_ptr<RespServer>> RespServer::Start(const std::string& address,
                                                               const resp::Settings& settings,
-                                                              Engine& engine, Metrics& metrics) {
-  auto server = std::make_unique<resp::AsioServer>(settings, engine, metrics);
-  try {
-    server->Listen(address);
-  } catch (const asio::system_error& error) {
-    return absl::UnavailableError(absl::StrFormat(
-        "cannot serve the Redis protocol on %s (%s); give --resp-listen a free HOST:PORT of this "
-        "machine",
-        address, error.code().message()));
-  }
+                                                              Engine& engine, Metrics& metrics,
+                                                              const Access& access) {
+  auto server = std::make_unique<resp::AsioServer>(settings, engine, metrics, access);
+  RUNG_RETURN_IF_ERROR(server->Listen(address));
   return server;
 }
 

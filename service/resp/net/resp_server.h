@@ -15,7 +15,12 @@ class RespServer {
  public:
   static absl::StatusOr<std::unique_ptr<RespServer>> Start(const std::string& address,
                                                            const resp::Settings& settings,
-                                                           Engine& engine, Metrics& metrics);
+                                                           Engine& engine, Metrics& metrics,
+                                                           const Access& access);
+
+  // Call every so often: closes the connections of revoked callers, of clients that never log in,
+  // and of those that hold scarce room.
+  virtual void Sweep() = 0;
 
   // Lets the requests under way finish, and closes every connection. Drain the engine first, and
   // keep it running until this returns.

@@ -12,11 +12,12 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/container/encoding.h"
 #include "core/keyspace/keyspace.h"
+#include "service/access/access.h"
+#include "service/engine/client_memory.h"
+#include "service/engine/limits.h"
 #include "service/resp/protocol/writer.h"
 
 namespace rung::service::resp {
-
-inline constexpr size_t kMaxClients = 10'000;
 
 // The commands since MULTI.
 struct Transaction {
@@ -31,6 +32,7 @@ struct Client {
   int64_t id = 0;
   std::string address;
   std::chrono::steady_clock::time_point since = std::chrono::steady_clock::now();
+  const Caller* caller = nullptr;  // Null until it has given a token, where one is needed.
   std::string name;
   std::string library;
   std::string library_version;
@@ -48,6 +50,9 @@ struct Settings {
 
 struct Port {
   Settings settings;
+  const Access& access;
+  const Limits& limits;
+  ClientMemory& client_memory;
   uint16_t number = 0;
   std::chrono::steady_clock::time_point since = std::chrono::steady_clock::now();
   std::map<int64_t, const Client*> clients;

@@ -1,5 +1,7 @@
 #include "service/resp/session/pipeline.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "service/resp/session/trim.h"
@@ -14,6 +16,10 @@ const char* ErrorPrefix(absl::StatusCode code) {
   switch (code) {
     case absl::StatusCode::kResourceExhausted:
       return "OOM command not allowed: ";
+    case absl::StatusCode::kPermissionDenied:
+      return "NOPERM ";
+    case absl::StatusCode::kUnauthenticated:
+      return "NOAUTH ";
     case absl::StatusCode::kUnavailable:
       return "TRYAGAIN ";
     default:
@@ -41,6 +47,7 @@ bool Pipeline::Advance(std::string& out, size_t limit, Request& request) {
     if (!step.aborted()) step.Write(writer);
   }
   Clear();
+  request.reply_memory.Clear();
   return false;
 }
 
@@ -48,10 +55,12 @@ void Pipeline::Gather(Request& request) {
   operations_.clear();
   reply_bytes_ = 0;
   full_ = false;
+  request.reply_memory.Clear();
   request.wait = steps_[written_]->wait;
+  request.caller = steps_[written_]->caller;
   for (const Step* step : std::span(steps_).subspan(written_)) {
     const bool alone = request.wait > Duration::zero() || step->wait > Duration::zero();
-    if (alone && !operations_.empty()) break;
+    if ((alone && !operations_.empty()) || step->caller != request.caller) break;
     if (step->pending != nullptr) operations_.push_back(step->pending);
   }
   request.operations = operations_;
@@ -64,14 +73,17 @@ bool Pipeline::Admit(Step& step) {
   return !step.aborted();
 }
 
-void Pipeline::Charge(const Step& step, Operation& operation, size_t reply_bytes) {
-  const bool overflows = step.exec != nullptr && reply_bytes_ > kMaxTransactionReplyBytes;
+size_t Pipeline::Charge(const Step& step, Operation& operation, size_t reply_bytes) {
+  const size_t most = std::min(kMaxTransactionReplyBytes, client_memory_);
+  const bool overflows = step.exec != nullptr && reply_bytes_ > most;
   if (overflows && reply_bytes > kSmallReplyBytes) {
     operation.Refuse(absl::OutOfRangeError(absl::StrFormat(
         "the command ran, but its reply was dropped: a transaction's replies may take %s",
-        FormatBytes(kMaxTransactionReplyBytes))));
+        FormatBytes(most))));
+    return 0;
   }
   reply_bytes_ += reply_bytes;
+  return reply_bytes;
 }
 
 void Pipeline::Refuse(const absl::Status& status) {

@@ -1,9 +1,10 @@
 // The replies that a connection owes, in order, and the core commands that they wait for.
 //
-// All that was read together goes to the engine as one request, with two exceptions. A command that
-// may wait goes alone. And once a request's results are large, its remaining commands are put off
-// until those are written, so that a short pipeline cannot ask for unbounded memory. A transaction
-// is never split.
+// All that was read together goes to the engine as one request, with three exceptions. A command
+// that may wait goes alone. AUTH starts another. And once a request's results are large, its
+// remaining commands are put off until those are written, so that a short pipeline cannot ask for
+// unbounded memory. A transaction is never split, and if the engine refuses one of its commands
+// beforehand, none of them runs.
 #pragma once
 
 #include <array>
@@ -33,13 +34,16 @@ class Pipeline {
     bool aborted() const { return exec != nullptr && !(exec->ok() && **exec); }
 
     Operation* pending = nullptr;  // What the reply waits for, until that has its result.
+    const Caller* caller = nullptr;
     Duration wait{0};
     Protocol protocol = Protocol::kResp2;
     // In a transaction, whether its EXEC went ahead.
     const absl::StatusOr<bool>* exec = nullptr;
+    absl::Status* exec_veto = nullptr;
   };
 
-  Pipeline() = default;
+  // No transaction's replies take more than `client_memory`.
+  explicit Pipeline(size_t client_memory) : client_memory_(client_memory) {}
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
   ~Pipeline() { Clear(); }
@@ -57,9 +61,17 @@ class Pipeline {
     return Append<CommandStep<C, Write>>(protocol, *this, std::move(command), std::move(write));
   }
 
-  // Steps added between these two run, and reply, only if `exec` turns out true.
-  void BeginTransaction(const absl::StatusOr<bool>& exec) { exec_ = &exec; }
+  // Whom the commands that are added from now on are from.
+  void set_caller(const Caller* caller) { caller_ = caller; }
+
+  // Steps added between these two run, and reply, only if `exec` turns out true. One that is
+  // refused leaves the reason in `veto`.
+  void BeginTransaction(const absl::StatusOr<bool>& exec, absl::Status& veto) {
+    exec_ = &exec;
+    exec_veto_ = &veto;
+  }
   void EndTransaction() { exec_ = nullptr; }
+  bool in_transaction() const { return exec_ != nullptr; }
 
   // Memory that lasts until the pipeline is next empty.
   template <typename T>
@@ -94,13 +106,13 @@ class Pipeline {
     }
 
     size_t Run(Keyspace& keyspace, size_t reply_budget) override {
-      if (pipeline.Admit(*this))
-        pipeline.Charge(*this, *this, Bound<C>::Run(keyspace, reply_budget));
-      return 0;
+      if (!pipeline.Admit(*this)) return 0;
+      return pipeline.Charge(*this, *this, Bound<C>::Run(keyspace, reply_budget));
     }
     void Refuse(absl::Status status) override {
       Bound<C>::Refuse(std::move(status));
       pending = nullptr;
+      if (exec != nullptr) exec_veto->Update(this->result.status());
     }
     void Write(Writer& out) override {
       if (!this->result.ok()) return WriteError(out, this->result.status());
@@ -117,21 +129,27 @@ class Pipeline {
     S* const step =
         new (arena_.allocate(sizeof(S), alignof(S))) S(std::forward<Arguments>(arguments)...);
     step->protocol = protocol;
+    step->caller = caller_;
     step->exec = exec_;
+    step->exec_veto = exec_veto_;
     steps_.push_back(step);
     return *step;
   }
 
   void Gather(Request& request);
-  // These two run under the engine's lock, before and after each command.
+  // These two run under the engine's lock, before and after each command. Charge returns the bytes
+  // that the result still takes.
   bool Admit(Step& step);
-  void Charge(const Step& step, Operation& operation, size_t reply_bytes);
+  size_t Charge(const Step& step, Operation& operation, size_t reply_bytes);
 
+  const size_t client_memory_;
   std::array<std::byte, 1024> first_block_;
   std::pmr::monotonic_buffer_resource arena_{first_block_.data(), first_block_.size()};
   std::vector<Step*> steps_;
   size_t written_ = 0;
+  const Caller* caller_ = nullptr;
   const absl::StatusOr<bool>* exec_ = nullptr;
+  absl::Status* exec_veto_ = nullptr;
 
   // Of the latest request.
   std::vector<Operation*> operations_;

@@ -10,11 +10,15 @@ namespace {
 
 // Bounds how many commands go into one request, and so how long that holds the engine.
 constexpr size_t kBytesReadTogether = 128 << 10;
+constexpr size_t kMostBytesBeforeAuth = 16 << 10;
 
 }  // namespace
 
 Session::Session(Port& port, std::string address)
-    : port_(port), client_{.id = ++port.total_clients, .address = std::move(address)} {
+    : port_(port),
+      client_{.id = ++port.total_clients, .address = std::move(address)},
+      pipeline_(port.client_memory.limit()) {
+  if (!port_.access.needs_token()) pipeline_.set_caller(client_.caller = &kAnonymous);
   port_.clients[client_.id] = &client_;
 }
 
@@ -22,12 +26,24 @@ void Session::Receive(std::string_view bytes) {
   if (!client_.leaving) backlog_ += bytes;
 }
 
+size_t Session::input_bytes() const {
+  const size_t queued = client_.transaction ? client_.transaction->commands.size() : 0;
+  return backlog_.size() + input_.size() + queued;
+}
+
 bool Session::Advance(std::string& out, size_t limit, Request& request) {
   while (!pipeline_.Advance(out, limit, request)) {
     if (!pipeline_.empty()) return false;
     input_.erase(0, std::exchange(parsed_bytes_, 0));
     Trim(input_);
-    if (backlog_.empty() || client_.leaving) return false;
+    if (client_.leaving) return false;
+    if (absl::Status welcome = CheckWelcome(); !welcome.ok()) {
+      input_.clear();
+      client_.transaction.reset();
+      Dismiss(std::move(welcome));
+      continue;
+    }
+    if (backlog_.empty()) return false;
     input_.append(backlog_, 0, kBytesReadTogether);
     backlog_.erase(0, kBytesReadTogether);
     Trim(backlog_);
@@ -45,16 +61,27 @@ void Session::Finish(const absl::Status& status) {
   }
 }
 
+// Between requests, when all that is left of the input is an incomplete command.
+absl::Status Session::CheckWelcome() const {
+  if (client_.caller == nullptr) {
+    if (input_.size() <= kMostBytesBeforeAuth) return absl::OkStatus();
+    return absl::UnauthenticatedError("Authentication required.");
+  }
+  if (client_.caller->revoked) return TokenRevoked();
+  return port_.client_memory.CheckRoom(input_bytes() - backlog_.size());
+}
+
+void Session::Dismiss(absl::Status why) {
+  pipeline_.Add(client_.protocol, [why = std::move(why)](Writer& out) { WriteError(out, why); });
+  client_.leaving = true;
+}
+
 void Session::ReadCommands() {
   const Context context{port_, client_, pipeline_};
   while (!client_.leaving) {
     const absl::StatusOr<size_t> size =
         parser_.Parse(std::span(input_).subspan(parsed_bytes_), words_);
-    if (!size.ok()) {
-      pipeline_.Add(client_.protocol,
-                    [error = size.status()](Writer& out) { WriteError(out, error); });
-      client_.leaving = true;
-    }
+    if (!size.ok()) Dismiss(size.status());
     if (size.value_or(0) == 0) break;
     parsed_bytes_ += *size;
     if (!words_.empty()) Dispatch(words_, context);

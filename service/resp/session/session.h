@@ -32,11 +32,16 @@ class Session {
 
   // Whether each complete command has its reply, as of the last Advance.
   bool idle() const { return pipeline_.empty(); }
-  // After QUIT, a malformed frame or a cancelled wait.
+  // After QUIT, a malformed frame, a refusal or a cancelled wait.
   bool leaving() const { return client_.leaving; }
+  const Client& client() const { return client_; }
+  // The bytes of commands that have yet to be answered.
+  size_t input_bytes() const;
 
  private:
   void ReadCommands();
+  absl::Status CheckWelcome() const;
+  void Dismiss(absl::Status why);
 
   Port& port_;
   Client client_;

@@ -256,3 +256,19 @@ def test_the_manual_names_every_command(client):
     quoted = re.findall(r"`([A-Z ]+)`", (ROOT / "docs/redis.md").read_text())
     named = {*quoted, *(name.split()[0] for name in quoted)}
     assert {n.decode().upper().replace("|", " ") for n in client("COMMAND", "LIST")} <= named
+
+
+def test_an_aborted_transaction_leaves_the_connection_as_it_was(client):
+    client.pipeline("WATCH s", "SADD s a")
+    assert client.pipeline("MULTI", "HELLO 3", "CLIENT SETNAME mia", "EXEC")[-1] is NullArray
+    assert client("CLIENT", "GETNAME") is None
+    assert b"resp=2" in client("CLIENT", "INFO")
+
+
+def test_exec_with_arguments_ends_the_transaction(client):
+    *_, outcome, after = client.pipeline("MULTI", "SADD s a", "EXEC x", "SCARD s")
+    assert (outcome.text.split()[0], after) == ("EXECABORT", 0)
+
+
+def test_config_get_limits_its_patterns(client):
+    assert "the limit is 1 KiB" in client("CONFIG", "GET", "*" * 2000).text

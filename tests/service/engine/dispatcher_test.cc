@@ -47,6 +47,35 @@ struct CountDownProbe : ProbeCommand {
   int left;
 };
 
+struct FakeHeap : Heap {
+  size_t InUse() const override { return in_use; }
+  uint64_t AllocatedByThisThread() const override { return allocated; }
+  void Allocate(size_t bytes) {
+    in_use += bytes;
+    allocated += bytes;
+  }
+
+  size_t in_use = 0;
+  static inline uint64_t allocated = 0;
+};
+
+struct GrowProbe : ProbeCommand {
+  static constexpr CommandInfo kInfo{"Grow", Role::kWrite, Growth::kGrows};
+  absl::StatusOr<Result> Run(Keyspace&) const {
+    heap->Allocate(mebibytes << 20);
+    return "grown";
+  }
+  FakeHeap* heap;
+  size_t mebibytes;
+};
+
+struct LookProbe : ProbeCommand {
+  static constexpr CommandInfo kInfo{"Look", Role::kRead};
+  absl::StatusOr<Result> Run(Keyspace&) const { return "seen"; }
+  size_t ReplyBytes(const Result&) const { return reply_bytes; }
+  size_t reply_bytes = 0;
+};
+
 class ProbeRequest final : public Request, public Repeatable {
  public:
   template <Command... C>
@@ -125,8 +154,11 @@ class DispatcherTest : public KeyspaceTest {
     for (const auto& [request, status] : dispatcher_.TakeCompletions()) request->Done(status);
   }
 
+  GrowProbe Grow(size_t mebibytes) { return {{}, &heap_, mebibytes}; }
+
+  FakeHeap heap_;
+  Dispatcher dispatcher_{keyspace(), {.memory = 100 << 20, .waiters = 3}, &heap_};
   std::deque<ProbeRequest> requests_;
-  Dispatcher dispatcher_{keyspace()};
 };
 
 TEST_F(DispatcherTest, TheOldestLiveWaiterIsServedFirst) {
@@ -173,14 +205,6 @@ TEST_F(DispatcherTest, ARepeatGetsTheFirstReplyForTenMinutes) {
   EXPECT_EQ(GiveOnce("a").Seen(), "old;");
 }
 
-TEST_F(DispatcherTest, AFailedGuardRunsNothing) {
-  Bound<TakeProbe> guard(TakeProbe{{""}});
-  ProbeRequest& request = Make(GiveProbe{{}, "a"});
-  request.guard = &guard;
-  EXPECT_EQ(Start(request).Seen(), "INVALID_ARGUMENT");
-  EXPECT_EQ(keyspace().size(), 0);
-}
-
 TEST_F(DispatcherTest, OperationsPastTheReplyBudgetDoNotRun) {
   ProbeRequest& request = Make(GiveProbe{{}, "a", kReplyBudgetBytes}, GiveProbe{{}, "b"});
   request.reply_budget = kReplyBudgetBytes;
@@ -194,6 +218,75 @@ TEST_F(DispatcherTest, OtherRequestsRunBetweenTheSlicesOfLongWork) {
   EXPECT_EQ(long_work.Seen(), "waiting");
   Pass(0s);
   EXPECT_EQ(long_work.Seen(), "0;");
+}
+
+TEST_F(DispatcherTest, EachOperationIsHeldToTheCallersGrant) {
+  const Caller reader{"reader", {Role::kRead, "eu:"}};
+  ProbeRequest& request = Make(LookProbe{{"eu:a"}}, LookProbe{{"us:a"}}, GiveProbe{{"eu:a"}, "m"});
+  request.caller = &reader;
+  EXPECT_EQ(Start(request).Seen(), "seen;PERMISSION_DENIED;PERMISSION_DENIED;");
+  EXPECT_EQ(keyspace().size(), 0);
+}
+
+TEST_F(DispatcherTest, ARevokedWaiterTakesNothingAndHoldsUpNoOne) {
+  Caller former{"former"};
+  ProbeRequest& revoked = Wait();
+  revoked.caller = &former;
+  ProbeRequest& next = Wait();
+  former.revoked = true;
+  Give("a");
+  EXPECT_EQ(revoked.Seen(), "UNAUTHENTICATED");
+  EXPECT_EQ(next.Seen(), "a;");
+}
+
+TEST_F(DispatcherTest, AWaiterTooManyIsRefusedUnlessItNeedNotWait) {
+  for (int i = 0; i < 3; ++i) Wait();
+  EXPECT_EQ(Wait().Seen(), "RESOURCE_EXHAUSTED");
+  Start(Make(GiveProbe{{"other"}, "a"}));
+  ProbeRequest& satisfied = Make(TakeProbe{{"other"}});
+  satisfied.wait = Request::kForever;
+  EXPECT_EQ(Start(satisfied).Seen(), "a;");
+}
+
+TEST_F(DispatcherTest, AtTheMemoryLimitOnlyGrowthIsRefused) {
+  heap_.Allocate(95 << 20);
+  EXPECT_EQ(Start(Make(Grow(10), Grow(1))).Seen(), "grown;grown;");
+  EXPECT_EQ(Start(Make(Grow(1), LookProbe{}, TakeProbe{})).Seen(), "RESOURCE_EXHAUSTED;seen;;");
+  heap_.in_use = 0;
+  Pass(1s);
+  EXPECT_EQ(Start(Make(Grow(1))).Seen(), "grown;");
+}
+
+TEST_F(DispatcherTest, OneRequestCannotRunFarPastTheMemoryLimit) {
+  EXPECT_EQ(Start(Make(Grow(70), Grow(70), Grow(70))).Seen(), "grown;grown;RESOURCE_EXHAUSTED;");
+}
+
+TEST_F(DispatcherTest, AtTheMemoryLimitOnlyAChangeLeavesAReceipt) {
+  Give("old");
+  heap_.Allocate(100 << 20);
+  EXPECT_EQ(GiveOnce("old").Seen(), "old;");
+  EXPECT_EQ(keyspace().receipts().size(), 0);
+  EXPECT_EQ(GiveOnce("new").Seen(), "new;");
+  EXPECT_EQ(GiveOnce("new").Seen(), "again new;");
+}
+
+TEST_F(DispatcherTest, LargeReadsAreRefusedUntilEarlierRepliesAreTaken) {
+  const LookProbe large{{}, dispatcher_.client_memory().limit()};
+  ProbeRequest& untaken = Start(Make(large));
+  EXPECT_EQ(Start(Make(large, LookProbe{{}, 1000})).Seen(), "RESOURCE_EXHAUSTED;seen;");
+  untaken.reply_memory.Clear();
+  EXPECT_EQ(Start(Make(large)).Seen(), "seen;");
+}
+
+TEST_F(DispatcherTest, ARepeatWhoseWaitEndsGetsWhatItsTwinTook) {
+  ProbeRequest& first = Wait();
+  ProbeRequest& twin = Wait(1s);
+  first.repeatable = &first;
+  twin.repeatable = &twin;
+  Give("a");
+  Pass(1s);
+  EXPECT_EQ(first.Seen(), "a;");
+  EXPECT_EQ(twin.Seen(), "again a;");
 }
 
 TEST_F(DispatcherTest, DrainingEndsWaitsAndRefusesNewRequests) {

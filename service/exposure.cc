@@ -1,0 +1,42 @@
+#include "service/exposure.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "absl/strings/str_format.h"
+#include "core/base/status.h"
+#include "service/net/address.h"
+
+namespace rung::service {
+namespace {
+
+absl::Status CheckPort(const Flags& flags, std::string_view flag, const std::string& address) {
+  const absl::StatusOr<std::vector<Address>> addresses = Address::Resolve(address);
+  if (!addresses.ok()) return CannotListen(flag, address, addresses.status());
+  if (std::ranges::all_of(*addresses, &Address::loopback)) return absl::OkStatus();
+
+  const AccessFiles& files = flags.access;
+  if (!files.tokens.empty() || !files.tls_client_ca.empty()) {
+    if (files.tls_cert.empty())
+      spdlog::warn("tokens reach {} unencrypted; see --tls-cert", address);
+  } else if (flags.insecure) {
+    spdlog::warn("anyone who can reach {} can read and delete all data", address);
+  } else {
+    return absl::FailedPreconditionError(absl::StrFormat(
+        "%s %s would let other machines read and delete all data. Give --token-file or "
+        "--tls-client-ca; or, if the network keeps strangers out, --insecure",
+        flag, address));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CheckExposure(const Flags& flags) {
+  RUNG_RETURN_IF_ERROR(CheckPort(flags, "--listen", flags.listen));
+  if (flags.resp_listen.empty()) return absl::OkStatus();
+  return CheckPort(flags, "--resp-listen", flags.resp_listen);
+}
+
+}  // namespace rung::service

@@ -1,0 +1,16 @@
+// grpc.health.v1. gRPC's own implementation starts threads that then poll for every other call too.
+#pragma once
+
+#include <vector>
+
+#include "service/api/stream.h"
+
+namespace rung::service {
+
+// Check and Watch, both as streams, for the server as a whole and for the services of `methods`.
+std::vector<Method> HealthMethods(const MethodTable& methods);
+
+// Ends a stream because the server is stopping. One that watches its health hears so first.
+void FinishForShutdown(Stream& stream);
+
+}  // namespace rung::service
