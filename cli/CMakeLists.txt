@@ -10,7 +10,13 @@ rung_library(rung_cli_text
   LINK absl::str_format absl::strings absl::time PkgConfig::utf8proc protobuf::libprotobuf)
 rung_library(rung_cli_files SOURCES files/*.cc LINK rung_cli_text rung_messages ${CSV_LIBRARY})
 
+# Shared with rung-bench.
+rung_library(rung_cli_credentials
+  SOURCES credentials/*.cc
+  LINK absl::str_format absl::strings CLI11::CLI11 PkgConfig::grpc)
+
 rung_program(rung
   SOURCES main.cc frame/*.cc backup/*.cc board/*.cc import_redis/*.cc keys/*.cc queue/*.cc
-  LINK rung_cli_files rung_stubs CLI11::CLI11 PkgConfig::hiredis)
+          status/*.cc
+  LINK rung_cli_credentials rung_cli_files rung_stubs CLI11::CLI11 PkgConfig::hiredis)
 target_compile_definitions(rung PRIVATE RUNG_VERSION="${PROJECT_VERSION}")

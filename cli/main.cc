@@ -4,6 +4,7 @@
 #include "cli/import_redis/commands.h"
 #include "cli/keys/commands.h"
 #include "cli/queue/commands.h"
+#include "cli/status/commands.h"
 
 int main(int argc, char** argv) {
   namespace cli = rung::cli;
@@ -17,5 +18,6 @@ int main(int argc, char** argv) {
                              {"Data", cli::AddFileCommands},
                              {"Data", cli::AddBackupCommands},
                              {"Data", cli::AddImportRedisCommands},
+                             {"Server", cli::AddStatusCommands},
                          });
 }

@@ -1,6 +1,7 @@
-#include <grpcpp/create_channel.h>
+#include <grpcpp/channel.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
+#include <grpcpp/support/channel_arguments.h>
 
 #include <deque>
 #include <vector>
@@ -22,14 +23,14 @@ class GrpcClient final : public Client {
     grpc::ChannelArguments own_connection;
     own_connection.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
     for (int i = 0; i < options.connections; ++i) {
-      stubs_.emplace_back(grpc::CreateCustomChannel(
-          options.server, grpc::InsecureChannelCredentials(), own_connection));
+      stubs_.emplace_back(options.credentials.OpenChannel(options.server, own_connection));
     }
   }
 
   void Send(int slot, int operations) override {
     Call& call = *(calls_[slot] = std::make_unique<Call>());
     call.slot = slot;
+    options_.credentials.Sign(call.context);
     call.request = Arena::CreateMessage<v1::ExecuteRequest>(&call.arena);
     call.response = Arena::CreateMessage<v1::ExecuteResponse>(&call.arena);
     for (int i = 0; i < operations; ++i) Fill(*call.request->add_operations());

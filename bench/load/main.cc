@@ -24,6 +24,7 @@ void AddChoice(CLI::App& app, const char* name, T& choice, std::map<std::string,
 void AddOptions(CLI::App& app, Options& options) {
   app.option_defaults()->always_capture_default();
   app.add_option("--server", options.server, "HOST:PORT");
+  options.credentials.Declare(app);
   AddChoice(app, "--protocol", options.redis, {{"grpc", false}, {"redis", true}}, "grpc",
             "Boards over gRPC, or sorted sets over the Redis protocol");
   app.add_option("--key", options.key, "The key to write to and read; it is left in place");

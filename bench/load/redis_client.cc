@@ -15,6 +15,7 @@ namespace {
 class RedisClient final : public Client {
  public:
   explicit RedisClient(const Options& options) : options_(options), workload_(options) {
+    Expect(!options.credentials.tls(), "TLS needs --protocol grpc");
     const size_t colon = options.server.rfind(':');
     const std::string host = options.server.substr(0, colon);
     const int port = std::atoi(options.server.substr(colon + 1).c_str());
@@ -22,6 +23,7 @@ class RedisClient final : public Client {
       redisContext* context = redisConnect(host.c_str(), port);
       connections_.push_back({{context, redisFree}});
       Expect(context->err == 0, context->errstr);
+      LogIn(*context, options.credentials.token());
       sockets_.push_back({context->fd, POLLIN});
     }
   }
@@ -54,6 +56,15 @@ class RedisClient final : public Client {
     std::unique_ptr<redisContext, decltype(&redisFree)> context;
     int replies_owed = 0;
   };
+
+  static void LogIn(redisContext& context, const std::string& token) {
+    if (token.empty()) return;
+    const std::unique_ptr<redisReply, decltype(&freeReplyObject)> reply(
+        static_cast<redisReply*>(redisCommand(&context, "AUTH %s", token.c_str())),
+        freeReplyObject);
+    Expect(reply != nullptr, context.errstr);
+    Expect(reply->type != REDIS_REPLY_ERROR, reply->str);
+  }
 
   static void Append(std::string& out, std::initializer_list<std::string_view> words) {
     absl::StrAppendFormat(&out, "*%d\r\n", words.size());

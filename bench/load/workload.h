@@ -7,12 +7,15 @@
 #include <string>
 #include <string_view>
 
+#include "cli/credentials/credentials.h"
+
 namespace rung::bench {
 
 enum class Work { kFill, kUpdate, kRank, kTop };
 
 struct Options {
   std::string server = "127.0.0.1:7400";
+  cli::Credentials credentials;
   bool redis = false;
   std::string key = "rung-bench";
   Work work = Work::kUpdate;

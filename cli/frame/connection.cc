@@ -1,8 +1,7 @@
 #include "cli/frame/connection.h"
 
 #include <google/protobuf/util/time_util.h>
-#include <grpcpp/create_channel.h>
-#include <grpcpp/security/credentials.h>
+#include <grpcpp/support/channel_arguments.h>
 
 #include <chrono>
 
@@ -21,7 +20,13 @@ std::shared_ptr<grpc::Channel> OpenChannel(const Connection::Options& options) {
   // A worker should be back soon after an outage; gRPC would wait for up to two minutes.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 200);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
-  return grpc::CreateCustomChannel(options.server, grpc::InsecureChannelCredentials(), arguments);
+  return options.credentials.OpenChannel(options.server, arguments);
+}
+
+const char* TlsAdvice(const Credentials& credentials) {
+  return credentials.tls()
+             ? "; check that it serves TLS, and --tls-ca, --tls-server-name and --tls-cert"
+             : "; if it serves TLS, give --tls or --tls-ca";
 }
 
 }  // namespace
@@ -30,7 +35,9 @@ Connection::Connection(Options options)
     : options_(std::move(options)), channel_(OpenChannel(options_)) {}
 
 std::unique_ptr<grpc::ClientContext> Connection::StreamContext() const {
-  return std::make_unique<grpc::ClientContext>();
+  auto context = std::make_unique<grpc::ClientContext>();
+  options_.credentials.Sign(*context);
+  return context;
 }
 
 std::unique_ptr<grpc::ClientContext> Connection::UnaryContext(
@@ -49,15 +56,21 @@ void Connection::Check(const grpc::Status& status) const {
     case grpc::StatusCode::NOT_FOUND:
       throw Failure(status.error_message(), ExitCode::kNotFound);
     case grpc::StatusCode::UNAVAILABLE:
-      throw Failure(absl::StrFormat("no server is ready at %s. Start rungd, or give its address "
-                                    "with --server or RUNG_SERVER. (%s)",
-                                    options_.server, status.error_message()),
-                    ExitCode::kUnavailable);
+      throw Failure(
+          absl::StrFormat("no server is ready at %s. Start rungd, or give its address "
+                          "with --server or RUNG_SERVER%s. (%s)",
+                          options_.server, TlsAdvice(options_.credentials), status.error_message()),
+          ExitCode::kUnavailable);
     case grpc::StatusCode::DEADLINE_EXCEEDED:
       throw Failure(absl::StrFormat("%s did not answer within %s; a write may still have been "
                                     "applied. Allow longer with --timeout.",
                                     options_.server, FormatDuration(options_.timeout)),
                     ExitCode::kUnavailable);
+    case grpc::StatusCode::UNAUTHENTICATED:
+      throw Failure(absl::StrFormat(
+          "%s. Give a token's secret in RUNG_TOKEN, or in a file named with --token-file.",
+          options_.credentials.token().empty() ? "this server needs a token"
+                                               : status.error_message()));
     case grpc::StatusCode::UNIMPLEMENTED:
       throw Failure(absl::StrFormat(
           "%s does not know this call. Check that it is a rungd as new as this rung (%s).",

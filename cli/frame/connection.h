@@ -9,6 +9,8 @@
 #include <memory>
 #include <string>
 
+#include "cli/credentials/credentials.h"
+
 namespace rung::cli {
 
 class Connection {
@@ -16,6 +18,7 @@ class Connection {
   struct Options {
     std::string server;
     google::protobuf::Duration timeout;  // For each unary call.
+    Credentials credentials;
   };
 
   // Connects at the first call.

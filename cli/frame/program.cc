@@ -12,6 +12,7 @@ struct GlobalOptions {
   std::string server = "127.0.0.1:7400";
   google::protobuf::Duration timeout = ParseDuration("30s");
   bool json = false;
+  Credentials credentials;
 
   void Declare(CLI::App& app) {
     app.set_version_flag("--version", "rung " RUNG_VERSION, "Print the version and exit");
@@ -27,6 +28,7 @@ struct GlobalOptions {
               })
         ->default_str(FormatDuration(timeout));
     app.add_flag("--json", json, "Print JSON, one object a line");
+    credentials.Declare(app);
   }
 };
 
@@ -95,7 +97,7 @@ ExitCode ParseAndRun(int argc, char** argv, std::initializer_list<Subject> subje
     std::cerr << app.help();
     return ExitCode::kUsage;
   }
-  chosen(Connection({options.server, options.timeout}), Output(options.json));
+  chosen(Connection({options.server, options.timeout, options.credentials}), Output(options.json));
   return ExitCode::kOk;
 }
 

@@ -1,0 +1,69 @@
+#include "cli/status/commands.h"
+
+#include <string>
+
+#include "absl/strings/str_format.h"
+#include "cli/frame/command.h"
+#include "cli/text/values.h"
+#include "rung/v1/admin.grpc.pb.h"
+
+namespace rung::cli {
+namespace {
+
+using ServerStatus = v1::GetStatusResponse;
+
+std::string DescribeKeys(const ServerStatus::Keys& type, std::string_view singular,
+                         std::string_view plural = {}) {
+  if (type.keys() == 0) return "0";
+  return FormatCount(type.keys()) + ", with " + FormatCount(type.members(), singular, plural);
+}
+
+std::string DescribeTasks(const ServerStatus::Tasks& tasks) {
+  return absl::StrFormat("%s pending, %s leased, %s dead", FormatCount(tasks.pending()),
+                         FormatCount(tasks.leased()), FormatCount(tasks.dead()));
+}
+
+std::string DescribeBytes(const ServerStatus::Usage& usage, std::string_view when_full) {
+  const std::string text = FormatBytes(usage.used()) + " of " + FormatBytes(usage.limit());
+  return usage.used() < usage.limit() ? text : absl::StrFormat("%s; FULL: %s", text, when_full);
+}
+
+std::string DescribeLog(const ServerStatus& status) {
+  if (!status.has_log()) return "none: the data is lost when the server stops";
+  const ServerStatus::Log& log = status.log();
+  return absl::StrFormat("a checkpoint of %s, and %s since%s", FormatBytes(log.checkpoint_bytes()),
+                         FormatBytes(log.tail_bytes()),
+                         log.checkpoint_running() ? "; writing the next" : "");
+}
+
+struct StatusCommand {
+  void Declare(CLI::App& /*command*/) {}
+
+  void Run(const Connection& server, const Output& output) const {
+    const auto status = server.Call(&v1::AdminService::Stub::GetStatus, v1::GetStatusRequest());
+    const ServerStatus::Usage& waiters = status.waiters();
+    output.Show(
+        status,
+        Fields({
+            {"version", status.version()},
+            {"uptime", FormatDuration(status.uptime())},
+            {"memory", DescribeBytes(status.memory(), "writes that add data are refused")},
+            {"client buffers", DescribeBytes(status.client_buffers(), "large reads are refused")},
+            {"waiters", FormatCount(waiters.used()) + " of " + FormatCount(waiters.limit())},
+            {"storage", DescribeLog(status)},
+            {"boards", DescribeKeys(status.boards(), "entry", "entries")},
+            {"queues", FormatCount(status.queues().keys())},
+            {"tasks", DescribeTasks(status.tasks())},
+            {"sets", DescribeKeys(status.sets(), "member")},
+            {"sorted sets", DescribeKeys(status.sorted_sets(), "member")},
+        }));
+  }
+};
+
+}  // namespace
+
+void AddStatusCommands(Commands& commands) {
+  commands.Add<StatusCommand>("status", "Summarize the server: memory, storage, keys and tasks");
+}
+
+}  // namespace rung::cli
