@@ -1,0 +1,170 @@
+"""Walks the RPCs of the protos, so a new one fails here until its role is written down."""
+
+import sys
+from importlib import import_module
+
+import grpc
+from clients import ROLES
+from harness import STUBS
+from rung.v1 import batch_pb2
+
+CODE = grpc.StatusCode
+NEEDS = {
+    "read": """
+        Admin/GetStatus Key/Count Key/Describe Key/List
+        Leaderboard/Around Leaderboard/GetBoard Leaderboard/ListBoards Leaderboard/ListSeasons
+        Leaderboard/ListHiddenMembers Leaderboard/Rank Leaderboard/RankAmong Leaderboard/TopN
+        Leaderboard/WatchTopN Queue/GetQueue Queue/GetTask Queue/ListQueues Queue/ListTasks
+        Set/Card Set/Contains Set/Diff Set/Intersect Set/Members Set/Random Set/Union
+        SortedSet/Card SortedSet/Count SortedSet/Diff SortedSet/Intersect SortedSet/Random
+        SortedSet/Range SortedSet/Rank SortedSet/Scan SortedSet/Score SortedSet/Union""",
+    "write": """
+        Key/Delete Key/Expire Key/Rename
+        Leaderboard/AddScore Leaderboard/AddScores Leaderboard/CloseSeason Leaderboard/CreateBoard
+        Leaderboard/DeleteBoard Leaderboard/HideMember Leaderboard/RemoveScore
+        Leaderboard/UnhideMember Leaderboard/UpdateBoard
+        Queue/Ack Queue/Cancel Queue/Extend Queue/Nack Queue/PopDue Queue/Reschedule Queue/Schedule
+        Queue/StreamDue Set/Add Set/Move Set/Pop Set/Remove
+        SortedSet/Add SortedSet/Increment SortedSet/Pop SortedSet/Remove SortedSet/RemoveRange""",
+    "admin": """
+        Admin/Backup Key/DeleteAll Leaderboard/EraseMember
+        Queue/PauseQueue Queue/Purge Queue/Redrive Queue/ResumeQueue Queue/UpdateQueue""",
+}
+ROLE_OF = {rpc: role for role, rpcs in NEEDS.items() for rpc in rpcs.split()}
+WHOLE_SERVER = {"Admin/Backup", "Admin/GetStatus", "Key/Count", "Key/DeleteAll"}
+
+
+def name_of(method):
+    return f"{method.containing_service.name.removesuffix('Service')}/{method.name}"
+
+
+def all_methods():
+    for path in sorted(STUBS.glob("rung/v1/*_pb2.py")):
+        for service in import_module(f"rung.v1.{path.stem}").DESCRIPTOR.services_by_name.values():
+            yield from service.methods
+
+
+METHODS = [method for method in all_methods() if not name_of(method).startswith("Batch/")]
+
+
+def class_of(message):
+    module = message.file.name.removesuffix(".proto").replace("/", ".") + "_pb2"
+    return getattr(sys.modules[module], message.name)
+
+
+def task_token(queue):
+    return f"1.1.{len(queue):x}.{queue}task"
+
+
+def request_for(method, key, store=False):
+    """A well-formed request. Each key that it can name comes from a call of key()."""
+    fields = method.input_type.fields_by_name
+    fillers = {
+        **dict.fromkeys(["key", "queue", "set", "source", "prefix", "board"], key),
+        **dict.fromkeys(["keys", "queues"], lambda: [key(), key()]),
+        **dict.fromkeys(["tokens", "acks"], lambda: [task_token(key()), task_token(key())]),
+        **dict.fromkeys(["nacks", "extensions"], lambda: [{"tokens": [task_token(key())]}]),
+        "scores": lambda: [{"board": key(), "member": "mia"} for _ in range(2)],
+        "ack": lambda: task_token(key()),
+        "state": lambda: "TASK_STATE_DEAD",
+        "confirm": lambda: True,
+        "ttl": lambda: {"seconds": 60},
+        "shift": lambda: {"seconds": 60},
+        "range": lambda: {"by_rank": {}},
+        "heartbeat_interval": lambda: {"nanos": 100_000_000},
+        "update_mask": lambda: {"paths": ["seasons"]},
+    }
+    if "board" in fields and fields["board"].message_type:
+        fillers["board"] = lambda: {"name": key(), "seasons": {"close_queue": key()}}
+    if store or "keys" not in fields and "range" not in fields:
+        fillers["destination"] = key
+    return class_of(method.input_type)(**{f: fill() for f, fill in fillers.items() if f in fields})
+
+
+class Keys:
+    """Hands out keys inside eu:, except for the one numbered `stray`."""
+
+    def __init__(self, stray=None):
+        self.stray, self.count = stray, 0
+
+    def __call__(self):
+        self.count += 1
+        return f"{'us' if self.count - 1 == self.stray else 'eu'}:{self.count}"
+
+
+def first_reply(client, method, request):
+    """On the wire every call is a stream of requests and a stream of replies."""
+    call = client.stream_stream(
+        f"/{method.containing_service.full_name}/{method.name}",
+        request_serializer=type(request).SerializeToString,
+        response_deserializer=class_of(method.output_type).FromString,
+    )(iter([request]))
+    try:
+        # A worker's stream answers its reports apart from its queues, and then has a heartbeat.
+        return next(reply for reply in call if method.name != "StreamDue" or not reply.outcomes)
+    finally:
+        call.cancel()
+
+
+def outcomes(client, method, request):
+    """The codes that a request gets: alone, and in both kinds of batch if they can hold it."""
+    try:
+        first_reply(client, method, request)
+        codes = {CODE.OK}
+    except grpc.RpcError as error:
+        codes = {error.code()}
+    for field in batch_pb2.Operation.DESCRIPTOR.fields:
+        if field.message_type != method.input_type:
+            continue
+        for batch in batch_pb2.DESCRIPTOR.services_by_name["BatchService"].methods:
+            wrapped = class_of(batch.input_type)(operations=[{field.name: request}])
+            number = first_reply(client, batch, wrapped).results[0].error.code
+            codes |= {code for code in CODE if code.value[0] == number}
+    return codes
+
+
+def forms():
+    """Each RPC with the role that it needs; one that can store its result comes twice."""
+    for method in METHODS:
+        role = ROLE_OF[name_of(method)]
+        yield method, role, False
+        if role == "read" and "destination" in method.input_type.fields_by_name:
+            yield method, "write", True
+
+
+def test_every_rpc_has_its_role_written_down():
+    assert sorted(map(name_of, METHODS)) == sorted(ROLE_OF)
+
+
+def test_every_rpc_is_refused_without_a_valid_token(secured):
+    for client in secured.client(), secured.client("stranger"):
+        for method in all_methods():
+            try:
+                first_reply(client, method, request_for(method, Keys()))
+                raise AssertionError(f"{name_of(method)} was answered")
+            except grpc.RpcError as error:
+                assert error.code() == CODE.UNAUTHENTICATED, name_of(method)
+
+
+def test_every_rpc_needs_exactly_its_role(secured):
+    clients = {role: secured.client(role) for role in ROLES}
+    for method, needed, store in forms():
+        for role, client in clients.items():
+            codes = outcomes(client, method, request_for(method, Keys(), store))
+            if ROLES.index(role) < ROLES.index(needed):
+                assert codes == {CODE.PERMISSION_DENIED}, (name_of(method), role)
+            else:
+                assert not codes & {CODE.PERMISSION_DENIED, CODE.UNAUTHENTICATED}, name_of(method)
+
+
+def test_every_key_of_every_rpc_must_be_inside_the_prefix(secured):
+    client = secured.client("eu-admin")
+    for method, _, store in forms():
+        name, inside = name_of(method), Keys()
+        codes = outcomes(client, method, request_for(method, inside, store))
+        assert (CODE.PERMISSION_DENIED in codes) == (name in WHOLE_SERVER), name
+        # Key/List takes a pattern, and is narrowed: see test_tokens.py.
+        assert inside.count > 0 or name in WHOLE_SERVER | {"Key/List"}, name
+        for stray in range(inside.count):
+            codes = outcomes(client, method, request_for(method, Keys(stray), store))
+            assert codes == {CODE.PERMISSION_DENIED}, (name, stray)
