@@ -1,4 +1,6 @@
 if(RUNG_TESTS)
   pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
-  rung_program(queue_load SOURCES *.cc LINK rung_stubs PkgConfig::hiredis PkgConfig::jemalloc)
+  rung_program(queue_load
+    SOURCES *.cc
+    LINK rung_stubs absl::synchronization PkgConfig::hiredis PkgConfig::jemalloc)
 endif()

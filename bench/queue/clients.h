@@ -6,6 +6,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace rung::bench {
@@ -15,8 +16,8 @@ using Clock = std::chrono::system_clock;
 inline constexpr int kBatchTasks = 100;
 inline const std::string kPayload(100, 'x');
 
-inline void Expect(bool condition, const std::string& problem) {
-  if (!condition) throw std::runtime_error(problem);
+inline void Expect(bool condition, std::string_view problem) {
+  if (!condition) throw std::runtime_error(std::string(problem));
 }
 
 class BatchClient {

@@ -3,8 +3,10 @@
 #include <atomic>
 #include <future>
 #include <iostream>
+#include <random>
 #include <thread>
 
+#include "absl/synchronization/mutex.h"
 #include "bench/queue/clients.h"
 
 namespace rung::bench {
@@ -41,8 +43,12 @@ void Lateness(const std::function<std::unique_ptr<TimerClient>()>& connect, int 
   const Clock::time_point start = Clock::now() + std::chrono::milliseconds(100);
   const auto produce = [&](int first) {
     const std::unique_ptr<TimerClient> client = connect();
+    // At random moments: on a fixed beat, every task would fall due just as another is scheduled.
+    std::mt19937 random(first);
+    std::uniform_int_distribution<int> offset_us(0, kProducers * 1000);
     for (int i = first; i < tasks; i += kProducers) {
-      std::this_thread::sleep_until(start + std::chrono::milliseconds(i));
+      std::this_thread::sleep_until(start + std::chrono::milliseconds(i) +
+                                    std::chrono::microseconds(offset_us(random)));
       const Clock::time_point now = Clock::now();
       std::string payload = std::to_string(now.time_since_epoch().count());
       payload.resize(kPayload.size(), ' ');
@@ -70,6 +76,8 @@ int main(int argc, char** argv) {
     std::cerr << "usage: queue_load throughput|backlog|lateness SERVER PORT SECONDS|TASKS\n";
     return 2;
   }
+  // Debian's Abseil leaves this check on, and gRPC pays for it on every lock.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   const std::string job = argv[1];
   const bool is_rung = std::string(argv[2]) == "rung";
   const int port = std::stoi(argv[3]);

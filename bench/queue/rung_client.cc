@@ -1,6 +1,8 @@
 #include <google/protobuf/util/time_util.h>
 #include <grpcpp/create_channel.h>
 
+#include <algorithm>
+
 #include "bench/queue/clients.h"
 #include "rung/v1/batch.grpc.pb.h"
 #include "rung/v1/queue.grpc.pb.h"
@@ -17,16 +19,6 @@ std::shared_ptr<grpc::Channel> OwnConnection(int port) {
                                    grpc::InsecureChannelCredentials(), arguments);
 }
 
-template <typename Stub, typename Request, typename Response>
-Response& Call(Stub& stub,
-               grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
-               const Request& request, Response& response) {
-  grpc::ClientContext context;
-  const grpc::Status status = (stub.*method)(&context, request, &response);
-  Expect(status.ok(), status.error_message());
-  return response;
-}
-
 class RungClient final : public BatchClient, public TimerClient {
  public:
   explicit RungClient(int port) : channel_(OwnConnection(port)) {
@@ -34,34 +26,38 @@ class RungClient final : public BatchClient, public TimerClient {
       v1::ScheduleRequest& task = *schedule_.add_operations()->mutable_schedule();
       task.set_queue("q");
       task.set_payload(kPayload);
-      ack_.add_tokens();
+      ack_tokens_.add_tokens();
     }
-    pop_.add_queues("q");
-    pop_.set_max_tasks(kBatchTasks);
+    v1::PopDueRequest& pop = *pop_.add_operations()->mutable_pop_due();
+    pop.add_queues("q");
+    pop.set_max_tasks(kBatchTasks);
+  }
+  ~RungClient() override {
+    pipeline_->WritesDone();
+    pipeline_->Finish();
   }
 
   void Cycle(const std::vector<std::string>& ids) override {
     for (int i = 0; i < kBatchTasks; ++i) {
       schedule_.mutable_operations(i)->mutable_schedule()->set_id(ids[i]);
     }
-    ScheduleBatch();
+    RoundTrip(schedule_);
 
-    Call(queues_, &Queues::PopDue, pop_, popped_);
-    Expect(popped_.deliveries_size() == kBatchTasks, "too few deliveries");
+    const v1::PopDueResponse& popped = RoundTrip(pop_).pop_due();
+    Expect(popped.deliveries_size() == kBatchTasks, "too few deliveries");
     for (int i = 0; i < kBatchTasks; ++i) {
-      Expect(popped_.deliveries(i).task().payload() == kPayload, "wrong payload");
-      ack_.set_tokens(i, popped_.deliveries(i).token());
+      Expect(popped.deliveries(i).task().payload() == kPayload, "wrong payload");
+      ack_tokens_.set_tokens(i, popped.deliveries(i).token());
     }
-    for (const int outcome : Call(queues_, &Queues::Ack, ack_, acked_).outcomes()) {
-      Expect(outcome == v1::ACK_OUTCOME_DONE, "ack refused");
-    }
+    const auto& outcomes = RoundTrip(ack_).ack().outcomes();
+    Expect(std::ranges::count(outcomes, v1::ACK_OUTCOME_DONE) == kBatchTasks, "ack refused");
   }
 
   void AddBacklog(int tasks) override {
     for (v1::Operation& operation : *schedule_.mutable_operations()) {
       operation.mutable_schedule()->mutable_delay()->set_seconds(86'400);
     }
-    for (int added = 0; added < tasks; added += kBatchTasks) ScheduleBatch();
+    for (int added = 0; added < tasks; added += kBatchTasks) RoundTrip(schedule_);
   }
 
   void AddTimer(Clock::time_point now, const std::string& payload) override {
@@ -72,7 +68,8 @@ class RungClient final : public BatchClient, public TimerClient {
     *request.mutable_due_time() =
         google::protobuf::util::TimeUtil::NanosecondsToTimestamp(due.count());
     v1::ScheduleResponse response;
-    Call(queues_, &Queues::Schedule, request, response);
+    grpc::ClientContext context;
+    Expect(queues_.Schedule(&context, request, &response).ok(), "schedule refused");
   }
 
   void Receive(int tasks, const std::function<void(const std::string&)>& arrived) override {
@@ -95,27 +92,30 @@ class RungClient final : public BatchClient, public TimerClient {
   }
 
  private:
-  using Queues = v1::QueueService::Stub;
-  using Batches = v1::BatchService::Stub;
-
-  void ScheduleBatch() {
-    Arena arena(arena_block_.data(), arena_block_.size());
-    auto& reply = *Arena::CreateMessage<v1::ExecuteResponse>(&arena);
-    for (const v1::Result& result : Call(batches_, &Batches::Execute, schedule_, reply).results()) {
-      Expect(result.has_schedule(), result.error().message());
+  // Returns the first result, which is good until the next call.
+  const v1::Result& RoundTrip(const v1::PipelineRequest& batch) {
+    arena_.Reset();
+    auto* reply = Arena::CreateMessage<v1::PipelineResponse>(&arena_);
+    Expect(pipeline_->Write(batch) && pipeline_->Read(reply), "the pipeline broke");
+    Expect(reply->results_size() == batch.operations_size(), reply->error().message());
+    for (const v1::Result& result : reply->results()) {
+      Expect(!result.has_error(), result.error().message());
     }
+    return reply->results(0);
   }
 
   std::shared_ptr<grpc::Channel> channel_;
-  Queues queues_{channel_};
-  Batches batches_{channel_};
+  v1::QueueService::Stub queues_{channel_};
+  grpc::ClientContext pipeline_context_;
+  std::unique_ptr<grpc::ClientReaderWriter<v1::PipelineRequest, v1::PipelineResponse>> pipeline_ =
+      v1::BatchService::Stub(channel_).Pipeline(&pipeline_context_);
   // Reused, so that the client takes as little as it can of the machine that it shares.
   std::vector<char> arena_block_ = std::vector<char>(128 << 10);
-  v1::ExecuteRequest schedule_;
-  v1::PopDueRequest pop_;
-  v1::PopDueResponse popped_;
-  v1::AckRequest ack_;
-  v1::AckResponse acked_;
+  Arena arena_{arena_block_.data(), arena_block_.size()};
+  v1::PipelineRequest schedule_;
+  v1::PipelineRequest pop_;
+  v1::PipelineRequest ack_;
+  v1::AckRequest& ack_tokens_ = *ack_.add_operations()->mutable_ack();
 };
 
 }  // namespace
