@@ -9,10 +9,11 @@ safe to repeat.
 import argparse
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from queue import SimpleQueue
 
 import grpc
-from rung.v1.queue_pb2 import Delivery, NackRequest, StreamDueRequest, Task
+from rung.v1.queue_pb2 import Delivery, ExtendRequest, NackRequest, StreamDueRequest, Task
 from rung.v1.queue_pb2_grpc import QueueServiceStub
 
 
@@ -34,12 +35,20 @@ def serve(stub: QueueServiceStub, queues: list[str]) -> None:
     outbox: SimpleQueue[StreamDueRequest | None] = SimpleQueue()
     # This worker runs one task at a time, so it leaves the others to whoever is free.
     outbox.put(StreamDueRequest(queues=queues, max_in_flight=1))
+    runner = ThreadPoolExecutor(max_workers=1)
     try:
         for response in stub.StreamDue(iter(outbox.get, None), wait_for_ready=True):
             for delivery in response.deliveries:
-                outbox.put(attempt(delivery))
+                running = runner.submit(attempt, delivery)
+                # Keep the lease alive, or a long task would be delivered again meanwhile.
+                while wait([running], delivery.lease.ToMicroseconds() / 3e6).not_done:
+                    outbox.put(
+                        StreamDueRequest(extensions=[ExtendRequest(tokens=[delivery.token])])
+                    )
+                outbox.put(running.result())
     finally:
         outbox.put(None)
+        runner.shutdown()
 
 
 def main() -> None:

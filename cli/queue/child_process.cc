@@ -80,6 +80,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& words,
 ChildProcess::~ChildProcess() {
   if (!WaitFor({})) Terminate();
   problem_.wait();
+  if (killer_.valid()) killer_.wait();
   waitpid(pid_, nullptr, 0);
 }
 
@@ -87,7 +88,14 @@ bool ChildProcess::WaitFor(std::chrono::microseconds span) const {
   return problem_.wait_for(span) == std::future_status::ready;
 }
 
-void ChildProcess::Terminate() const { kill(-pid_, SIGTERM); }
+void ChildProcess::Terminate() {
+  std::call_once(terminated_, [this] {
+    kill(-pid_, SIGTERM);
+    killer_ = std::async(std::launch::async, [this] {
+      if (!WaitFor(std::chrono::seconds(3))) kill(-pid_, SIGKILL);
+    });
+  });
+}
 
 std::string ChildProcess::Problem() const { return problem_.get(); }
 

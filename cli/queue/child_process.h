@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <future>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,14 +23,16 @@ class ChildProcess {
 
   // Returns whether it has ended.
   bool WaitFor(std::chrono::microseconds span) const;
-  // Sends SIGTERM to its process group. Thread-safe.
-  void Terminate() const;
+  // Sends its process group SIGTERM and, if it has not ended soon after, SIGKILL. Thread-safe.
+  void Terminate();
   // Waits for its end. Empty for success, or else such as "exited with status 3".
   std::string Problem() const;
 
  private:
   pid_t pid_ = 0;
   std::shared_future<std::string> problem_;
+  std::once_flag terminated_;
+  std::future<void> killer_;
 };
 
 }  // namespace rung::cli

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_format.h"
 #include "cli/queue/child_process.h"
+#include "cli/text/unicode.h"
 
 namespace rung::cli {
 
@@ -33,8 +34,8 @@ bool Worker::RunOne() {
     } else {
       problem = RunCommand(*delivery);
     }
-  } catch (const Failure&) {
-    Report(*delivery, "could not be started");
+  } catch (const Failure& failure) {
+    Report(*delivery, Printable(failure.what()));
     throw;
   }
   Report(*delivery, problem);
@@ -58,10 +59,10 @@ std::optional<v1::Delivery> Worker::Take() {
 
 std::string Worker::RunCommand(const v1::Delivery& delivery) {
   const v1::Task& task = delivery.task();
-  const ChildProcess child(command_,
-                           {"RUNG_TASK_QUEUE=" + task.queue(), "RUNG_TASK_ID=" + task.id(),
-                            "RUNG_TASK_ATTEMPT=" + std::to_string(task.attempts())},
-                           task.payload());
+  ChildProcess child(command_,
+                     {"RUNG_TASK_QUEUE=" + task.queue(), "RUNG_TASK_ID=" + task.id(),
+                      "RUNG_TASK_ATTEMPT=" + std::to_string(task.attempts())},
+                     task.payload());
   const std::stop_callback terminate(aborting_.get_token(), [&] { child.Terminate(); });
   const std::chrono::microseconds lease(
       google::protobuf::util::TimeUtil::DurationToMicroseconds(delivery.lease()));
@@ -72,7 +73,8 @@ std::string Worker::RunCommand(const v1::Delivery& delivery) {
     child.Terminate();
     break;
   }
-  return child.Problem();
+  const std::string problem = child.Problem();
+  return problem.empty() ? "" : "the command " + problem;
 }
 
 bool Worker::KeepLease(const v1::Delivery& delivery) {
@@ -92,7 +94,7 @@ void Worker::Report(const v1::Delivery& delivery, const std::string& problem) {
   }
   v1::NackRequest nack;
   nack.add_tokens(delivery.token());
-  nack.set_error("the command " + problem);
+  nack.set_error(problem);
   Output::Warn(absl::StrFormat("task %s failed on attempt %d: %s", delivery.task().id(),
                                delivery.task().attempts(), nack.error()));
   Persist(aborting_, [&] { server_.Call(&Queues::Nack, nack); });

@@ -104,6 +104,10 @@ absl::StatusOr<bool> RenameKey::Run(Keyspace& keyspace) const {
   const bool taken = keyspace.FindAny(destination) != nullptr;
   Value* value = keyspace.FindAny(key);
   if (value == nullptr) return absl::NotFoundError(absl::StrFormat("no such key: \"%s\"", key));
+  if (value->type() == ValueType::kQueue) {
+    return absl::FailedPreconditionError(absl::StrFormat(
+        "\"%s\" is a queue, which cannot be renamed: its workers' tokens hold its name", key));
+  }
   if (taken && !replace) return false;
   keyspace.Rename(*value, destination);
   return true;

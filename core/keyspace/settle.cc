@@ -89,6 +89,7 @@ bool Keyspace::RunTimer() {
   if (due) {
     Value& value = *values_.at(*due);
     Touch(value);
+    value.OnTimer();
     if (CatchUp(value)) Report(value);
     Settle();
   }

@@ -61,6 +61,8 @@ class Value {
   // Does a bounded amount of what time has made due, if anything. While the value has a deadline,
   // this also runs before any command sees it.
   virtual void CatchUp() {}
+  // Runs before CatchUp when it is the timer that calls, for a value that leaves work to it.
+  virtual void OnTimer() {}
   // Boards and queues only: this process has finished replaying, and begins to run timers.
   virtual void Resume() {}
 

@@ -39,14 +39,12 @@ using TaskAction = absl::FunctionRef<bool(Queue&, Queue::Handle)>;
 
 AckOutcome ActOnToken(Keyspace& keyspace, const Token& token, TaskAction action) {
   Queue* queue = keyspace.Find<Queue>(token.queue).value_or(nullptr);
-  const std::optional<Queue::Handle> task = queue ? queue->Find(token.id) : std::nullopt;
+  const std::optional<Queue::Handle> task =
+      queue ? queue->FindRun(token.id, token.sequence) : std::nullopt;
   if (!task) return AckOutcome::kGone;
-  const TaskProgress& progress = queue->record(*task).progress;
-  if (progress.sequence != token.sequence || progress.state == TaskState::kDone) {
-    return AckOutcome::kGone;
-  }
-  return progress.nonce == token.nonce && action(*queue, *task) ? AckOutcome::kDone
-                                                                : AckOutcome::kLeaseLost;
+  return queue->record(*task).progress.nonce == token.nonce && action(*queue, *task)
+             ? AckOutcome::kDone
+             : AckOutcome::kLeaseLost;
 }
 
 absl::StatusOr<std::vector<AckOutcome>> ActOnTokens(Keyspace& keyspace,
@@ -76,6 +74,7 @@ std::string_view ClipError(std::string_view error) {
 absl::StatusOr<PopDue::Result> PopDue::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(size_t wanted, PageSize("max_tasks", max_tasks, 1));
   RUNG_RETURN_IF_ERROR(CheckLease(lease));
+  if (watcher && watcher->stalled()) return absl::AbortedError("the worker has stalled");
   RUNG_ASSIGN_OR_RETURN(QueueList line, InTurnOrder(keyspace, queues));
   wanted = std::min(wanted, std::max<size_t>(FairShare(line, takers), 1));
 

@@ -32,7 +32,7 @@ struct PopDue {
   std::optional<Duration> lease;
   // Stops once the payloads leased add up to this.
   size_t enough_bytes = std::numeric_limits<size_t>::max();
-  std::shared_ptr<LeaseWatcher> watcher;
+  std::shared_ptr<LeaseWatcher> watcher;  // While it is stalled, the command fails with Aborted.
   size_t takers = 1;  // How many are waiting. It takes no more than its share of what is due.
   size_t reply_budget = kReplyBudgetBytes;
 };

@@ -6,6 +6,13 @@
 #include "absl/strings/str_format.h"
 
 namespace rung {
+namespace {
+
+std::string DeadRunId(std::string_view series, uint64_t sequence) {
+  return absl::StrFormat("%s@%d", series, sequence);
+}
+
+}  // namespace
 
 std::optional<Queue::Handle> Queue::Find(std::string_view id) const {
   const std::optional<Handle> task = Lookup(id);
@@ -13,6 +20,16 @@ std::optional<Queue::Handle> Queue::Find(std::string_view id) const {
   // CatchUp works in slices, and may not have reached this id yet.
   const TaskProgress& progress = record(*task).progress;
   return progress.state == TaskState::kDone && progress.due <= now().wall ? std::nullopt : task;
+}
+
+std::optional<Queue::Handle> Queue::FindRun(std::string_view id, uint64_t sequence) const {
+  const auto unfinished = [&](std::optional<Handle> task) {
+    return task && record(*task).progress.sequence == sequence &&
+           record(*task).progress.state != TaskState::kDone;
+  };
+  if (const std::optional<Handle> task = Lookup(id); unfinished(task)) return task;
+  const std::optional<Handle> dead_run = Lookup(DeadRunId(id, sequence));
+  return unfinished(dead_run) ? dead_run : std::nullopt;
 }
 
 Task Queue::Outline(Handle task) const {
@@ -82,6 +99,7 @@ void Queue::StartRun(Handle task, WallTime due) {
 void Queue::Move(Handle task, WallTime due) {
   TaskProgress progress = record(task).progress;
   progress.due = due;
+  progress.lease = {};  // A late nack or extension must not undo this.
   SetProgress(task, std::move(progress));
 }
 
@@ -89,6 +107,7 @@ void Queue::Redrive(Handle task) {
   TaskProgress progress = record(task).progress;
   progress.state = TaskState::kPending;
   progress.attempts = 0;
+  progress.lease = {};  // As in Move.
   progress.due = now().wall;
   SetProgress(task, std::move(progress));
 }
@@ -142,7 +161,7 @@ void Queue::Finish(Handle task) {
 
 void Queue::Fail(Handle task, const TaskFailure& failure) {
   TaskProgress progress = record(task).progress;
-  if (progress.lease == Duration::zero()) return;  // Reported before.
+  if (progress.lease == Duration::zero()) return;  // Reported before, or overruled.
   progress.lease = Duration::zero();
   progress.last_error = failure.error;
   if (progress.state == TaskState::kDead) return SetProgress(task, std::move(progress));
@@ -159,6 +178,7 @@ void Queue::Fail(Handle task, const TaskFailure& failure) {
 
 // The lease was wait enough, so the task keeps its place in the line.
 void Queue::ExpireLease(Handle task) {
+  ReportLeaseRanOut(task);
   TaskProgress progress = record(task).progress;
   progress.last_error = "the lease ran out";
   const WallTime retry_at = std::min(progress.due, now().wall);
@@ -184,7 +204,7 @@ void Queue::Bury(Handle task, TaskProgress failed) {
   std::string id;
   uint64_t number = failed.sequence;
   do {
-    id = absl::StrFormat("%s@%d", IdOf(task), number++);
+    id = DeadRunId(IdOf(task), number++);
   } while (Lookup(id));
   const Handle copy = LookupOrAdd(id);
   StartRun(task, failed.next_run);
@@ -224,7 +244,13 @@ Deadlines Queue::NextDeadlines() const {
   return next;
 }
 
+// One request may look the queue up thousands of times, and pays for one slice.
 void Queue::CatchUp() {
+  if (swept_at_.steady != now().steady || swept_at_.wall != now().wall) OnTimer();
+}
+
+void Queue::OnTimer() {
+  swept_at_ = now();
   constexpr int kSlice = 256;
   for (int i = 0; i < kSlice && FirstTime<SteadyTime>(TaskState::kLeased) <= now().steady; ++i) {
     ExpireLease(First(TaskState::kLeased));

@@ -27,6 +27,9 @@ class Queue final : public TaskStore {
   Queue(Keyspace& keyspace, ValueId id) : TaskStore(keyspace, id), last_turn_(now().steady) {}
 
   std::optional<Handle> Find(std::string_view id) const;
+  // The task that a token names, unless it is finished. A run of a series may be a dead letter by
+  // now.
+  std::optional<Handle> FindRun(std::string_view id, uint64_t sequence) const;
   // The task with everything but its payload.
   Task Outline(Handle task) const;
   Task Copy(Handle task) const;
@@ -61,6 +64,7 @@ class Queue final : public TaskStore {
 
   Deadlines NextDeadlines() const override;
   void CatchUp() override;
+  void OnTimer() override;
 
  private:
   bool full() const;
@@ -80,6 +84,7 @@ class Queue final : public TaskStore {
   void ExpireLease(Handle task);
 
   SteadyTime last_turn_;
+  Now swept_at_;
 };
 
 }  // namespace rung

@@ -70,9 +70,11 @@ struct UpdateQueue {
 };
 
 struct PauseQueue {
-  static constexpr CommandInfo kInfo{"PauseQueue", Role::kAdmin};
   using Result = QueueSummary;
 
+  CommandInfo info() const {
+    return {"PauseQueue", Role::kAdmin, paused ? Growth::kGrows : Growth::kNone};
+  }
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
   size_t ReplyBytes(const Result& result) const { return result.ReplyBytes(); }

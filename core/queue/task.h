@@ -63,7 +63,9 @@ enum class AckOutcome : uint8_t { kDone, kGone, kLeaseLost };
 class LeaseWatcher {
  public:
   virtual ~LeaseWatcher() = default;
-  virtual void LeaseEnded(size_t payload_bytes) = 0;
+  virtual void LeaseEnded(size_t payload_bytes, bool ran_out) = 0;
+  // Whether to lease nothing more in its name for now.
+  virtual bool stalled() const = 0;
 };
 
 }  // namespace rung

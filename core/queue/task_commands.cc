@@ -26,6 +26,9 @@ absl::StatusOr<FoundTask> FindTask(Keyspace& keyspace, std::string_view name, st
 
 absl::StatusOr<TaskVersion> VersionToSchedule(const ScheduleTask& command, WallTime now) {
   RUNG_RETURN_IF_ERROR(CheckBytes("id", command.id.size(), kMaxTaskIdBytes));
+  if (command.id.find('\0') != std::string_view::npos) {
+    return absl::InvalidArgumentError("id holds a NUL, which no command line could name");
+  }
   RUNG_RETURN_IF_ERROR(CheckBytes("payload", command.payload.size(), kMaxPayloadBytes));
   const Repeat* repeat = command.repeat.get();
   if (repeat && repeat->interval()) {

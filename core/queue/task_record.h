@@ -33,7 +33,7 @@ struct TaskProgress {
   WallTime due;           // Dead: when it died. Done: when its id is free.
   uint64_t sequence = 0;  // Breaks ties. New for each version, and for each run of a series.
   uint64_t nonce = 0;     // Of the one token that is good; zero if none is.
-  Duration lease{};       // The length of the last lease; zero once its worker has given it up.
+  Duration lease{};       // The length of the last lease; zero once nacks and extensions are void.
   WallTime next_run;      // Recurring tasks only: the run after this one.
   std::string last_error;
 
@@ -54,7 +54,12 @@ class LeaseNotice {
     return *this;
   }
   ~LeaseNotice() {
-    if (watcher_) watcher_->LeaseEnded(payload_bytes_);
+    if (watcher_) watcher_->LeaseEnded(payload_bytes_, false);
+  }
+
+  // Tells it now instead, and why.
+  void RanOut() {
+    if (watcher_) std::exchange(watcher_, nullptr)->LeaseEnded(payload_bytes_, true);
   }
 
  private:

@@ -63,6 +63,7 @@ class TaskStore : public Value {
   void SetRepeat(Handle task, std::shared_ptr<const Repeat> repeat);
   void SetReplacement(Handle task, std::unique_ptr<TaskVersion> replacement);
   void WatchLease(Handle task, std::shared_ptr<LeaseWatcher> watcher);
+  void ReportLeaseRanOut(Handle task) { tasks_.value(task).notice.RanOut(); }
 
   RateLimiter limiter_;
 

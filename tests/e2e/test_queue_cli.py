@@ -107,6 +107,17 @@ def test_a_second_signal_stops_the_command(server, tmp_path):
     assert "signal 15" in get_task(server, "a").last_error
 
 
+def test_a_command_that_ignores_sigterm_is_killed(server, tmp_path):
+    schedule(server, "a")
+    stubborn = ["sh", "-c", "trap '' TERM; " + GATED[2]]
+    with working(server, tmp_path, "--", *stubborn) as worker:
+        await_start(tmp_path, "a")
+        worker.send_signal(signal.SIGINT)
+        worker.send_signal(signal.SIGTERM)
+        worker.wait(30)
+    assert "signal 9" in get_task(server, "a").last_error
+
+
 def test_cancelling_a_task_stops_its_command(server, tmp_path):
     schedule(server, "a")
     with working(server, tmp_path, "--count", 1, "--lease", "300ms", "--", *GATED) as worker:

@@ -12,7 +12,7 @@ from itertools import count
 
 import grpc
 from harness import wait_until
-from queue_helpers import DueStream, configure, counts, lateness, list_tasks, span
+from queue_helpers import DueStream, configure, counts, list_tasks, span
 from rung.v1 import leaderboard_pb2 as boards
 from rung.v1 import leaderboard_pb2_grpc, queue_pb2_grpc
 from rung.v1 import queue_pb2 as pb
@@ -52,40 +52,63 @@ class Client:
             if stop.is_set():
                 return
             id = str(number)
-            fate = random.choices([b"reward", b"poison"], [9, 1])[0]
-            delay = span(3600 if random.random() < 0.05 else random.random() / 5)
-            request = pb.ScheduleRequest(queue="q", id=id, payload=fate, delay=delay, request_id=id)
+            kind = random.choices(["reward", "plain", "poison"], [5, 4, 1])[0]
+            delay = 3600 if random.random() < 0.05 else random.random() / 5
+            payload = f"{kind} {time.time() + delay}".encode()
+            request = pb.ScheduleRequest(
+                queue="q", id=id, payload=payload, delay=span(delay), request_id=id
+            )
             self.note("accepted", self.insist(self.queues.Schedule, request).task.id)
+            self.note(kind, id)
             if random.random() < 0.1:
                 id = str(random.randint(max(number - 50, 0), number))
                 cancel = pb.CancelRequest(queue="q", id=id, request_id=f"cancel {number}")
-                if self.insist(self.queues.Cancel, cancel):
-                    self.note("cancelled", id)
+                if found := self.insist(self.queues.Cancel, cancel):
+                    self.note(
+                        "forgotten" if found.task.state == pb.TASK_STATE_DONE else "cancelled", id
+                    )
 
     def work(self):
         while True:
             try:
-                for delivery in self.deliveries():
-                    self.run(delivery)
+                random.choice([self.work_by_pop, self.work_by_stream])()
             except grpc.RpcError:
                 time.sleep(0.05)
 
-    def deliveries(self):
-        if random.random() < 0.5:
-            request = pb.PopDueRequest(queues=["q"], max_tasks=4, wait=span(1))
-            yield from self.queues.PopDue(request).deliveries
-            return
+    def work_by_pop(self):
+        def ack(token):
+            return self.insist(self.queues.Ack, pb.AckRequest(tokens=[token])).outcomes[0]
+
+        request = pb.PopDueRequest(queues=["q"], max_tasks=4, wait=span(1))
+        for _ in range(10):
+            for delivery in self.queues.PopDue(request).deliveries:
+                self.run(delivery, ack)
+
+    def work_by_stream(self):
+        def ack(token):
+            stream.send(acks=[token])
+            return stream.take(1, "outcomes")[0].outcome
+
         stream = DueStream(self.queues, max_in_flight=4)
-        for _ in range(50):
-            yield from stream.take(1)
+        for _ in range(20):
+            self.run(stream.take(1)[0], ack)
         stream.call.cancel()
 
-    def run(self, delivery):
+    def run(self, delivery, ack):
         task = delivery.task
-        self.note("early" if lateness(task) < 0 else "delivered", task.id, task.attempts)
-        if task.payload == b"poison" or random.random() < 0.1:
+        kind, asked_for = task.payload.split()
+        self.note(
+            "early" if time.time() < float(asked_for) else "delivered", task.id, task.attempts
+        )
+        if kind == b"poison" or random.random() < 0.1:
             self.insist(self.queues.Nack, pb.NackRequest(tokens=[delivery.token]))
-            return
+        elif kind == b"reward":
+            self.pay(delivery)
+        elif ack(delivery.token) == pb.ACK_OUTCOME_DONE:
+            self.note("acked", task.id, task.attempts)
+
+    def pay(self, delivery):
+        task = delivery.task
         score = {"board": "paid", "member": task.id, "score": 1, "mode": "SCORE_MODE_INCREMENT"}
         payment = boards.AddScoresRequest(scores=[score], ack=delivery.token)
         for _ in range(random.randint(1, 2)):
@@ -144,6 +167,7 @@ def soak(server, journal):
 def test_every_task_is_accounted_for(start_server, tmp_path):
     server = start_server("--checkpoint-min-bytes", "16KiB")
     configure(server, lease=span(0.3), max_attempts=3, min_backoff=span(0.01))
+    configure(server, dedupe_window=span(86_400))  # So that finished tasks can be listed.
     journal = tmp_path / "journal"
     journal.touch()
     soak(server, journal)
@@ -157,15 +181,17 @@ def test_every_task_is_accounted_for(start_server, tmp_path):
         "pending": [task.id for task in list_tasks(server, pb.TASK_STATE_PENDING)],
         "dead": [task.id for task in list_tasks(server, pb.TASK_STATE_DEAD)],
         "cancelled": list(events["cancelled"]),
-        "done": list(paid),
+        "done": [task.id for task in list_tasks(server, pb.TASK_STATE_DONE)],
     }
+    fates["done"] += events["forgotten"]
+    done = set(fates["done"])
     print({fate: len(ids) for fate, ids in fates.items()}, "of", len(events["accepted"]))
 
     assert Counter(id for ids in fates.values() for id in ids) == Counter(list(events["accepted"]))
-    assert set(paid.values()) == {1}, "each reward is paid exactly once"
+    assert paid == dict.fromkeys(done & set(events["reward"]), 1), "a reward is paid exactly once"
     assert not events["early"]
     for id, attempts in events["delivered"].items():
         assert len(set(attempts)) == len(attempts), f"a delivery of {id} was forgotten"
     for id, acked in events["acked"].items():
-        assert id in paid
+        assert id in done
         assert acked == [max(events["delivered"][id])], f"{id} was delivered after its ack"

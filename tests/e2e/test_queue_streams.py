@@ -13,6 +13,7 @@ from queue_helpers import (
     DueStream,
     ack,
     await_waiters,
+    configure,
     counts,
     get_task,
     lateness,
@@ -140,15 +141,33 @@ def test_tasks_that_were_never_sent_return_with_no_attempt_spent(server):
     assert delivery.task.attempts == 1
 
 
-def test_a_quiet_stream_stays_open_under_pings_and_carries_heartbeats(server):
-    # RUNG_QUIET_SECONDS=600 makes it ten minutes.
-    seconds = float(os.environ.get("RUNG_QUIET_SECONDS", "0.6"))
-    pings = [("grpc.keepalive_time_ms", 10_000), ("grpc.http2.max_pings_without_data", 0)]
+def test_a_frozen_worker_does_not_use_up_a_tasks_attempts(server):
+    schedule(server, "a")
+    frozen = DueStream(server.queues, lease=span(0.01))
+    # Its rests are 0, 30, 150 and 630 ms, and then 2.5 s.
+    assert [delivery.task.attempts for delivery in frozen.take(5)] == [1, 2, 3, 4, 5]
+    assert not pop(server, "other", wait=span(0.2))
+    assert get_task(server, "a").state == pb.TASK_STATE_PENDING
+    assert get_task(server, "a").attempts == 5
+    frozen.send()
+    assert frozen.take(1)[0].task.attempts == 6
+
+
+def test_a_quiet_stream_carries_heartbeats(server):
+    stream = DueStream(server.queues, heartbeat_interval=span(0.1))
+    beats = [next(stream.call).heartbeat.ToNanoseconds() for _ in range(3)]
+    assert 0 < beats[0] < beats[-1] <= time.time_ns()
+
+
+def test_a_quiet_stream_stays_open_under_pings(server):
+    # With gRPC's defaults, the server would hang up at the fourth ping. RUNG_QUIET_SECONDS=600
+    # makes this ten minutes.
+    seconds = float(os.environ.get("RUNG_QUIET_SECONDS", "22"))
+    pings = [("grpc.keepalive_time_ms", 5_000), ("grpc.http2.max_pings_without_data", 0)]
     with grpc.insecure_channel(server.address, pings) as channel:
         stub = queue_pb2_grpc.QueueServiceStub(channel)
-        stream = DueStream(stub, timeout=seconds + 60, heartbeat_interval=span(seconds / 6))
-        beats = [next(stream.call).heartbeat.ToNanoseconds() for _ in range(6)]
-        assert 0 < beats[0] < beats[-1] <= time.time_ns()
+        stream = DueStream(stub, timeout=seconds + 60, heartbeat_interval=span(seconds))
+        assert next(stream.call).HasField("heartbeat")
         schedule(server, "a")
         assert ids(stream.take(1)) == ["a"]
 
@@ -199,5 +218,20 @@ def test_the_example_worker_acks_nacks_and_reconnects(server):
             server.restart()
             schedule(server, "bad", payload=b"\xff")
             wait_until(lambda: "UnicodeDecodeError" in get_task(server, "bad").last_error, "a nack")
+        finally:
+            worker.kill()
+
+
+def test_the_example_worker_keeps_the_lease_of_a_long_task(server):
+    configure(server, lease=span(0.9))
+    schedule(server, "long")
+    slow = "import time, worker; worker.run = lambda _: time.sleep(600); worker.main()"
+    command = [sys.executable, "-B", "-c", slow, "--server", server.address, "q"]
+    environment = {**os.environ, "PYTHONPATH": f"{STUBS}:{ROOT / 'examples'}"}
+    with subprocess.Popen(command, env=environment) as worker:
+        try:
+            wait_until(lambda: counts(server).leased == 1, "the delivery")
+            assert not pop(server, wait=span(1.2))
+            assert get_task(server, "long").attempts == 1
         finally:
             worker.kill()

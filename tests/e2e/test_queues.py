@@ -126,6 +126,7 @@ def test_bad_input_is_refused_and_changes_nothing(server):
     invalid, out_of_range = StatusCode.INVALID_ARGUMENT, StatusCode.OUT_OF_RANGE
     for code, text, fields in [
         (invalid, "queue", {"queue": ""}),
+        (invalid, "NUL", {"id": "a\0b"}),
         (invalid, "1 MiB", {"payload": bytes(2**20 + 1)}),
         (invalid, "delay", {"delay": span(-1)}),
         (invalid, "on_conflict", {"on_conflict": 99}),

@@ -14,6 +14,7 @@ namespace {
 
 constexpr int64_t kDefaultCreditBytes = 4 << 20;
 constexpr int64_t kMaxCreditBytes = 64 << 20;
+constexpr Duration kLongestRest = std::chrono::hours(1);
 constexpr size_t kOutcomesPerMessage = 1'000;
 // Reading pauses at either of these. A report counts as its size plus a fixed cost.
 constexpr size_t kMaxReportBytes = 256 << 10;
@@ -57,12 +58,17 @@ std::vector<std::string*> TokensOf(v1::StreamDueRequest& message) {
 
 void DueStream::OnMessage(v1::StreamDueRequest message) {
   if (const absl::Status status = Accept(std::move(message)); !status.ok()) return Fail(status);
+  credit_->ShowLife();
   Lease();
   ReadIfThereIsRoom();
 }
 
 void DueStream::OnHalfClose() {
-  if (!credit_) Fail(absl::InvalidArgumentError("send a first message that names the queues"));
+  if (!credit_)
+    return Fail(absl::InvalidArgumentError("send a first message that names the queues"));
+  half_closed_ = true;
+  credit_->ShowLife();
+  Lease();
 }
 
 void DueStream::OnWritten() {
@@ -144,7 +150,9 @@ void DueStream::Lease() {
   const bool backed_up = std::ranges::any_of(unwritten_, [](const v1::StreamDueResponse& message) {
     return message.deliveries_size() > 0;
   });
-  if (ending_ || leasing_ || backed_up || !credit_->Available()) return;
+  if (ending_ || leasing_ || backed_up) return;
+  if (!credit_->stalled()) resting_ = false;
+  if (!credit_->Available()) return Rest();
   leasing_ = true;
   PopDue pop{.queues = {queues_.begin(), queues_.end()},
              .max_tasks = credit_->tasks(),
@@ -153,11 +161,26 @@ void DueStream::Lease() {
              .watcher = credit_};
   Submit(std::move(pop), Request::kForever, [this](absl::StatusOr<PopDue::Result> deliveries) {
     leasing_ = false;
+    if (absl::IsAborted(deliveries.status())) return Lease();
     deliveries.ok() ? Deliver(*std::move(deliveries)) : Fail(deliveries.status());
   });
 }
 
+// A stalled stream gets its next chance at once, then after 3 leases, 15, 63 and so on. The wait is
+// never endless, since a worker that reports by other calls may have nothing to say on the stream.
+void DueStream::Rest() {
+  if (!credit_->stalled() || std::exchange(resting_, true)) return;
+  const int chances = half_closed_ ? 0 : std::min(credit_->chances(), 11);
+  const Duration rest = std::min(last_lease_ * ((1 << 2 * chances) - 1), kLongestRest);
+  stream().After(rest, [this, number = ++rests_] {
+    if (number != rests_ || !std::exchange(resting_, false)) return;
+    credit_->GiveChance();
+    Lease();
+  });
+}
+
 void DueStream::Deliver(std::vector<Delivery> deliveries) {
+  last_lease_ = deliveries.back().lease;
   for (const Delivery& delivery : deliveries) credit_->Spend(delivery.task.payload.size());
   v1::StreamDueResponse message;
   EncodeDeliveries(std::move(deliveries), metrics_, *message.mutable_deliveries());

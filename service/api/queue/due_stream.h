@@ -35,6 +35,7 @@ class DueStream final : public TypedStreamHandler<v1::StreamDueRequest, v1::Stre
   void ReadIfThereIsRoom();
 
   void Lease();
+  void Rest();
   void Deliver(std::vector<Delivery> deliveries);
   void Heartbeat();
 
@@ -51,6 +52,10 @@ class DueStream final : public TypedStreamHandler<v1::StreamDueRequest, v1::Stre
 
   bool leasing_ = false;  // A PopDue is in the engine.
   bool ending_ = false;
+  bool half_closed_ = false;
+  Duration last_lease_{};
+  uint64_t rests_ = 0;
+  bool resting_ = false;     // The latest of those has yet to end.
   size_t report_bytes_ = 0;  // Of the reports that are in the engine.
   std::deque<v1::StreamDueResponse> unwritten_;
 };

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "core/keys/commands.h"
 #include "tests/core/queue/queue_fixture.h"
 
 namespace rung {
@@ -31,6 +32,11 @@ TEST_F(ControlTest, BadSettingsAreRefusedByName) {
     EXPECT_THAT(Try(UpdateQueue{"q", change}), Fails(Code::kInvalidArgument, name));
   }
   EXPECT_EQ(keyspace().size(), 0);
+}
+
+TEST_F(ControlTest, AQueueCannotBeRenamed) {
+  Add("a");
+  EXPECT_THAT(Try(RenameKey{"q", "other"}), Fails(Code::kFailedPrecondition, "tokens"));
 }
 
 TEST_F(ControlTest, APausedQueueTakesTasksButDeliversNone) {

@@ -84,6 +84,34 @@ TEST_F(LeaseTest, ExtendStartsTheLeaseAgainButDoesNotUndoANack) {
   EXPECT_EQ(Get("a").state, TaskState::kPending);
 }
 
+TEST_F(LeaseTest, ALateReportCannotUndoARescheduleOrARedrive) {
+  Configure({.max_attempts = 2});
+  Add("a");
+  const Delivery& first = Pop();
+  Advance(30s);
+  Do(RescheduleTask{"q", "a", wall() + 1h});
+  EXPECT_EQ(Extend(first), AckOutcome::kLeaseLost);
+  Nack(first);
+  EXPECT_EQ(Get("a").due, wall() + 1h);
+
+  Advance(1h);
+  const Delivery& last = Pop();
+  Advance(30s);
+  Do(RedriveTasks{"q"});
+  Do(NackTasks{Tokens(last), "", {}, true});
+  EXPECT_EQ(Get("a").state, TaskState::kPending);
+}
+
+TEST_F(LeaseTest, ARequestExpiresOneSliceOfLeasesAndTheTimerTheRest) {
+  for (int i = 0; i < 1000; ++i) Add("");
+  const PopDue::Result deliveries = Do(PopDue{{"q"}, 1000});
+  keyspace().set_now({wall(), keyspace().now().steady + 30s});
+  Do(AckTasks{{std::vector(100, Tokens(deliveries.back()).tokens[0])}});
+  EXPECT_GT(Summary().leased, 500);
+  Advance(0s);
+  EXPECT_EQ(Summary().leased, 0);
+}
+
 TEST_F(LeaseTest, ATaskThatKillsItsWorkersDiesAndCanBeRedriven) {
   Configure({.max_attempts = 3});
   Add("poison", {}, "payload");
@@ -154,7 +182,12 @@ TEST_F(LeaseTest, ATaskTakenBackKeepsItsPlaceAndItsAttempt) {
 
 TEST_F(LeaseTest, AWatcherHearsOnceOfEachEndOfALease) {
   struct Counter : LeaseWatcher {
-    void LeaseEnded(size_t payload_bytes) override { bytes += payload_bytes; }
+    void LeaseEnded(size_t payload_bytes, bool ran_out) override {
+      bytes += payload_bytes;
+      expiries += ran_out ? 1 : 0;
+    }
+    bool stalled() const override { return expiries > 0; }
+    int expiries = 0;
     size_t bytes = 0;
   };
   const auto counter = std::make_shared<Counter>();
@@ -167,6 +200,8 @@ TEST_F(LeaseTest, AWatcherHearsOnceOfEachEndOfALease) {
   Do(CancelTask{"q", "cancelled"});
   Advance(30s);
   EXPECT_EQ(counter->bytes, 8);
+  EXPECT_EQ(counter->expiries, 1);
+  EXPECT_THAT(Try(PopDue{.queues = {"q"}, .watcher = counter}), Fails(Code::kAborted, ""));
   keyspace().DropAll();
   keyspace().Settle();
   EXPECT_EQ(counter->bytes, 10);

@@ -64,6 +64,17 @@ TEST_F(RepeatTest, ARunThatDiesLeavesADeadLetterAndTheSeriesGoesOn) {
   EXPECT_EQ(Summary().pending, 1) << "the redriven run must not start a second series";
 }
 
+TEST_F(RepeatTest, ALateAckRemovesTheDeadLetterOfItsRun) {
+  Configure({.max_attempts = 1});
+  Start(Repeat(1h));
+  const Delivery& slow = Pop();
+  Advance(30s);
+  EXPECT_EQ(Summary().dead, 1);
+  EXPECT_EQ(Ack(slow), AckOutcome::kDone);
+  EXPECT_EQ(Summary().dead, 0);
+  EXPECT_EQ(NextRun(), 1h);
+}
+
 TEST_F(RepeatTest, ABackoffNeverPassesTheNextRun) {
   Configure({.min_backoff = 1h});
   Start(Repeat(1min));
