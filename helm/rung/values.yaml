@@ -8,7 +8,7 @@ image:
 # 1, or 0 to stop the server and keep its volume.
 replicas: 1
 
-# Rung refuses writes that grow its data at 75% of the memory limit.
+# Rung refuses writes that grow its data at 75% of the memory limit, or less under 1Gi.
 resources:
   requests:
     cpu: 500m
