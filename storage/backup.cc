@@ -24,16 +24,21 @@ absl::StatusOr<std::string> Backup::Read() {
         "the backup fell %d MiB behind new writes; take it over a faster link or at a quieter time",
         options_.max_unread_bytes >> 20));
   }
-  if (!snapshot_.finished()) {
-    std::string slice;
-    snapshot_.Next(options_.slice_bytes, slice);
-    encoder_.Add(slice);
-    if (snapshot_.finished()) encoder_.Finish();
-  }
+  if (read_bytes_ == file_.size()) slice_bytes_owed_ = 0;
+  slice_bytes_owed_ += static_cast<int64_t>(options_.slice_bytes);
+  if (slice_bytes_owed_ > 0 && !snapshot_.finished()) AddSlice();
   std::string bytes = file_.substr(read_bytes_, 2 * options_.slice_bytes);
   read_bytes_ += bytes.size();
   if (read_bytes_ >= file_.size() / 2) file_.erase(0, std::exchange(read_bytes_, 0));
   return bytes;
+}
+
+void Backup::AddSlice() {
+  std::string slice;
+  snapshot_.Next(slice_bytes_owed_, slice);
+  slice_bytes_owed_ -= std::ssize(slice);
+  encoder_.Add(slice);
+  if (snapshot_.finished()) encoder_.Finish();
 }
 
 }  // namespace rung::storage

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -34,10 +35,13 @@ class Backup {
   absl::StatusOr<std::string> Read();
 
  private:
+  void AddSlice();
+
   const Options options_;
   Snapshot snapshot_;
   std::string file_;  // The part that has been encoded, less what has been read and let go.
   size_t read_bytes_ = 0;
+  int64_t slice_bytes_owed_ = 0;  // Negative after a slice that large rows made too long.
   BackupEncoder encoder_;
   bool overflowed_ = false;
 };

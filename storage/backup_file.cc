@@ -76,7 +76,7 @@ absl::StatusOr<WallTime> ReadBackup(std::istream& file, EffectSink apply) {
       return DamagedFrame(number, "is the last, but more bytes follow");
     }
     if (const absl::Status status = apply(reader.Rest()); !status.ok()) {
-      return DamagedFrame(number, absl::StrFormat("cannot be applied (%s)", status.message()));
+      return About(absl::StrFormat("cannot be loaded at frame %d:", number), status);
     }
   }
 }

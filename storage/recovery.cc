@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "core/base/status.h"
 #include "storage/batch.h"
+#include "storage/log/envelope.h"
 #include "storage/record.h"
 
 namespace rung::storage {
@@ -34,8 +35,7 @@ class RecordPlayer {
         batch_, [this](PartKind kind, std::string_view bytes) { return PlayPart(kind, bytes); });
     batch_.clear();
     if (status.ok()) return status;
-    return absl::DataLossError(
-        absl::StrFormat("record %d cannot be applied (%s)", record.sequence, status.message()));
+    return About(absl::StrFormat("record %d cannot be loaded:", record.sequence), status);
   }
 
   bool checkpoint_loaded() const { return phase_ == Phase::kTail; }

@@ -13,6 +13,7 @@
 #include "absl/strings/str_format.h"
 #include "core/base/status.h"
 #include "storage/log/data_folder.h"
+#include "storage/log/envelope.h"
 
 namespace rung::storage {
 namespace {
@@ -75,16 +76,22 @@ class RocksDbLog final : public Log {
   absl::Status OpenReadOnly() {
     if (state_.epoch == 0) return absl::OkStatus();  // The first Acquire creates the database.
     rocksdb::DB* db = nullptr;
-    RUNG_RETURN_IF_ERROR(
-        FromRocksDb(rocksdb::DB::OpenForReadOnly(options_, folder_->database_path(), &db)));
+    rocksdb::Status opened = rocksdb::DB::OpenForReadOnly(options_, folder_->database_path(), &db);
+    if (opened.IsCorruption()) {
+      // A power cut can leave junk in the last write. If more than that is bad, skipping it leaves
+      // a gap or a head that is too low. This mode also skips read errors, so it comes second.
+      options_.wal_recovery_mode = rocksdb::WALRecoveryMode::kSkipAnyCorruptedRecords;
+      opened = rocksdb::DB::OpenForReadOnly(options_, folder_->database_path(), &db);
+    }
+    RUNG_RETURN_IF_ERROR(FromRocksDb(opened));
     db_.reset(db);
     RUNG_ASSIGN_OR_RETURN(const uint64_t head, FindHead());
     // RocksDB takes a zeroed page or a shortened file for a torn write. The state file knows
     // better.
     if (head < state_.head) {
       return absl::DataLossError(
-          absl::StrFormat("records %d to %d were committed, but are missing from %s", head + 1,
-                          state_.head, folder_->database_path()));
+          absl::StrFormat("records %d to %d were committed, but are missing or damaged in %s",
+                          head + 1, state_.head, folder_->database_path()));
     }
     state_.head = head;
     return absl::OkStatus();
@@ -124,11 +131,11 @@ class RocksDbLog final : public Log {
     size_t bytes = 0;
     for (uint64_t sequence = after + 1; sequence <= state_.head; ++sequence) {
       std::string& record = records.emplace_back();
-      const absl::Status status = FromRocksDb(db_->Get({}, RecordKey(sequence).slice(), &record));
+      const rocksdb::Status status = db_->Get({}, RecordKey(sequence).slice(), &record);
       if (!status.ok()) {
-        return absl::Status(status.code(),
-                            absl::StrFormat("record %d cannot be read (%s)", sequence,
-                                            std::string(status.message())));
+        return About(absl::StrFormat("record %d in %s", sequence, folder_->database_path()),
+                     status.IsNotFound() ? absl::DataLossError("is missing or damaged")
+                                         : About("cannot be read:", FromRocksDb(status)));
       }
       bytes += record.size();
       if (bytes >= max_bytes) break;
@@ -158,8 +165,9 @@ class RocksDbLog final : public Log {
     rocksdb::DB* db = nullptr;
     RUNG_RETURN_IF_ERROR(FromRocksDb(rocksdb::DB::Open(options_, folder_->database_path(), &db)));
     db_.reset(db);
-    writable_ = true;
-    return absl::OkStatus();
+    RUNG_ASSIGN_OR_RETURN(const uint64_t head, FindHead());
+    writable_ = head == state_.head;
+    return writable_ ? absl::OkStatus() : absl::UnavailableError("two reads of the log disagree");
   }
 
   absl::StatusOr<uint64_t> FindHead() {

@@ -4,7 +4,7 @@ import math
 import shutil
 
 import pytest
-from harness import ROOT
+from harness import ROOT, Server
 from make_format_fixture import execute
 from rung.v1 import leaderboard_pb2, queue_pb2
 
@@ -68,3 +68,12 @@ def test_an_earlier_format_still_opens(start_server, tmp_path, name, flag, sourc
     check_keys(server)
     check_boards(server)
     check_queues(server, (fixture / "token").read_text())
+
+
+def test_a_missing_time_zone_is_not_taken_for_damage(tmp_path, monkeypatch):
+    monkeypatch.setenv("TZDIR", str(tmp_path))
+    data = shutil.copytree(FIXTURES / "format-1" / "data", tmp_path / "data")
+    server = Server(tmp_path, "--data-dir", data)
+    with pytest.raises(AssertionError, match="Europe/Paris; install or update its tzdata"):
+        server.start()
+    assert "damaged" not in server.log()

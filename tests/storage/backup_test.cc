@@ -45,6 +45,20 @@ TEST_F(BackupTest, TakenBesideWritesItRestoresToOneInstant) {
   EXPECT_EQ(std::count(instants.begin(), instants.end(), RowsOf(restored)), 1);
 }
 
+TEST_F(BackupTest, RowsLargerThanAReadDoNotPileUp) {
+  SortedSet& set = keyspace().Create<SortedSet>("large rows");
+  for (int i = 0; i < 50; ++i) set.Put(absl::StrCat(i, std::string(3000, '.')), i);
+  keyspace().Settle();
+  Backup backup(keyspace(), kOptions);
+  absl::StatusOr<std::string> bytes;
+  size_t size = 0;
+  for (; (bytes = backup.Read()).ok() && !bytes->empty(); size += bytes->size()) {
+    backup.Add(Write(1));
+  }
+  EXPECT_THAT(bytes, Succeeds());
+  EXPECT_GT(size, 50 * 3000);
+}
+
 TEST_F(BackupTest, WritesThatOutrunTheReaderEndIt) {
   Write(1000);
   Backup backup(keyspace(), kOptions);

@@ -159,6 +159,33 @@ TEST_F(RocksDbLogTest, ATornLastWriteIsDropped) {
   EXPECT_EQ(ReadBack().value(), (Records{"kept", "next"}));
 }
 
+TEST_F(RocksDbLogTest, ALastWriteThatAPowerCutLeftAsJunkIsDropped) {
+  Write({"kept"});
+  const std::string state_before = ReadFiles().at(FileEndingIn("state"));
+  Write({std::string(100'000, 'x')});
+  WriteFile(FileEndingIn("state"), state_before);
+  const std::string whole = ReadFiles().at(FileEndingIn(".log"));
+  for (const char junk : {'\0', '?'}) {
+    for (const size_t from : {4096, 40'960, 99'000}) {
+      WriteFile(FileEndingIn(".log"), whole.substr(0, from).append(whole.size() - from, junk));
+      EXPECT_EQ(ReadBack().value(), Records{"kept"});
+    }
+  }
+  Write({"next"});
+  EXPECT_EQ(ReadBack().value(), (Records{"kept", "next"}));
+}
+
+TEST_F(RocksDbLogTest, DamageBeforeTheLastWriteIsRefusedEvenIfTheStateFileLags) {
+  Write({"a"});
+  const std::string state_before = ReadFiles().at(FileEndingIn("state"));
+  Write({std::string(50'000, 'b'), std::string(50'000, 'c')});
+  WriteFile(FileEndingIn("state"), state_before);
+  std::string bytes = ReadFiles().at(FileEndingIn(".log"));
+  bytes[1000] = '?';
+  WriteFile(FileEndingIn(".log"), bytes);
+  EXPECT_THAT(ReadBack(), Fails(absl::StatusCode::kDataLoss, "record 2 in"));
+}
+
 TEST_F(RocksDbLogTest, ACommittedRecordCutOffIsNotTakenForATornWrite) {
   WriteTwice();
   fs::resize_file(FileEndingIn(".log"), 3500);

@@ -64,6 +64,7 @@ void Simulation::PassTime() {
 void Simulation::EndRequest() {
   std::string effects = std::exchange(keyspace_->journal().buffer(), {});
   keyspace_->TakeGarbage();
+  NoteTables(effects, coverage_.tables_logged);
   if (bug_ == Bug::kOneEffectLeftOut && OneIn(20)) LeaveOutOneEffect(effects);
   if (!effects.empty()) store_->Add(effects);
   store_->AfterCommit([this, request = ++requests_](const absl::Status& committed) {
@@ -76,7 +77,18 @@ void Simulation::LeaveOutOneEffect(std::string& effects) {
   if (ReadEffect(in)) effects = std::string(in.Rest());
 }
 
+void Simulation::NoteTables(std::string_view effects, std::set<TypeAndTable>& tables) {
+  for (ByteReader in(effects); !in.empty();) {
+    const auto [id, row] = ReadEffect(in).value();
+    if (!row || !row->value || row->table == kNameTable)
+      continue;  // A new name joins the creation.
+    if (row->table == kCreationTable) types_[id] = static_cast<uint8_t>(row->value->front());
+    tables.emplace(types_.at(id), row->table);
+  }
+}
+
 absl::Status Simulation::Commit() {
+  NoteTables(WholeSnapshot(*keyspace_), coverage_.tables_in_snapshots);
   commits_[requests_] = {RowsOf(*keyspace_), model_};
   const bool committed = store_->Step(mutex_).ok();
   RUNG_RETURN_IF_ERROR(request_during_write_);

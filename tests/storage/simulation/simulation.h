@@ -26,6 +26,8 @@ class Simulation {
   // Bugs to plant, which the simulation must then find.
   enum class Bug { kNone, kNoSync, kOneEffectLeftOut };
 
+  using TypeAndTable = std::pair<int, int>;  // The root has type -1.
+
   // What the recoveries have been through, to show that the checks were not idle.
   struct Coverage {
     int crashes = 0;
@@ -33,6 +35,9 @@ class Simulation {
     int failed_writes_found_committed = 0;
     uint64_t checkpoints = 0;
     std::set<ValueType> types;
+    // Rows are compared through snapshots, which is blind to a table that snapshots leave out.
+    std::set<TypeAndTable> tables_logged;
+    std::set<TypeAndTable> tables_in_snapshots;
   };
 
   Simulation(uint64_t seed, Coverage& coverage, Bug bug = Bug::kNone);
@@ -53,6 +58,7 @@ class Simulation {
   void PassTime();
   void EndRequest();
   void LeaveOutOneEffect(std::string& effects);
+  void NoteTables(std::string_view effects, std::set<TypeAndTable>& tables);
   absl::Status Commit();
   MemoryLog::Fault DuringLogWrite();
 
@@ -71,6 +77,7 @@ class Simulation {
   std::unique_ptr<Store> store_;
   Model model_;
   absl::Status request_during_write_;
+  std::map<ValueId, int> types_{{kRootId, -1}};
 
   // Requests are numbered. A commit takes all that have run, so only those moments can be
   // recovered.

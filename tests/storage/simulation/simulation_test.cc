@@ -18,6 +18,7 @@ TEST(SimulationTest, RecoversWhatWasAcknowledged) {
   std::cout << coverage.crashes << " crashes, " << coverage.crashes_during_checkpoints
             << " of them in checkpoints; " << coverage.checkpoints << " checkpoints finished\n";
   EXPECT_EQ(coverage.types.size(), kValueTypeCount);
+  EXPECT_THAT(coverage.tables_logged, testing::IsSubsetOf(coverage.tables_in_snapshots));
   EXPECT_GT(coverage.crashes, 100);
   EXPECT_GT(coverage.checkpoints, 30);
   EXPECT_GT(coverage.crashes_during_checkpoints, 30);
