@@ -149,13 +149,18 @@ void Calendar::Encode(ByteWriter& out) const {
 }
 
 absl::StatusOr<Calendar> Calendar::Decode(ByteReader& in) {
-  return Create({.period = static_cast<Period>(in.Varint()),
-                 .local_time = std::string(in.Bytes()),
-                 .time_zone = std::string(in.Bytes()),
-                 .weekday = static_cast<int>(in.Varint()),
-                 .day_of_month = static_cast<int>(in.Varint()),
-                 .every_days = static_cast<int>(in.Varint()),
-                 .anchor_date = std::string(in.Bytes())});
+  const CalendarSpec spec{.period = static_cast<Period>(in.Varint()),
+                          .local_time = std::string(in.Bytes()),
+                          .time_zone = std::string(in.Bytes()),
+                          .weekday = static_cast<int>(in.Varint()),
+                          .day_of_month = static_cast<int>(in.Varint()),
+                          .every_days = static_cast<int>(in.Varint()),
+                          .anchor_date = std::string(in.Bytes())};
+  absl::StatusOr<Calendar> calendar = Create(spec);
+  if (calendar.ok() || !in.ok() || !LooksLikeZoneName(spec.time_zone)) return calendar;
+  if (absl::TimeZone zone; absl::LoadTimeZone(spec.time_zone, &zone)) return calendar;
+  return absl::FailedPreconditionError("this machine lacks the time zone " + spec.time_zone +
+                                       "; install or update its tzdata package");
 }
 
 }  // namespace rung
