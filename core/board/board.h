@@ -62,6 +62,7 @@ class Board final : public Value, public ScoreSource {
   Encoding encoding() const override { return current().ladder.visible().encoding(); }
   bool vacant() const override { return !own_settings_ && size() == 0 && hidden_members_.empty(); }
   Ranked::Probe ProbeFor(const Hint& hint) const override;
+  Ranked::Probe ProbeForRow(const Row& row) const override;
   absl::Status Apply(const Row& row) override;
   void Dump(Dumper& dump) const override;
   Deadlines NextDeadlines() const override;

@@ -100,6 +100,16 @@ void Board::MarkHidden(std::string_view member, bool hidden) {
   }
 }
 
+Ranked::Probe Board::ProbeForRow(const Row& row) const {
+  ByteReader key(row.key);
+  if (row.table != kEntryTable || key.Varint() != current().number) return {};
+  Ranked::Probe probe{&current().ladder.visible(), key.Rest()};
+  if (ByteReader in(row.value.value_or("")); in.Byte() == 0 && in.ok()) {
+    probe.new_word = in.Fixed64();
+  }
+  return probe;
+}
+
 absl::Status Board::Apply(const Row& row) {
   switch (row.table) {
     case kSettingsTable:
@@ -120,8 +130,9 @@ absl::Status Board::ApplySettings(const Row& row) {
   absl::StatusOr<BoardSettings> decoded = BoardSettings::Decode(row.value.value_or(""));
   if (!decoded.ok()) {
     // The cause is worth telling: it may be a time zone that this machine lacks.
-    return absl::DataLossError(absl::StrFormat("cannot load the settings of the board \"%s\": %s",
-                                               name(), decoded.status().message()));
+    return absl::Status(decoded.status().code(),
+                        absl::StrFormat("cannot load the settings of the board \"%s\": %s", name(),
+                                        decoded.status().message()));
   }
   const bool fresh = size() == 0 && seasons_.size() == 1;
   if (!fresh && decoded->columns != settings().columns) return Malformed(row);

@@ -54,7 +54,9 @@ class HashIndex {
   uint64_t ListSegment(uint64_t hash, std::vector<Handle>& handles) const;
 
   void Prefetch(uint64_t hash) const {
-    if (size_ != 0) PrefetchLine(&SegmentFor(hash).buckets[HomeBucket(hash)]);
+    if (size_ == 0) return;
+    PrefetchLine(&SegmentFor(hash).buckets[HomeBucket(hash)]);
+    PrefetchLine(&SegmentFor(hash).size);  // For an insert.
   }
   // An insert also counts itself in the segment's header. There must be a segment.
   void PrefetchForInsert(uint64_t hash) const {

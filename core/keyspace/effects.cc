@@ -28,14 +28,18 @@ void AppendEffect(const Effect& effect, std::string& out) {
   if (kind == kPutEffect) AppendSized(*row->value, out);
 }
 
-std::optional<Effect> ReadEffect(ByteReader& in) {
+bool ReadEffect(ByteReader& in, Effect& effect) {
   const uint8_t first = in.Byte();
   const int kind = first >> kTableBits;
-  Effect effect{.id = in.Varint()};
-  if (kind != kDropEffect) effect.row = Row{static_cast<Table>(first & 0x3f), in.Bytes()};
-  if (kind == kPutEffect) effect.row->value = in.Bytes();
-  if (kind == 0 || !in.ok()) return std::nullopt;
-  return effect;
+  effect.id = in.Varint();
+  effect.row.reset();
+  if (kind != kDropEffect) {
+    Row& row = effect.row.emplace();
+    row.table = first & 0x3f;
+    row.key = in.Bytes();
+    if (kind == kPutEffect) row.value.emplace(in.Bytes());
+  }
+  return kind != 0 && in.ok();
 }
 
 }  // namespace rung

@@ -37,8 +37,13 @@ struct Effect {
 };
 
 void AppendEffect(const Effect& effect, std::string& out);
-// Returns nothing for bytes that are no effect.
-std::optional<Effect> ReadEffect(ByteReader& in);
+// Fails for bytes that are no effect. It fills one in place, because copying it just after would
+// stall the processor for a seventh of a restart.
+bool ReadEffect(ByteReader& in, Effect& effect);
+inline std::optional<Effect> ReadEffect(ByteReader& in) {
+  Effect effect;
+  return ReadEffect(in, effect) ? std::optional(effect) : std::nullopt;
+}
 
 // Collects the effects of commands until storage takes them. While it is off, it collects nothing.
 class Journal {

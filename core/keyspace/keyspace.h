@@ -158,6 +158,9 @@ class Keyspace {
   void Report(const Value& value) const;
   void SettleTouched();
 
+  // Applies the next few effects, after overlapping their cache misses.
+  absl::Status ApplyWindow(ByteReader& in);
+  void PrefetchRows(std::span<const Effect> effects) const;
   absl::Status Apply(const Effect& effect);
   absl::Status ApplyToRoot(const Row& row);
   absl::Status ApplyCreation(ValueId id, const Row& row);

@@ -1,6 +1,9 @@
+#include <algorithm>
+
 #include "absl/strings/str_format.h"
 #include "core/base/bytes.h"
 #include "core/board/board.h"
+#include "core/container/prefetch.h"
 #include "core/keyspace/keyspace.h"
 #include "core/queue/queue.h"
 #include "core/set/set.h"
@@ -30,14 +33,37 @@ absl::Status Keyspace::Replay(std::string_view effects) {
   const bool journalling = journal_.enabled();
   journal_.set_enabled(false);
   absl::Status status;
-  for (ByteReader in(effects); status.ok() && !in.empty();) {
-    const std::optional<Effect> effect = ReadEffect(in);
-    status = effect ? Apply(*effect) : absl::DataLossError("an effect is malformed");
-  }
+  for (ByteReader in(effects); status.ok() && !in.empty();) status = ApplyWindow(in);
   // A value that looks vacant may have rows still to come. If not, its drop is in the log.
   SettleTouched();
   journal_.set_enabled(journalling);
   return status;
+}
+
+absl::Status Keyspace::ApplyWindow(ByteReader& in) {
+  absl::InlinedVector<Effect, kPrefetchWindow> window;
+  while (window.size() < kPrefetchWindow && !in.empty()) {
+    if (!ReadEffect(in, window.emplace_back()))
+      return absl::DataLossError("an effect is malformed");
+  }
+  PrefetchRows(window);
+  for (const Effect& effect : window) RUNG_RETURN_IF_ERROR(Apply(effect));
+  return absl::OkStatus();
+}
+
+void Keyspace::PrefetchRows(std::span<const Effect> effects) const {
+  absl::InlinedVector<Ranked::Probe, kPrefetchWindow> probes;
+  auto found = values_.end();
+  for (const auto& [id, row] : effects) {
+    if (found == values_.end() || found->first != id) found = values_.find(id);
+    if (found != values_.end() && row) probes.push_back(found->second->ProbeForRow(*row));
+  }
+  // A checkpoint's rows come in sort order, so each goes where the last one went.
+  const auto by_word = [](const auto& a, const auto& b) { return a.new_word < b.new_word; };
+  if (std::is_sorted(probes.begin(), probes.end(), by_word)) {
+    for (Ranked::Probe& probe : probes) probe.new_word.reset();
+  }
+  Ranked::Prefetch(probes);
 }
 
 absl::Status Keyspace::Apply(const Effect& effect) {

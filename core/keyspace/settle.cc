@@ -13,7 +13,7 @@ constexpr size_t kFreeInPlaceValues = 64;
 void Keyspace::Log(Value& value, const Row& row) {
   Touch(value);
   ++value.changes_;
-  journal_.Record({value.id_, row});
+  if (journal_.enabled()) journal_.Record({value.id_, row});  // Even building it shows in a load.
 }
 
 void Keyspace::Touch(Value& value) {

@@ -50,6 +50,8 @@ class Value {
 
   // Where that member would be looked for. The hint is unchecked input, and may be wrong.
   virtual Ranked::Probe ProbeFor(const Hint& /*hint*/) const { return {}; }
+  // The same, for a row that is about to be replayed.
+  virtual Ranked::Probe ProbeForRow(const Row& /*row*/) const { return {}; }
 
   // Whether the key should disappear; asked after each command that changed the value.
   virtual bool vacant() const { return size() == 0; }

@@ -62,6 +62,12 @@ bool SortedSet::Erase(std::string_view member) {
   return members_.Erase(member);
 }
 
+Ranked::Probe SortedSet::ProbeForRow(const Row& row) const {
+  Ranked::Probe probe{&members_, row.key};
+  if (row.value) probe.new_word = ByteReader(*row.value).Fixed64();
+  return probe;
+}
+
 absl::Status SortedSet::Apply(const Row& row) {
   if (row.table != kScores || (row.value && row.value->size() != 8)) return Malformed(row);
   if (row.value) {

@@ -39,6 +39,7 @@ class SortedSet final : public Value, public ScoreSource {
   size_t size() const override { return members_.size(); }
   size_t bytes() const override { return sizeof(*this) + members_.bytes(); }
   Encoding encoding() const override { return members_.encoding(); }
+  Ranked::Probe ProbeForRow(const Row& row) const override;
   absl::Status Apply(const Row& row) override;
   void Dump(Dumper& dump) const override;
   Ranked::Probe ProbeFor(const Hint& hint) const override;
