@@ -26,6 +26,8 @@ constexpr size_t kMemberFramingBytes = 24;
 // Redis's expiries reach further than Rung's.
 constexpr std::chrono::milliseconds kLongestLife = std::chrono::years(5000);
 
+constexpr char kAlreadyThere[] = "Rung has it already";
+
 bool IsRedisSet(std::string_view type) { return type == "set" || type == "zset"; }
 bool IsRungSet(std::string_view type) { return type == "set" || type == "sorted_set"; }
 
@@ -39,6 +41,16 @@ std::optional<std::string> Obstacle(const RedisValue& value) {
   const auto too_long = [](const std::string& member) { return member.size() > kLongestMember; };
   if (std::ranges::any_of(value.members, too_long)) return "it has a member longer than 64 KiB";
   return std::nullopt;
+}
+
+// At least a millisecond, so that the staging key lasts until its rename.
+google::protobuf::Duration LifeLeft(const RedisValue& value) {
+  using std::chrono::milliseconds;
+  const auto elapsed =
+      std::chrono::floor<milliseconds>(std::chrono::steady_clock::now() - value.read_at);
+  const milliseconds left =
+      std::clamp(*value.time_to_live - elapsed, milliseconds(1), kLongestLife);
+  return google::protobuf::util::TimeUtil::MillisecondsToDuration(left.count());
 }
 
 }  // namespace
@@ -78,7 +90,7 @@ std::vector<RedisValue> RedisImporter::Choose(std::span<const std::string> keys)
     if (type.empty() || (IsRungSet(type) && !options_.keep_existing)) {
       chosen.push_back(std::move(candidates[i]));
     } else {
-      Skip(candidates[i].key, IsRungSet(type) ? "Rung has it already" : "in Rung it is a " + type);
+      Skip(candidates[i].key, IsRungSet(type) ? kAlreadyThere : "in Rung it is a " + type);
     }
   }
   return chosen;
@@ -104,9 +116,8 @@ void RedisImporter::Copy(RedisValue& value) {
   // A failure does not stop a batch. If a lone addition fails there is nothing to rename; with
   // several, the rename must wait until all are known to have succeeded.
   if (additions > 1) Flush();
-  Publish(value, staging);
-  totals_.members += members;
-  ++(value.sorted ? totals_.sorted_sets : totals_.sets);
+  Publish(std::move(value), members, staging);
+  if (options_.keep_existing) clear_staging();  // In case the rename finds the key taken.
 }
 
 size_t RedisImporter::Stage(const RedisValue& value, const std::string& staging) {
@@ -131,16 +142,24 @@ size_t RedisImporter::Stage(const RedisValue& value, const std::string& staging)
   return additions;
 }
 
-void RedisImporter::Publish(const RedisValue& value, const std::string& staging) {
+// The expiry goes on the staging key, so that a key which is kept does not get it.
+void RedisImporter::Publish(RedisValue value, int64_t members, const std::string& staging) {
+  v1::KeyServiceExpireRequest* expire = nullptr;
+  if (value.time_to_live) {
+    expire = AddOperation(0).mutable_key_expire();
+    expire->set_key(staging);
+  }
   v1::KeyServiceRenameRequest& rename = *AddOperation(value.key.size()).mutable_key_rename();
   rename.set_key(staging);
   rename.set_destination(value.key);
-  if (!value.time_to_live) return;
+  rename.set_if_absent(options_.keep_existing);
+  publications_.push_back({std::move(value), members, expire, batch_.operations_size() - 1});
+}
 
-  v1::KeyServiceExpireRequest& expire = *AddOperation(value.key.size()).mutable_key_expire();
-  expire.set_key(value.key);
-  *expire.mutable_ttl() = google::protobuf::util::TimeUtil::MillisecondsToDuration(
-      std::min(*value.time_to_live, kLongestLife).count());
+void RedisImporter::Count(const Publication& publication, bool renamed) {
+  if (!renamed) return Skip(publication.value.key, kAlreadyThere);
+  totals_.members += publication.members;
+  ++(publication.value.sorted ? totals_.sorted_sets : totals_.sets);
 }
 
 void RedisImporter::Prune() {
@@ -177,11 +196,17 @@ bool RedisImporter::BatchIsFull() const { return batch_bytes_ >= kImportBatchByt
 
 v1::ExecuteResponse RedisImporter::Flush() {
   if (batch_.operations().empty()) return {};
+  for (const Publication& publication : publications_) {
+    if (publication.expire) *publication.expire->mutable_ttl() = LifeLeft(publication.value);
+  }
   v1::ExecuteResponse response = rung_.Call(&v1::BatchService::Stub::Execute, batch_);
   batch_.Clear();
   batch_bytes_ = 0;
   for (const v1::Result& result : response.results()) {
     if (result.has_error()) throw Failure("the import stopped: " + result.error().message());
+  }
+  for (const Publication& publication : std::exchange(publications_, {})) {
+    Count(publication, response.results(publication.rename_index).key_rename().renamed());
   }
   return response;
 }

@@ -41,12 +41,21 @@ class RedisImporter {
   const Totals& totals() const { return totals_; }
 
  private:
+  // A key whose rename is in the batch that has yet to be sent.
+  struct Publication {
+    RedisValue value;
+    int64_t members;
+    v1::KeyServiceExpireRequest* expire;  // Null if the key does not expire.
+    int rename_index;
+  };
+
   // Those of the keys that should be copied, not read yet.
   std::vector<RedisValue> Choose(std::span<const std::string> keys);
   void Copy(RedisValue& value);
   // Adds the page that was read last, and returns how many operations that took.
   size_t Stage(const RedisValue& value, const std::string& staging);
-  void Publish(const RedisValue& value, const std::string& staging);
+  void Publish(RedisValue value, int64_t members, const std::string& staging);
+  void Count(const Publication& publication, bool renamed);
   void Skip(const std::string& key, const std::string& reason);
 
   v1::Operation& AddOperation(size_t bytes);
@@ -61,6 +70,7 @@ class RedisImporter {
   Totals totals_;
   v1::ExecuteRequest batch_;
   size_t batch_bytes_ = 0;
+  std::vector<Publication> publications_;
 };
 
 }  // namespace rung::cli

@@ -82,7 +82,8 @@ std::vector<std::string> RedisSource::Types(std::span<const std::string> keys) {
 }
 
 void RedisSource::ReadPages(std::span<RedisValue> values) {
-  for (const RedisValue& value : values) {
+  for (RedisValue& value : values) {
+    value.read_at = std::chrono::steady_clock::now();
     Send({value.sorted ? "ZSCAN" : "SSCAN", value.key, value.cursor, "COUNT", "1000"});
     Send({"PTTL", value.key});
   }

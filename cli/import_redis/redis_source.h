@@ -30,6 +30,7 @@ struct RedisValue {
   std::vector<double> scores;
 
   std::optional<std::chrono::milliseconds> time_to_live;
+  std::chrono::steady_clock::time_point read_at;  // When time_to_live was asked for.
   bool vanished = false;  // It was deleted, or replaced by another type, since it was listed.
   std::string cursor = "0";
 

@@ -4,7 +4,9 @@ import json
 import os
 import re
 import shlex
+import signal
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 from harness import ROOT, free_port, wait_until
@@ -86,6 +88,42 @@ def test_an_interrupted_run_leaves_no_key_half_copied(rung, client, real_redis, 
     assert client("SCARD", "s") in (1, 60_000)
     rung.cli("import-redis", real_redis.url)
     assert client.pipeline("KEYS *", "SCARD s") == [[b"s"], 60_000]
+
+
+@contextmanager
+def frozen_while_copying(rung, client, source, url, *options):
+    """Stops an import part of the way through the large set "s", and finishes it afterwards."""
+    source("EVAL", "for i = 1, 60000 do redis.call('SADD', 's', string.rep('x', 200) .. i) end", 0)
+    source("EXPIRE", "s", 1000)
+    with subprocess.Popen(rung.cli_command("import-redis", url, *options)) as process:
+        wait_until(lambda: client("KEYS", "rung-import:*"), "the copy to begin")
+        process.send_signal(signal.SIGSTOP)
+        try:
+            assert client("EXISTS", "s") == 0
+            yield
+        finally:
+            process.send_signal(signal.SIGCONT)
+    assert process.returncode == 0
+
+
+def test_keep_existing_keeps_a_key_written_during_its_copy(rung, client, real_redis, source, capfd):
+    with frozen_while_copying(rung, client, source, real_redis.url, "--keep-existing"):
+        client("SADD", "s", "live")
+    assert client.pipeline("KEYS *", "SMEMBERS s", "TTL s") == [[b"s"], [b"live"], -1]
+    printed = capfd.readouterr()
+    assert 'skipped "s": Rung has it already' in printed.err
+    assert "Imported 0 sets" in printed.out
+
+
+def test_time_spent_copying_does_not_delay_an_expiry(rung, client, real_redis, source):
+    # Those that the scan lists after "s" wait for its copy with their time to live already read.
+    keys = [f"t{i}" for i in range(40)]
+    source.pipeline(*(f"SADD {key} a" for key in keys), *(f"EXPIRE {key} 1000" for key in keys))
+    with frozen_while_copying(rung, client, source, real_redis.url):
+        later = source("PTTL", "s") - 2000
+        wait_until(lambda: source("PTTL", "s") < later, "two seconds of the keys' lives to pass")
+    for key in ["s", *keys]:
+        assert abs(client("PEXPIRETIME", key) - source("PEXPIRETIME", key)) < 1500
 
 
 def test_logs_in_and_never_shows_the_password(rung, client, real_redis, source):
