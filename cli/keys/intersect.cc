@@ -57,7 +57,8 @@ void IntersectCommand::Intersect(const Connection& server, const Output& output,
   request.mutable_keys()->Assign(keys_.begin(), keys_.end());
   request.set_destination(destination_);
   request.set_count_only(count_only_);
-  const auto result = server.AllPages(method, request);
+  // Only the first page, since the server computes the whole intersection for each.
+  const auto result = server.Call(method, request);
   const std::string count = FormatCount(result.count(), "member");
 
   if (count_only_) {
@@ -68,7 +69,9 @@ void IntersectCommand::Intersect(const Connection& server, const Output& output,
     Table table({{"MEMBER"}, {"SCORE", Align::kRight}});
     for (const auto& member : result.members()) AddMemberRow(table, member);
     output.Show(result, table);
-    output.Remark(count);
+    if (result.next_page_token().empty()) return output.Remark(count);
+    Output::Warn("showing the first " + FormatCount(result.members_size()) + " of " + count +
+                 "; use --store KEY to keep them all");
   }
 }
 

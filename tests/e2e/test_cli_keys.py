@@ -51,6 +51,13 @@ def test_sets_intersect_to_a_set(server):
     assert reply(server, "describe", "both")["type"] == "set"
 
 
+def test_a_large_intersection_shows_its_first_page_and_says_so(server):
+    add_set(server, "a", [b"%04d" % i for i in range(2500)])
+    done = server.cli("intersect", "a", "a")
+    assert done.stdout.split() == ["MEMBER", *(f"{i:04}" for i in range(1000))]
+    assert "the first 1,000 of 2,500 members; use --store" in done.stderr
+
+
 def test_a_board_intersects_with_its_scores(server):
     server.cli("import", "arena", "-", input="member,score\nmia,30\nzoe,20\nkai,10\n")
     add_set(server, "online", [b"mia", b"kai"])
