@@ -103,7 +103,8 @@ class MemberBudget {
 struct MemberBookmark {
   double score = 0;
   std::string member;
-  size_t passed = 0;  // Members on this page and the ones before.
+  size_t passed = 0;      // Members on this page and the ones before.
+  size_t first_rank = 0;  // Where a range began, counted in its direction.
 };
 
 // What a range or a combination selected.

@@ -26,28 +26,39 @@ RankSpan Resolve(const ByScore& range, const Ranked& members) {
           count(range.max.score, !range.max.exclusive)};
 }
 
-// How many members are below the bound, or with `through`, below it or equal to it.
-size_t CountByMember(const Ranked& members, const ByMember::Bound& bound, bool through) {
-  if (bound.kind == ByMember::kBelowAll || members.empty()) return 0;
+// How many members are below the bound, or with `through`, below it or equal to it. All have `key`.
+size_t CountByMember(const Ranked& members, const SortKey& key, const ByMember::Bound& bound,
+                     bool through) {
+  if (bound.kind == ByMember::kBelowAll) return 0;
   if (bound.kind == ByMember::kAboveAll) return members.size();
-  if (const SortKey key = members.At(0).key; key == members.At(members.size() - 1).key) {
-    return through ? members.CountThrough(key, bound.member)
-                   : members.CountBelow(key, bound.member);
-  }
-  // The scores differ, so there is no one key to search under.
-  RankSpan span{0, members.size()};
-  while (span.size() > 0) {
-    const size_t middle = span.begin + span.size() / 2;
-    const std::string_view member = members.At(middle).member;
-    const bool below = through ? member <= bound.member : member < bound.member;
-    span = below ? RankSpan{middle + 1, span.end} : RankSpan{span.begin, middle};
-  }
-  return span.begin;
+  return through ? members.CountThrough(key, bound.member) : members.CountBelow(key, bound.member);
+}
+
+bool IsWithin(const ByMember& range, std::string_view member) {
+  const auto& [min, max] = range;
+  if (min.kind == ByMember::kAboveAll || max.kind == ByMember::kBelowAll) return false;
+  const bool past_min = min.kind == ByMember::kBelowAll || member > min.member ||
+                        (min.kind == ByMember::kInclusive && member == min.member);
+  return past_min && (max.kind == ByMember::kAboveAll || member < max.member ||
+                      (max.kind == ByMember::kInclusive && member == max.member));
 }
 
 RankSpan Resolve(const ByMember& range, const Ranked& members) {
-  return {CountByMember(members, range.min, range.min.kind == ByMember::kExclusive),
-          CountByMember(members, range.max, range.max.kind == ByMember::kInclusive)};
+  if (members.empty()) return {};
+  if (const SortKey key = members.At(0).key; key == members.At(members.size() - 1).key) {
+    return {CountByMember(members, key, range.min, range.min.kind == ByMember::kExclusive),
+            CountByMember(members, key, range.max, range.max.kind == ByMember::kInclusive)};
+  }
+  // The members may be in any order, so a search could take in some that are out of bounds.
+  RankSpan run;
+  members.Visit(0, members.size(), Direction::kForward, [&](const RankedItem& item) {
+    const bool within = IsWithin(range, item.member);
+    if (!within && run.size() > 0) return false;
+    ++run.end;
+    if (!within) run.begin = run.end;
+    return true;
+  });
+  return run;
 }
 
 }  // namespace

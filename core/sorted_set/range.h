@@ -27,7 +27,8 @@ struct ByScore {
   Bound max{std::numeric_limits<double>::infinity()};
 };
 
-// Meaningful only where members ascend with their scores, as they do when all scores are equal.
+// Meant for equal scores. Where they differ, it is the first run of neighbours that are all within
+// the bounds, and takes O(n) to find.
 struct ByMember {
   enum Kind : uint8_t { kBelowAll, kInclusive, kExclusive, kAboveAll };
   struct Bound {

@@ -11,28 +11,37 @@ Direction DirectionOf(const SortedSetRange& command) {
   return command.reverse ? Direction::kBackward : Direction::kForward;
 }
 
+// As unsigned numbers, a negative `skipped` passes everything and a negative `limit` allows it.
+RankSpan Window(RankSpan span, size_t skipped, size_t limit, bool reverse) {
+  skipped = std::min(skipped, span.size());
+  const size_t size = std::min(limit, span.size() - skipped);
+  const size_t begin = reverse ? span.end - skipped - size : span.begin + skipped;
+  return {begin, begin + size};
+}
+
+RankSpan Resume(const SortedSetRange& command, const MemberBookmark& after, const SortedSet& set) {
+  MemberRange range = command.range;
+  size_t limit = command.limit;
+  // Ranks from the front shift with every change before the bookmark, so they give way to a count.
+  if (auto* ranks = std::get_if<ByRank>(&range)) {
+    if (ranks->stop >= 0) limit = std::min(limit, ranks->stop - after.first_rank + 1);
+    *ranks = {0, std::min<int64_t>(ranks->stop, -1)};
+  }
+  RankSpan span = RanksOf(range, set, DirectionOf(command));
+  const SortKey key = SortedSet::KeyOf(after.score);
+  if (command.reverse) {
+    span.end = std::clamp(set.members().CountBelow(key, after.member), span.begin, span.end);
+  } else {
+    span.begin = std::clamp(set.members().CountThrough(key, after.member), span.begin, span.end);
+  }
+  return Window(span, 0, limit - std::min(limit, after.passed), command.reverse);
+}
+
 // The ranks that the command has yet to list.
 RankSpan Select(const SortedSetRange& command, const SortedSet& set) {
-  RankSpan span = RanksOf(command.range, set, DirectionOf(command));
-  // As unsigned numbers, a negative offset skips everything and a negative limit allows it.
-  size_t limit = command.limit;
-  if (const std::optional<MemberBookmark>& after = command.after) {
-    const SortKey key = SortedSet::KeyOf(after->score);
-    if (command.reverse) {
-      span.end = std::max(span.begin, set.members().CountBelow(key, after->member));
-    } else {
-      span.begin = std::min(span.end, set.members().CountThrough(key, after->member));
-    }
-    limit -= std::min(limit, after->passed);
-  } else if (const size_t skipped = std::min<size_t>(command.offset, span.size());
-             command.reverse) {
-    span.end -= skipped;
-  } else {
-    span.begin += skipped;
-  }
-  const size_t size = std::min(limit, span.size());
-  return command.reverse ? RankSpan{span.end - size, span.end}
-                         : RankSpan{span.begin, span.begin + size};
+  if (command.after) return Resume(command, *command.after, set);
+  return Window(RanksOf(command.range, set, DirectionOf(command)), command.offset, command.limit,
+                command.reverse);
 }
 
 MemberPage ListRanks(const SortedSetRange& command, const SortedSet& set, RankSpan span) {
@@ -48,7 +57,9 @@ MemberPage ListRanks(const SortedSetRange& command, const SortedSet& set, RankSp
               return true;
             });
   if (page.members.size() < span.size()) {
-    page.next = {last.score, std::string(last.member), passed + page.members.size()};
+    const size_t rank = command.reverse ? set.size() - span.end : span.begin;
+    page.next = {last.score, std::string(last.member), passed + page.members.size(),
+                 command.after ? command.after->first_rank : rank};
   }
   return page;
 }

@@ -34,7 +34,7 @@ std::string BookmarkToken(const std::optional<MemberBookmark>& bookmark) {
   if (!bookmark) return "";
   ByteWriter out;
   out.Byte(kBookmarkToken).Fixed64(ScoreToWord(bookmark->score));
-  out.Varint(bookmark->passed).Bytes(bookmark->member);
+  out.Varint(bookmark->passed).Varint(bookmark->first_rank).Bytes(bookmark->member);
   return absl::WebSafeBase64Escape(out.str());
 }
 
@@ -43,6 +43,7 @@ absl::StatusOr<std::optional<MemberBookmark>> ToBookmark(const std::string& toke
   RUNG_ASSIGN_OR_RETURN(const std::string body, TokenBody(token, kBookmarkToken));
   ByteReader in(body);
   MemberBookmark bookmark{.score = WordToScore(in.Fixed64()), .passed = in.Varint()};
+  bookmark.first_rank = in.Varint();
   bookmark.member = in.Bytes();
   if (!in.done() || std::isnan(bookmark.score)) return ForeignToken();
   return bookmark;

@@ -126,6 +126,33 @@ TEST_P(SortedSetTest, APageContinuesAfterItsLastMemberWhateverHappensBeforeIt) {
   EXPECT_THAT(NamesIn(Do(range).members), ElementsAre("m2", "m1"));
 }
 
+TEST_P(SortedSetTest, PagesOfRanksKeepTheirLengthWhileMembersComeAndGoBeforeThem) {
+  for (const bool reverse : {false, true}) {
+    for (const ByRank ranks : {ByRank{4, 7}, ByRank{-6, -3}}) {
+      ZaddNumbered("z", 10);
+      SortedSetRange range{.key = "z", .range = ranks, .reverse = reverse, .page_size = 2};
+      range.after = Do(range).next;
+      const Names rest = reverse ? Names{"m3", "m2"} : Names{"m6", "m7"};
+      Zadd("z", {{"newcomer", reverse ? HUGE_VAL : -HUGE_VAL}});
+      EXPECT_EQ(NamesIn(Do(range).members), rest);
+      Do(SortedSetPop{{"z"}, reverse, 7});
+      EXPECT_EQ(NamesIn(Do(range).members), rest);
+      EXPECT_FALSE(Do(range).next.has_value());
+    }
+  }
+}
+
+TEST_P(SortedSetTest, ARangeByMemberNeverTakesInOneThatIsOutOfBounds) {
+  Zadd("z", {{"zoe", 10}, {"mia", 20}, {"ana", 30}});
+  const ByMember::Bound mia{ByMember::kInclusive, "mia"};
+  EXPECT_THAT(NamesIn(Do(SortedSetRange{"z", ByMember{.min = mia}}).members),
+              ElementsAre("zoe", "mia"));
+  EXPECT_THAT(NamesIn(Do(SortedSetRange{"z", ByMember{.max = mia}}).members),
+              ElementsAre("mia", "ana"));
+  EXPECT_EQ(Do(SortedSetRemoveRange{"z", ByMember{mia, mia}}), 1);
+  EXPECT_EQ(ScoresOf("z"), (Scores{{"zoe", 10}, {"ana", 30}}));
+}
+
 TEST_P(SortedSetTest, APopLeavesWhatItsBudgetCannotCarry) {
   ZaddNumbered("z", 5);
   const size_t two_members = 2 * (2 + kMemberFramingBytes);
