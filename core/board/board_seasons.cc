@@ -14,8 +14,6 @@ namespace {
 
 constexpr std::chrono::minutes kAnnounceRetry{1};
 
-bool MeansCurrent(std::string_view season) { return season.empty() || season == "current"; }
-
 // `text` is UTF-8.
 std::string JsonString(std::string_view text) {
   std::string json = "\"";
@@ -118,18 +116,23 @@ void Board::EndSeason(WallTime end) {
 
 void Board::CloseDueSeasons() {
   const WallTime now = keyspace().now().wall;
+  int closed_now = 0;
   while (NextCloseTime() <= now) {
     const Season& season = seasons_[CountClosedSeasons()];
     SeasonInfo info = *season.info;
     if (AnnounceClose(info).ok()) {
       info.state = SeasonState::kClosed;
       PutSeason(season.number, std::move(info));
+      ++closed_now;
     } else {
       Touch();
       retry_time_ = now + kAnnounceRetry;
     }
   }
-  while (std::cmp_greater(CountClosedSeasons(), settings().seasons->keep)) DropOldestSeason();
+  // A season makes way only for one that closes later, or its task would find no standings.
+  if (closed_now == 0) return;
+  const size_t keep = std::max(settings().seasons->keep, closed_now);
+  while (CountClosedSeasons() > keep) DropOldestSeason();
 }
 
 absl::Status Board::AnnounceClose(const SeasonInfo& season) {

@@ -62,7 +62,11 @@ Ranking::Ranking(Board& board, const Season& season)
 absl::StatusOr<Ranking> Ranking::Open(Keyspace& keyspace, std::string_view key,
                                       std::string_view season) {
   Value* value = keyspace.FindAny(key);
-  if (value == nullptr) return Ranking(NoEntries(), SortedSetAsBoard());
+  if (value == nullptr) {
+    // Standings that are gone must not pass for a season in which nobody played.
+    if (!MeansCurrent(season)) return NoSuchBoard(key);
+    return Ranking(NoEntries(), SortedSetAsBoard());
+  }
   if (value->type() == Board::kType) {
     Board& board = *static_cast<Board*>(value);
     RUNG_ASSIGN_OR_RETURN(const Season* found, board.FindSeason(season));
@@ -80,7 +84,11 @@ absl::StatusOr<Ranking::Page> Ranking::OpenPage(Keyspace& keyspace, std::string_
   if (page_token.empty()) return Page{ranking};
 
   const std::optional<Bookmark> mark = Bookmark::Decode(page_token);
-  if (mark && ranking.items_ == &NoEntries()) return Page{ranking};
+  if (mark && ranking.items_ == &NoEntries()) {
+    const bool of_sorted_set = mark->key_words == 1;  // Which goes when it is emptied.
+    if (of_sorted_set) return Page{ranking};
+    return NoSuchBoard(key);
+  }
   if (!mark || mark->key_words != ranking.items_->width()) {
     return absl::InvalidArgumentError(
         "page_token is not from this listing; start again without it");

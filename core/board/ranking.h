@@ -15,7 +15,7 @@
 namespace rung {
 
 // What every read sees: the visible entries of one season, best first. A plain sorted set looks the
-// same, read backwards, and a missing key looks empty.
+// same, read backwards, and a missing key looks empty unless a season of it is asked for.
 //
 // A position counts the entries ahead, from 0. It is a view, good until its key changes.
 class Ranking {

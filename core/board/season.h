@@ -3,11 +3,15 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "core/base/time.h"
 #include "core/board/ladder.h"
 
 namespace rung {
+
+// Whether a request's `season` asks for the current one.
+inline bool MeansCurrent(std::string_view season) { return season.empty() || season == "current"; }
 
 // The numbers are part of the storage format.
 enum class SeasonState : uint8_t { kOpen, kClosing, kClosed };

@@ -4,15 +4,22 @@ import os
 import subprocess
 import sys
 
-from cli_helpers import scores
+import pytest
+from cli_helpers import running, scores
 from harness import ROOT, STUBS
+from rung.v1 import leaderboard_pb2 as pb
 from rung.v1.key_pb2 import KeyServiceDescribeRequest
 
+ENVIRONMENT = {**os.environ, "PYTHONPATH": str(STUBS)}
 
-def run_example(server, name, *options):
-    command = [sys.executable, ROOT / "examples" / name, "--server", server.address, *options]
-    environment = {**os.environ, "PYTHONPATH": str(STUBS)}
-    return subprocess.check_output(command, env=environment, text=True, timeout=60).splitlines()
+
+def example(server, name, *options):
+    return [sys.executable, ROOT / "examples" / name, "--server", server.address, *options]
+
+
+def run_example(*arguments):
+    command = example(*arguments)
+    return subprocess.check_output(command, env=ENVIRONMENT, text=True, timeout=60).splitlines()
 
 
 def test_each_season_is_played_closed_and_paid(server):
@@ -37,3 +44,19 @@ def test_each_season_is_played_closed_and_paid(server):
     assert run_example(server, "payout.py", "--once")[0] == "Season 2: paid mia 500 coins"
     assert scores(server, "coins") == [("mia", 1000), ("ana", 500), ("zoe", 200)]
     assert server.keys.Describe(KeyServiceDescribeRequest(key="arena-payouts")).size == 0
+
+
+@pytest.mark.parametrize(("remade", "cause"), [(False, "no board"), (True, "made again")])
+def test_a_season_whose_board_was_deleted_is_neither_paid_nor_acked(server, remade, cause):
+    run_example(server, "game.py")
+    board = server.boards.GetBoard(pb.GetBoardRequest(board="arena")).board
+    server.boards.DeleteBoard(pb.DeleteBoardRequest(board="arena"))
+    if remade:
+        server.boards.CreateBoard(pb.CreateBoardRequest(board=board))
+        server.cli("add", "arena", "newcomer", 1)
+
+    command = example(server, "payout.py", "--once")
+    with running(command, env=ENVIRONMENT, text=True, stderr=subprocess.PIPE) as worker:
+        assert cause in worker.stderr.readline()
+    assert scores(server, "coins") == []
+    assert server.keys.Describe(KeyServiceDescribeRequest(key="arena-payouts")).size == 1

@@ -148,15 +148,19 @@ struct BoardModel {
       const SeasonSettings& rules = *board.settings.seasons;
       if (board.seasons[0].end <= now) board.seasons.push_front({.end = NextEnd(board.settings)});
       int closed = 0;
+      int closed_now = 0;
       for (size_t age = 1; age < board.seasons.size(); ++age) {
         ModelSeason& season = board.seasons[age];
         if (!season.closed && season.end + rules.grace <= now) {
           season.closed = true;
+          ++closed_now;
           tasks += !rules.close_queue.empty();
         }
-        if (season.closed && ++closed > rules.keep) season.end = WallTime::min();
+        closed += season.closed;
       }
-      std::erase_if(board.seasons, [](const ModelSeason& s) { return s.end == WallTime::min(); });
+      for (; closed_now > 0 && closed > std::max(rules.keep, closed_now); --closed) {
+        board.seasons.pop_back();
+      }
     }
   }
 

@@ -108,6 +108,30 @@ TEST_F(SeasonTest, OnlySoManyClosedSeasonsAreKept) {
   EXPECT_EQ(Do(ListSeasons{"b", 2, page.next_page_token}).seasons.at(0).season.id, "2025-01-02");
 }
 
+TEST_F(SeasonTest, SeasonsThatCloseTogetherAreAllKeptUntilTheNextClose) {
+  Create({.seasons = SeasonSettings{{}, 1, hours(1), "closes"}});
+  Submit("mia", 1);
+  Do(CloseSeason{"b"});
+  Do(CloseSeason{"b"});
+  Restart(hours(2));
+  ASSERT_TRUE(Update({.seasons = SeasonSettings{{}, 1, {}, "closes"}}).ok());
+  EXPECT_EQ(TakeTasks().size(), 2);
+  EXPECT_THAT(Top("1"), ElementsAre("mia"));
+  Do(CloseSeason{"b"});
+  EXPECT_THAT(SeasonIds(), ElementsAre("4", "3"));
+}
+
+TEST_F(SeasonTest, ASeasonOfABoardThatIsGoneIsNotFound) {
+  Create(Daily());
+  Fill(2);
+  const std::string token = Do(TopN{"b", 1}).next_page_token;
+  Do(DeleteBoard{"b"});
+  ExpectRefused(TopN{.board = "b", .season = "2025-01-01"}, StatusCode::kNotFound, "no board");
+  ExpectRefused(RankAmong{.board = "b", .season = "previous"}, StatusCode::kNotFound, "no board");
+  ExpectRefused(TopN{"b", 1, token}, StatusCode::kNotFound, "no board");
+  EXPECT_THAT(Top("current"), IsEmpty());
+}
+
 TEST_F(SeasonTest, ClosingByHandCanBeRepeatedByNamingTheSeason) {
   Create({.seasons = SeasonSettings{.close_queue = "closes"}});
   Submit("mia", 1);
