@@ -69,7 +69,8 @@ struct ImportCommand {
     BlameTheFile([&] { rows = ReadScores(ReadWholeFile(path), columns, decimal_mark); });
     if (const auto warning = FindLookalikes(rows)) Output::Warn(*warning);
     // Ranks say how the score is ordered, and nothing about another column.
-    v1::Board implied = columns.score == kScoreColumn ? SettingsImpliedBy(rows) : v1::Board();
+    const bool is_score = ColumnKey(columns.score) == kScoreColumn;
+    v1::Board implied = is_score ? SettingsImpliedBy(rows) : v1::Board();
     std::erase_if(rows, [&](const ScoreRow& row) { return row.line < from_line; });
 
     const Importer importer(server, target, rows, std::move(implied));

@@ -53,11 +53,16 @@ Importer::Importer(const Connection& server, v1::AddScoreRequest target,
   v1::TopNRequest top;
   top.set_board(target_.board());
   top.set_season(target_.season());
-  const std::string season = server_.Call(&Leaderboards::TopN, top).season().id();
-  if (!season.empty()) target_.set_season(season);
+  const v1::Season season = server_.Call(&Leaderboards::TopN, top).season();
+  if (!season.id().empty()) target_.set_season(season.id());
+  season_is_closed_ = season.state() == v1::SEASON_STATE_CLOSED;
 }
 
 void Importer::Check() const {
+  if (season_is_closed_) {
+    throw Failure(
+        absl::StrFormat("season %s is closed and takes no more scores", target_.season()));
+  }
   CheckRowsFit(rows_, board_, target_.mode(), [this] { return CurrentScores(); });
 }
 

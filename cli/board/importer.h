@@ -18,7 +18,8 @@ class Importer {
   Importer(const Connection& server, v1::AddScoreRequest target, std::span<const ScoreRow> rows,
            v1::Board new_settings);
 
-  // Throws a Failure that names the first row that the board would refuse. Writes nothing.
+  // Throws a Failure that names a closed season, or the first row that the board would refuse.
+  // Writes nothing.
   void Check() const;
 
   // Creates the board if it is new and needs more than the defaults, and returns it if so.
@@ -36,6 +37,7 @@ class Importer {
   std::span<const ScoreRow> rows_;
   v1::Board board_;
   bool is_new_ = false;
+  bool season_is_closed_ = false;
 };
 
 }  // namespace rung::cli

@@ -1,6 +1,7 @@
 #include "cli/files/board_fit.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "absl/strings/str_format.h"
 #include "cli/files/lines.h"
@@ -24,6 +25,26 @@ std::optional<Difference> FirstDifference(const ScoreRow& a, const ScoreRow& b) 
   const auto [x, y] = std::ranges::mismatch(a.tiebreakers, b.tiebreakers);
   if (x == a.tiebreakers.end() || y == b.tiebreakers.end()) return std::nullopt;
   return Difference{1 + static_cast<size_t>(x - a.tiebreakers.begin()), *x < *y};
+}
+
+// A column named "rank" may be a player's level. Places are shared only by rows that tie, and skip
+// only as far as ties and unranked rows explain. A few may be off, if the board was changing.
+bool RanksArePlaces(std::span<const ScoreRow> rows) {
+  std::vector<const ScoreRow*> ranked;
+  for (const ScoreRow& row : rows) {
+    if (row.rank != 0) ranked.push_back(&row);
+  }
+  std::ranges::sort(ranked, {}, &ScoreRow::rank);
+  const int64_t unranked = std::ssize(rows) - std::ssize(ranked);
+  size_t misfits = 0;
+  int64_t sharing = 1;
+  for (size_t i = 1; i < ranked.size(); ++i) {
+    const int64_t step = ranked[i]->rank - ranked[i - 1]->rank;
+    misfits += step == 0 ? FirstDifference(*ranked[i - 1], *ranked[i]).has_value()
+                         : step > sharing + unranked;
+    sharing = step == 0 ? sharing + 1 : 1;
+  }
+  return 4 * misfits < ranked.size();
 }
 
 // Neighbours vote, since a board that changed while it was exported has a few rows out of line.
@@ -81,12 +102,13 @@ void CheckBounds(const ScoreRow& row, const v1::Board& board, double result) {
 }  // namespace
 
 v1::Board SettingsImpliedBy(std::span<const ScoreRow> rows) {
+  const std::span<const ScoreRow> ranked = rows.first(RanksArePlaces(rows) ? rows.size() : 0);
   v1::Board board;
-  board.set_order(ImpliedOrder(rows, 0));
+  board.set_order(ImpliedOrder(ranked, 0));
   for (size_t i = 0; !rows.empty() && i < rows.front().tiebreakers.size(); ++i) {
-    board.add_tiebreakers(ImpliedOrder(rows, 1 + i));
+    board.add_tiebreakers(ImpliedOrder(ranked, 1 + i));
   }
-  board.set_rank_style(ImpliedRankStyle(rows));
+  board.set_rank_style(ImpliedRankStyle(ranked));
   return board;
 }
 

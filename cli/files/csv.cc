@@ -39,7 +39,7 @@ std::optional<CsvRecord> CsvReader::Next() {
   if (!record_ended_) Feed("\n");  // The last line need not end in one.
   if (!record_ended_) throw BadLine(record_.line, "a quote is opened and never closed");
 
-  record_.has_delimiter = record_.cells.size() > 1;
+  record_.width = record_.cells.size();
   while (!record_.cells.empty() && record_.cells.back().empty()) record_.cells.pop_back();
   return std::move(record_);
 }

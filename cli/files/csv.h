@@ -15,7 +15,7 @@ namespace rung::cli {
 struct CsvRecord {
   int64_t line = 0;                // Where it begins. A quoted cell may run over several.
   std::vector<std::string> cells;  // Up to the last that is not empty.
-  bool has_delimiter = false;
+  size_t width = 0;                // How many cells it has, empty ones included.
 };
 
 class CsvReader {

@@ -19,6 +19,16 @@ struct Header {
   LineReader start;
   char delimiter = ',';
   std::vector<std::string> titles;
+  size_t width = 0;
+
+  // Files that were joined repeat their header, each behind its own byte-order mark.
+  bool IsRepeatedBy(const std::vector<std::string>& cells) const {
+    if (cells.size() != titles.size()) return false;
+    if (!std::equal(cells.begin() + 1, cells.end(), titles.begin() + 1)) return false;
+    if (!cells[0].starts_with(kByteOrderMark)) return cells[0] == titles[0];
+    const std::string first = cells[0].substr(kByteOrderMark.size());
+    return first == titles[0] || first == '"' + titles[0] + '"';
+  }
 
   // A title that is spelled exactly so wins over those that only resemble it.
   std::vector<size_t> Matches(const std::string& name) const {
@@ -47,7 +57,8 @@ struct Header {
 
 Header ReadHeader(const LineReader& start, char delimiter) {
   try {
-    return {start, delimiter, CsvReader(start.Limited(kMaxHeaderBytes), delimiter).Next()->cells};
+    CsvRecord record = *CsvReader(start.Limited(kMaxHeaderBytes), delimiter).Next();
+    return {start, delimiter, std::move(record.cells), record.width};
   } catch (const Failure&) {
     return {start, delimiter};  // A title row need not be CSV.
   }
@@ -66,10 +77,14 @@ Failure MissingColumn(const Header& best, const ColumnNames& names) {
       has_member ? "--score-column, or score a point a row with --count" : "--member-column"));
 }
 
-// The first line that has the wanted columns, split in the way that gives it the most.
+// The first line that has the wanted columns, split in the way that gives it the most. A line of
+// one cell may be only a title, so it is the header only if no wider line will do.
 Header FindHeader(std::string_view text, const ColumnNames& names) {
   const auto fit = [&](const Header& header) {
     return std::tuple(header.Has(names.member) + header.Has(names.score), header.titles.size());
+  };
+  const auto will_do = [&](const Header& header) {
+    return header.Has(names.member) && (names.score.empty() || header.Has(names.score));
   };
   LineReader lines(text);
   Header best{lines};
@@ -78,21 +93,22 @@ Header FindHeader(std::string_view text, const ColumnNames& names) {
       Header header = ReadHeader(lines, delimiter);
       if (fit(header) > fit(best)) best = std::move(header);
     }
-    if (best.Has(names.member) && (names.score.empty() || best.Has(names.score))) return best;
+    if (will_do(best) && best.titles.size() > 1) break;
   }
-  throw MissingColumn(best, names);
+  if (!will_do(best)) throw MissingColumn(best, names);
+  return best;
 }
 
 // Which cell of a record holds what.
 class CsvLayout {
  public:
   CsvLayout(Header header, const ColumnNames& names)
-      : header_(std::move(header)), member_(header_.Find(names.member)) {
+      : header_(std::move(header)), member_(Use(names.member)) {
     if (names.score.empty()) return;
-    score_ = header_.Find(names.score);
-    rank_ = header_.Find(kRankColumn);
-    metadata_ = header_.Find(kMetadataColumn);
-    while (const auto column = header_.Find(TiebreakerColumn(tiebreakers_.size()))) {
+    score_ = Use(names.score);
+    rank_ = Use(kRankColumn);
+    metadata_ = Use(kMetadataColumn);
+    while (const auto column = Use(TiebreakerColumn(tiebreakers_.size()))) {
       tiebreakers_.push_back(*column);
     }
   }
@@ -100,20 +116,31 @@ class CsvLayout {
   void ForEachRow(const std::function<void(TextRow)>& visit) const {
     CsvReader reader(header_.start, header_.delimiter);
     while (const std::optional<CsvRecord> record = reader.Next()) {
-      // Files that were joined repeat their header.
-      if (!record->cells.empty() && record->cells != header_.titles) visit(ToRow(*record));
+      if (!record->cells.empty() && !header_.IsRepeatedBy(record->cells)) visit(ToRow(*record));
     }
   }
 
  private:
+  std::optional<size_t> Use(const std::string& name) {
+    const std::optional<size_t> column = header_.Find(name);
+    if (column) used_width_ = std::max(used_width_, *column + 1);
+    return column;
+  }
+
+  // A bare delimiter in a value pushes the cells after it along, perhaps only into empty ones.
+  bool MayBeShifted(const CsvRecord& record) const {
+    return record.cells.size() >
+           (record.width > header_.width ? used_width_ : header_.titles.size());
+  }
+
   TextRow ToRow(const CsvRecord& record) const {
-    if (record.cells.size() > header_.titles.size()) {
+    if (MayBeShifted(record)) {
       throw BadLine(record.line,
                     absl::StrFormat("the row has %d cells and the header has %d. Name every "
                                     "column, and put quotes around a value that holds \"%c\".",
-                                    record.cells.size(), header_.titles.size(), header_.delimiter));
+                                    record.width, header_.titles.size(), header_.delimiter));
     }
-    if (!record.has_delimiter && header_.titles.size() > 1) {  // A footnote, say.
+    if (record.width == 1 && header_.titles.size() > 1) {  // A footnote, say.
       throw BadLine(record.line, absl::StrFormat("%s is one cell, and the header has %d",
                                                  Quoted(record.cells[0]), header_.titles.size()));
     }
@@ -122,14 +149,15 @@ class CsvLayout {
     };
     TextRow row{.line = record.line,
                 .member = std::string(CellText(cell(member_))),
-                .score = cell(score_),
-                .rank = cell(rank_),
+                .score = {cell(score_)},
+                .rank = {cell(rank_)},
                 .metadata = std::string(CellText(cell(metadata_)))};
-    for (const size_t column : tiebreakers_) row.tiebreakers.push_back(cell(column));
+    for (const size_t column : tiebreakers_) row.tiebreakers.push_back({cell(column)});
     return row;
   }
 
   Header header_;
+  size_t used_width_ = 0;  // Up to the last column that is read.
   std::optional<size_t> member_;
   std::optional<size_t> score_;
   std::optional<size_t> rank_;

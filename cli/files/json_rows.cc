@@ -3,7 +3,10 @@
 
 #include <cmath>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
 #include "cli/files/lines.h"
 #include "cli/files/rows.h"
 #include "cli/text/values.h"
@@ -15,7 +18,7 @@ using google::protobuf::Value;
 
 class JsonLine {
  public:
-  JsonLine(std::string_view text, int64_t line) : line_(line) {
+  JsonLine(std::string_view text, int64_t line) : text_(text), line_(line) {
     if (!google::protobuf::util::JsonStringToMessage({text.data(), text.size()}, &object_).ok()) {
       throw BadLine(line, "this is not a JSON object. Write one whole object on each line.");
     }
@@ -24,11 +27,11 @@ class JsonLine {
   TextRow ToRow(const ColumnNames& names) const {
     TextRow row{.line = line_, .member = ExactText(Require(names.member, "--member-column"))};
     if (names.score.empty()) return row;
-    row.score = Text(Require(names.score, "--score-column"));
-    row.rank = Text(Optional("rank"));
+    row.score = Score(Require(names.score, "--score-column"));
+    row.rank = {Text(Optional("rank")), Optional("rank").has_number_value()};
     row.metadata = Text(Optional("metadata"));
     for (const Value& value : Optional("tiebreakers").list_value().values()) {
-      row.tiebreakers.push_back(ExactText(value));
+      row.tiebreakers.push_back({ExactText(value), value.has_number_value()});
     }
     return row;
   }
@@ -55,6 +58,19 @@ class JsonLine {
     return value.has_number_value() ? FormatScore(value.number_value()) : value.string_value();
   }
 
+  // A whole number that the parser may have rounded is taken as written, so that this gets noticed.
+  NumberCell Score(const Value& value) const {
+    if (std::abs(value.number_value()) < 0x1p53) return {Text(value), value.has_number_value()};
+    for (absl::string_view rest : absl::StrSplit(std::string(text_), ':')) {
+      rest = absl::StripAsciiWhitespace(rest.substr(0, rest.find_first_of(",}")));
+      double number = 0;
+      if (absl::SimpleAtod(rest, &number) && number == value.number_value()) {
+        return {{rest.data(), rest.size()}, true};
+      }
+    }
+    return {Text(value), true};
+  }
+
   // For ids and tiebreakers. A JSON number is read as a double, which may already have rounded it.
   std::string ExactText(const Value& value) const {
     if (std::abs(value.number_value()) >= 0x1p53) {
@@ -64,6 +80,7 @@ class JsonLine {
   }
 
   google::protobuf::Struct object_;
+  std::string_view text_;
   int64_t line_;
 };
 

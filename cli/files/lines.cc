@@ -39,7 +39,6 @@ std::string_view RequireUtf8(std::string_view bytes) {
     throw BadLine(lines.number() - 1,
                   "the file is not UTF-8 text. Save it as UTF-8 (in Excel: \"CSV UTF-8\").");
   }
-  constexpr std::string_view kByteOrderMark = "\ufeff";
   return bytes.substr(bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
 }
 

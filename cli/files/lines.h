@@ -9,6 +9,8 @@
 
 namespace rung::cli {
 
+inline constexpr std::string_view kByteOrderMark = "\ufeff";
+
 // Lines end in LF, CRLF or CR. The text must outlive the reader. A copy reads on independently.
 class LineReader {
  public:

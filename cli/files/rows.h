@@ -25,13 +25,18 @@ struct ColumnNames {
   std::string score = kScoreColumn;  // Empty if only members are wanted.
 };
 
+struct NumberCell {
+  std::string text;
+  bool is_plain = false;  // A JSON number: it has a decimal point, whatever the file's mark is.
+};
+
 // A cell that the row lacks is empty.
 struct TextRow {
   int64_t line = 0;
   std::string member;
-  std::string score;
-  std::string rank;
-  std::vector<std::string> tiebreakers;
+  NumberCell score;
+  NumberCell rank;
+  std::vector<NumberCell> tiebreakers;
   std::string metadata;  // Base64.
 };
 

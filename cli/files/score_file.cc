@@ -26,16 +26,23 @@ RowSource OpenRows(std::string_view text, const ColumnNames& names) {
 DecimalMark FindDecimalMark(const RowSource& source) {
   DecimalMarkFinder finder(source.plain_is_point);
   source.for_each([&](const TextRow& row) {
-    finder.See(row.score, row.line);
-    for (const std::string& tiebreaker : row.tiebreakers) finder.See(tiebreaker, row.line);
+    const auto see = [&](const NumberCell& cell) {
+      if (!cell.is_plain) finder.See(cell.text, row.line);
+    };
+    see(row.score);
+    std::ranges::for_each(row.tiebreakers, see);
   });
   return finder.Decide();
 }
 
-std::string RequireNumber(const std::string& cell, std::string_view what, DecimalMark mark) {
-  if (cell.empty()) throw Failure(absl::StrFormat("the %s is empty", what));
-  if (std::optional<std::string> plain = PlainNumber(cell, mark)) return *std::move(plain);
-  throw Failure(absl::StrFormat("the %s %s is not a number such as %s", what, Quoted(cell),
+std::optional<std::string> NumberIn(const NumberCell& cell, DecimalMark mark) {
+  return PlainNumber(cell.text, cell.is_plain ? DecimalMark::kPoint : mark);
+}
+
+std::string RequireNumber(const NumberCell& cell, std::string_view what, DecimalMark mark) {
+  if (cell.text.empty()) throw Failure(absl::StrFormat("the %s is empty", what));
+  if (std::optional<std::string> plain = NumberIn(cell, mark)) return *std::move(plain);
+  throw Failure(absl::StrFormat("the %s %s is not a number such as %s", what, Quoted(cell.text),
                                 mark == DecimalMark::kPoint ? "1234.5" : "1234,5"));
 }
 
@@ -45,35 +52,55 @@ ScoreRow ToScoreRow(TextRow text, bool scored, DecimalMark mark) {
   if (!scored) return row;
 
   row.score = ParseScore(RequireNumber(text.score, "score", mark));
-  if (std::isinf(row.score)) throw Failure("the score " + Quoted(text.score) + " is too large");
-  for (const std::string& cell : text.tiebreakers) {
+  if (std::isinf(row.score))
+    throw Failure("the score " + Quoted(text.score.text) + " is too large");
+  for (const NumberCell& cell : text.tiebreakers) {
     row.tiebreakers.push_back(ParseInteger(RequireNumber(cell, "tiebreaker", mark)));
   }
   if (!absl::Base64Unescape(text.metadata, &row.metadata)) {
     throw Failure("the metadata " + Quoted(text.metadata) + " is not base64");
   }
   // A rank is only a hint, so one such as "T3" is no error.
-  const std::string rank = PlainNumber(text.rank, mark).value_or("");
+  const std::string rank = NumberIn(text.rank, mark).value_or("");
   if (!absl::SimpleAtoi(rank, &row.rank) || row.rank < 0) row.rank = 0;
   return row;
 }
 
-// A spreadsheet's closing sum would otherwise win the board. An exported member has a rank.
-void RefuseTotalRow(const std::vector<ScoreRow>& rows, bool scored) {
-  if (rows.size() < 2) return;
-  const ScoreRow& last = rows.back();
-  if (last.rank > 0 && last.rank <= std::ssize(rows)) return;
-  const std::string label = FoldCase(last.member);
-  const bool is_labelled = absl::StrContains(label, "total") || absl::StartsWith(label, "sum") ||
-                           absl::StartsWith(label, "gesamt");
+// Exactly, or as rounded for display.
+bool ShowsSum(double shown, double sum) {
+  return shown == std::round(sum) || std::abs(shown - sum) <= 0.01 * std::abs(sum);
+}
+
+// Whether rows[index] sums the rows above it, leaving out any that follow `footer` (an average,
+// say).
+bool IsTotalRow(const std::vector<ScoreRow>& rows, size_t index, size_t footer, bool scored) {
+  const ScoreRow& row = rows[index];
+  if (row.rank > 0 && row.rank <= std::ssize(rows)) return false;  // An exported member has one.
+  const std::string label = FoldCase(row.member);
+  if (!scored) return label == "total";
+  if (!absl::StrContains(label, "total") && !absl::StartsWith(label, "sum") &&
+      !absl::StartsWith(label, "gesamt")) {
+    return false;
+  }
   double sum = 0;
-  for (size_t i = 0; i + 1 < rows.size(); ++i) sum += rows[i].score;
-  const bool is_total =
-      scored ? is_labelled && std::abs(last.score - sum) <= 1e-6 * std::abs(sum) : label == "total";
-  if (!is_total) return;
-  throw BadLine(last.line, Quoted(last.member) +
-                               " looks like the total of the rows above it. "
-                               "Delete the row or, if it is a member, move it up.");
+  for (size_t summed = 1; summed <= index; ++summed) {
+    sum += rows[summed - 1].score;
+    const bool could_end_here = summed == index || summed >= std::max<size_t>(footer, 2);
+    if (could_end_here && ShowsSum(row.score, sum)) return true;
+  }
+  return false;
+}
+
+// A spreadsheet's closing sum would otherwise win the board.
+void RefuseTotalRow(const std::vector<ScoreRow>& rows, bool scored) {
+  constexpr size_t kMaxFooterRows = 6;
+  const size_t footer = rows.size() - std::min(rows.size(), kMaxFooterRows);
+  for (size_t i = std::max<size_t>(footer, 1); i < rows.size(); ++i) {
+    if (!IsTotalRow(rows, i, footer, scored)) continue;
+    throw BadLine(rows[i].line, Quoted(rows[i].member) +
+                                    " looks like the total of the rows above it. Delete such rows "
+                                    "or, if it is a member, move it to the top.");
+  }
 }
 
 }  // namespace

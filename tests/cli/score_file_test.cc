@@ -43,6 +43,8 @@ TEST(ScoreFileTest, EverySavedFormGivesTheSameScores) {
            "\n\nmember,score\n\nmia,1200.5\n,\n  \nJosé,-3\n\n",
            "member,score,\"two\nlines\"\nmia,1200.5,\"a\nb\"\nJosé,-3\n",
            "member,score\nmia,1200.5\nmember,score\nJosé,-3\n",
+           "\ufeffmember,score\nmia,1200.5\n\ufeff\"member\",\"score\"\nJosé,-3\n",
+           "member,score,note\nmia,1200.5,,\nJosé,-3,,\n",
            "{\"member\":\"mia\",\"score\":1200.5}\r\n\n{\"Score\":\"-3\",\"Member\":"
            "\"Jos\\u00e9\"}",
        }) {
@@ -87,6 +89,12 @@ TEST(ScoreFileTest, ABadFileIsRefusedWithItsLineAndCause) {
            {"member,score\na,0.1\nb,0.2\nGrand Total,0.3\n",
             "line 4: \"Grand Total\" looks like the total"},
            {"[\n{\"member\":\"a\",\"score\":1}]", "line 1: this is not a JSON object"},
+           {"member,score,note\nmia,1,234,\nzoe,900,\n", "line 2: the row has 4 cells"},
+           {"member,score\na,1\nb,2\nTotal,3\nAverage,1.5\n", "line 4: \"Total\" looks like"},
+           {"member,score\na,1\nb,2\nAverage,1.5\nTotal,3\n", "line 5: \"Total\" looks like"},
+           {"member,score\na,1.25\nb,2.5\nTotal,4\n", "line 4: \"Total\" looks like"},
+           {"member,score\na,1.25\nb,20.51\nTotal,21.8\n", "line 4: \"Total\" looks like"},
+           {"{\"score\": 9007199254740993 ,\"member\":\"a\"}", "9007199254740993 would be rounded"},
            {"member,score\n,1\n", "line 2: the member is empty"},
            {"member,score\nmia,12,5\n", "line 2: the row has 3 cells and the header has 2"},
            {"member;score\na;1.5\nb;2,5\n", "line 3: the file mixes decimal points"},
@@ -136,6 +144,30 @@ TEST(ScoreFileTest, RanksSavedAsFractionsStillShowTheOrder) {
 TEST(ScoreFileTest, WithoutAScoreColumnEachRowIsOnePoint) {
   EXPECT_THAT(Read("day;TORSCHÜTZE NAME;score\n1;mia;2-1\n2;mia;0-0\n", {"Torschütze_name", ""}),
               ElementsAre(Pair("mia", 1), Pair("mia", 1)));
+}
+
+TEST(ScoreFileTest, WhenCountingNeitherATitleNorARepeatedHeaderIsScored) {
+  for (const char* text : {"Scorer\nscorer,day\nmia,1\nmia,2\n", "scorer\nmia\nmia\n",
+                           "\ufeffscorer,day\nmia,1\n\ufeffscorer,day\nmia,2\n"}) {
+    EXPECT_THAT(Read(text, {"scorer", ""}), ElementsAre(Pair("mia", 1), Pair("mia", 1))) << text;
+  }
+}
+
+TEST(ScoreFileTest, AJsonNumberHasADecimalPointWhateverTheStringsHave) {
+  constexpr std::string_view kText = R"({"member":"a","score":1.234}
+{"member":"b","score":"2,5"})";
+  EXPECT_THAT(Read(kText), ElementsAre(Pair("a", 1.234), Pair("b", 2.5)));
+  EXPECT_EQ(Read(kText, {}, DecimalMark::kComma)[0].second, 1.234);
+}
+
+TEST(ScoreFileTest, OnlyRanksThatArePlacesShowTheOrder) {
+  const auto order = [](const std::string& rows) {
+    return SettingsImpliedBy(ReadScores("member,score,rank\n" + rows, {}, std::nullopt)).order();
+  };
+  EXPECT_EQ(order("a,900,40\nb,300,7\nc,10,1\n"), v1::ORDER_UNSPECIFIED);
+  EXPECT_EQ(order("a,900,2\nb,800,2\nc,20,1\nd,10,1\n"), v1::ORDER_UNSPECIFIED);
+  EXPECT_EQ(order("a,60,101\nb,61,102\nc,61,102\nd,70,104\n"), v1::ORDER_ASCENDING);
+  EXPECT_EQ(order("a,60,1\nb,61,2\nc,62,T3\nd,62,T3\ne,70,5\n"), v1::ORDER_ASCENDING);
 }
 
 TEST(ScoreFileTest, AnExportedNameIsNeverAFormula) {

@@ -116,6 +116,19 @@ def test_a_dry_run_writes_nothing(server):
     assert reply(server, "boards")["boards"] == []
 
 
+def test_a_dry_run_refuses_a_closed_season(server):
+    server.boards.CreateBoard(pb.CreateBoardRequest(board={"name": "cup", "seasons": {}}))
+    server.boards.CloseSeason(pb.CloseSeasonRequest(board="cup"))
+    command = ["import", "cup", "-", "--dry-run", "--season", "previous"]
+    assert "season 1 is closed" in failure(server, 1, *command, input="member,score\nmia,1\n")
+
+
+def test_ranks_show_the_order_however_the_score_column_is_spelled(server):
+    text = "Member,Score,Rank\nmia,61,1\nzoe,70,2\n"
+    server.cli("import", "laps", "-", "--score-column", "Score", input=text)
+    assert scores(server, "laps") == [("mia", 61), ("zoe", 70)]
+
+
 def test_long_names_are_sent_in_calls_that_fit(server):
     text = "member,score\n" + "".join(f"{i:x>65536},{i}\n" for i in range(100))
     server.cli("import", "arena", "-", input=text)
