@@ -1,3 +1,3 @@
 if(RUNG_TESTS)
-  rung_program(empty_server SOURCES *.cc LINK PkgConfig::grpc PkgConfig::jemalloc)
+  rung_program(empty_server SOURCES *.cc LINK absl::synchronization PkgConfig::grpc PkgConfig::jemalloc)
 endif()

@@ -6,6 +6,8 @@
 #include <grpcpp/support/async_unary_call.h>
 #include <grpcpp/support/byte_buffer.h>
 
+#include "absl/synchronization/mutex.h"
+
 namespace {
 
 struct EmptyService : grpc::Service {
@@ -32,6 +34,7 @@ struct EmptyCall {
 
 int main(int argc, char** argv) {
   if (argc != 2) return 2;
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);  // As in rungd.
   EmptyService service;
   grpc::ServerBuilder builder;
   builder.AddListeningPort(argv[1], grpc::InsecureServerCredentials());

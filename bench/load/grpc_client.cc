@@ -15,65 +15,108 @@ namespace {
 using google::protobuf::Arena;
 using google::protobuf::MessageLite;
 
-// A batch of one is the plain unary call; a larger one is BatchService.Execute.
+// A batch of one is the plain unary call. For larger ones, each slot has a BatchService.Pipeline.
 class GrpcClient final : public Client {
  public:
   explicit GrpcClient(const Options& options)
-      : options_(options), workload_(options), calls_(options.in_flight) {
+      : options_(options), workload_(options), slots_(options.in_flight) {
     grpc::ChannelArguments own_connection;
     own_connection.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
     for (int i = 0; i < options.connections; ++i) {
       stubs_.emplace_back(options.credentials.OpenChannel(options.server, own_connection));
     }
+    for (int slot = 0; options.batch > 1 && slot < options.in_flight; ++slot) OpenPipeline(slot);
   }
 
-  void Send(int slot, int operations) override {
-    Call& call = *(calls_[slot] = std::make_unique<Call>());
-    call.slot = slot;
-    options_.credentials.Sign(call.context);
-    call.request = Arena::CreateMessage<v1::ExecuteRequest>(&call.arena);
-    call.response = Arena::CreateMessage<v1::ExecuteResponse>(&call.arena);
-    for (int i = 0; i < operations; ++i) Fill(*call.request->add_operations());
-    const auto [path, request, response] = Route(call);
-    call.reader =
-        stubs_[slot % stubs_.size()].PrepareUnaryCall(&call.context, path, *request, &queue_);
-    call.reader->StartCall();
-    call.reader->Finish(response, &call.status, &call);
+  void Send(int index, int operations) override {
+    Slot& slot = slots_[index];
+    slot.arena.Reset();
+    slot.request = Arena::CreateMessage<v1::PipelineRequest>(&slot.arena);
+    slot.response = Arena::CreateMessage<v1::PipelineResponse>(&slot.arena);
+    for (int i = 0; i < operations; ++i) Fill(*slot.request->add_operations());
+    if (slot.pipeline == nullptr) return CallUnary(index);
+    slot.events_to_come = 2;
+    slot.pipeline->Write(*slot.request, &slot);
+    slot.pipeline->Read(slot.response, &slot);
   }
 
   std::optional<int> Receive(Clock::time_point deadline) override {
     const std::chrono::nanoseconds wait = deadline - Clock::now();
-    void* tag = nullptr;
-    bool ok = false;
     // gRPC's deadlines are good to a millisecond, so a shorter wait has to spin.
     const bool spin = wait < std::chrono::milliseconds(2);
-    const gpr_timespec until = spin ? gpr_time_0(GPR_CLOCK_MONOTONIC)
-                                    : gpr_time_from_nanos(wait.count() / 2, GPR_TIMESPAN);
-    if (queue_.AsyncNext(&tag, &ok, until) != grpc::CompletionQueue::GOT_EVENT) return std::nullopt;
-    const Call& call = *static_cast<Call*>(tag);
-    Expect(call.status.ok(), call.status.error_message());
-    Expect(call.response->results_size() == call.request->operations_size(), "results are missing");
-    for (int i = 0; i < call.request->operations_size(); ++i) {
-      Check(call.request->operations(i), call.response->results(i));
+    Slot* slot = Await(spin ? gpr_time_0(GPR_CLOCK_MONOTONIC)
+                            : gpr_time_from_nanos(wait.count() / 2, GPR_TIMESPAN));
+    if (slot == nullptr) return std::nullopt;
+    Expect(!slot->response->has_error(), slot->response->error().message());
+    Expect(slot->response->results_size() == slot->request->operations_size(),
+           "results are missing");
+    for (int i = 0; i < slot->request->operations_size(); ++i) {
+      Check(slot->request->operations(i), slot->response->results(i));
     }
-    return call.slot;
+    return slot - slots_.data();
   }
 
  private:
-  struct Call {
-    int slot = 0;
+  struct Slot {
     Arena arena;
-    v1::ExecuteRequest* request = nullptr;
-    v1::ExecuteResponse* response = nullptr;
-    grpc::ClientContext context;
+    v1::PipelineRequest* request = nullptr;
+    v1::PipelineResponse* response = nullptr;
+    std::optional<grpc::ClientContext> context;
+    std::unique_ptr<grpc::ClientAsyncReaderWriter<MessageLite, MessageLite>> pipeline;
     grpc::Status status;
-    std::unique_ptr<grpc::ClientAsyncResponseReader<MessageLite>> reader;
+    int events_to_come = 0;
+    bool broken = false;
   };
-  struct Wire {
-    std::string path;
-    const MessageLite* request;
-    MessageLite* response;
-  };
+
+  grpc::ClientContext* NewContext(int index) {
+    grpc::ClientContext& context = slots_[index].context.emplace();
+    slots_[index].events_to_come = 1;
+    options_.credentials.Sign(context);
+    return &context;
+  }
+
+  void OpenPipeline(int index) {
+    Slot& slot = slots_[index];
+    slot.pipeline = stubs_[index % stubs_.size()].PrepareCall(
+        NewContext(index), "/rung.v1.BatchService/Pipeline", &queue_);
+    slot.pipeline->StartCall(&slot);
+    while (Await(gpr_inf_future(GPR_CLOCK_MONOTONIC)) == nullptr) {
+    }
+  }
+
+  void CallUnary(int index) {
+    Slot& slot = slots_[index];
+    const auto call = [&](const char* path, const MessageLite& request, MessageLite* response) {
+      const auto reader =
+          stubs_[index % stubs_.size()].PrepareUnaryCall(NewContext(index), path, request, &queue_);
+      reader->StartCall();
+      reader->Finish(response, &slot.status, &slot);
+    };
+    const v1::Operation& lone = slot.request->operations(0);
+    v1::Result& result = *slot.response->add_results();
+    if (lone.has_top_n()) {
+      call("/rung.v1.LeaderboardService/TopN", lone.top_n(), result.mutable_top_n());
+    } else if (lone.has_rank()) {
+      call("/rung.v1.LeaderboardService/Rank", lone.rank(), result.mutable_rank());
+    } else {
+      call("/rung.v1.LeaderboardService/AddScore", lone.add_score(), result.mutable_add_score());
+    }
+  }
+
+  // Takes one event, and returns its slot if that has no more to come.
+  Slot* Await(gpr_timespec until) {
+    void* tag = nullptr;
+    bool ok = false;
+    if (queue_.AsyncNext(&tag, &ok, until) != grpc::CompletionQueue::GOT_EVENT) return nullptr;
+    Slot& slot = *static_cast<Slot*>(tag);
+    if (!ok && !std::exchange(slot.broken, true)) {
+      ++slot.events_to_come;
+      slot.pipeline->Finish(&slot.status, &slot);
+    }
+    if (--slot.events_to_come > 0) return nullptr;
+    Expect(slot.status.ok() && !slot.broken, slot.status.error_message());
+    return &slot;
+  }
 
   void Fill(v1::Operation& operation) {
     if (options_.work == Work::kTop) {
@@ -89,16 +132,6 @@ class GrpcClient final : public Client {
       request.set_score(static_cast<double>(workload_.NextScore()));
       request.set_mode(v1::SCORE_MODE_SET);
     }
-  }
-
-  Wire Route(const Call& call) const {
-    if (options_.batch > 1) return {"/rung.v1.BatchService/Execute", call.request, call.response};
-    const std::string service = "/rung.v1.LeaderboardService/";
-    const v1::Operation& lone = call.request->operations(0);
-    v1::Result& result = *call.response->add_results();
-    if (lone.has_top_n()) return {service + "TopN", &lone.top_n(), result.mutable_top_n()};
-    if (lone.has_rank()) return {service + "Rank", &lone.rank(), result.mutable_rank()};
-    return {service + "AddScore", &lone.add_score(), result.mutable_add_score()};
   }
 
   void Check(const v1::Operation& operation, const v1::Result& result) const {
@@ -124,7 +157,7 @@ class GrpcClient final : public Client {
   Workload workload_;
   grpc::CompletionQueue queue_;
   std::deque<grpc::TemplatedGenericStub<MessageLite, MessageLite>> stubs_;
-  std::vector<std::unique_ptr<Call>> calls_;
+  std::vector<Slot> slots_;
 };
 
 }  // namespace

@@ -91,8 +91,9 @@ int main(int argc, char** argv) {
     std::signal(SIGINT, SIG_DFL);
   });
   try {
-    const auto client = options.redis ? ConnectRedis(options) : ConnectGrpc(options);
-    rung::bench::Print(Run(*client, options, interrupted), json);
+    // Never destroyed: after an error, gRPC still has calls in flight that point into it.
+    auto& client = *(options.redis ? ConnectRedis(options) : ConnectGrpc(options)).release();
+    rung::bench::Print(Run(client, options, interrupted), json);
   } catch (const std::exception& error) {
     absl::FPrintF(stderr, "rung-bench: %s: %s\n", options.server, error.what());
     return 1;

@@ -78,12 +78,13 @@ absl::Status Exchange::DecodeWait(const Message& request) {
 }
 
 void Exchange::Encode() {
-  Message& response = *method_.response_prototype->New(&arena_);
-  if (absl::Status status = plan_->Encode([&]() -> Message& { return response; }); !status.ok()) {
+  if (absl::Status status = plan_->status(); !status.ok()) {
     reply_ = std::move(status);
-  } else {
-    reply_ = response.SerializeAsString();
+    return;
   }
+  WireWriter out;
+  plan_->Encode(out, arena_);
+  reply_ = std::move(out).Finish();
 }
 
 std::optional<std::string_view> Exchange::FirstReply() {

@@ -27,7 +27,6 @@ Method& MethodTable::Add(const Message& request, const Message& response) {
   return methods_.emplace_back(Method{
       .descriptor = method,
       .request_prototype = &request,
-      .response_prototype = &response,
       .request_id = fields->FindFieldByName("request_id"),
       .wait = fields->FindFieldByName("wait"),
       .metrics = &metrics_.AddMethod(method->service()->name() + "/" + method->name()),

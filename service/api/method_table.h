@@ -13,6 +13,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/status.h"
+#include "service/api/wire_writer.h"
 #include "service/engine/engine.h"
 #include "service/engine/operation.h"
 #include "service/metrics/metrics.h"
@@ -31,15 +32,15 @@ class Plan {
   virtual ~Plan() = default;
 
   virtual std::span<Operation* const> operations() const = 0;
-  // Call once. `response` is asked for only if there is one to give.
-  virtual absl::Status Encode(absl::FunctionRef<Message&()> response) = 0;
+  // Once they have run: whether there is a response, and its fields. Call Encode at most once.
+  virtual absl::Status status() const = 0;
+  virtual void Encode(WireWriter& out, Arena& scratch) = 0;
 };
 
 // One RPC. A unary one has `decode`. A streaming one has `open`, and may use `decode` too.
 struct Method {
   const google::protobuf::MethodDescriptor* descriptor;
   const Message* request_prototype;
-  const Message* response_prototype;
   // Fields of the request that mean the same in every RPC; null where it has none.
   const google::protobuf::FieldDescriptor* request_id;
   const google::protobuf::FieldDescriptor* wait;
@@ -57,7 +58,8 @@ struct Method {
 //   methods.AddUnary<v1::CountRequest, v1::CountResponse>(Decode, Encode);
 //
 // The request's type says which RPC that is. Its `request_id` and `wait` need no code. Decode may
-// take the request's Arena& as well, to keep what the command points to.
+// take the request's Arena& as well, to keep what the command points to. For the busiest
+// calls, Encode is a function of (const Result&, WireWriter&) instead.
 class MethodTable {
  public:
   MethodTable(Engine& engine, Metrics& metrics) : engine_(engine), metrics_(metrics) {}
@@ -98,10 +100,15 @@ class MethodTable {
     CommandPlan(C command, const Encoder& encode) : bound_(std::move(command)), encode_(encode) {}
 
     std::span<Operation* const> operations() const override { return {&operation_, 1}; }
-    absl::Status Encode(absl::FunctionRef<Message&()> response) override {
-      if (!bound_.result.ok()) return bound_.result.status();
-      encode_(*std::move(bound_.result), static_cast<Response&>(response()));
-      return absl::OkStatus();
+    absl::Status status() const override { return bound_.result.status(); }
+    void Encode(WireWriter& out, [[maybe_unused]] Arena& scratch) override {
+      if constexpr (std::is_invocable_v<Encoder, typename C::Result, Response&>) {
+        Response& response = *Arena::CreateMessage<Response>(&scratch);
+        encode_(*std::move(bound_.result), response);
+        out.Fields(response);
+      } else {
+        encode_(*bound_.result, out);
+      }
     }
 
    private:

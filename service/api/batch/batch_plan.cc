@@ -14,8 +14,8 @@ BatchRoutes::BatchRoutes(const MethodTable& methods) {
     by_field_number_.resize(std::max<size_t>(by_field_number_.size(), kind->number() + 1));
     for (const Method& method : methods.methods()) {
       if (method.descriptor->input_type() != kind->message_type()) continue;
-      by_field_number_[kind->number()] = {&method, kind,
-                                          v1::Result::descriptor()->FindFieldByName(kind->name())};
+      by_field_number_[kind->number()] = {
+          &method, kind, v1::Result::descriptor()->FindFieldByName(kind->name())->number()};
     }
   }
 }
@@ -48,19 +48,21 @@ absl::Status BatchPlan::Decode(const google::protobuf::RepeatedPtrField<v1::Oper
   return absl::OkStatus();
 }
 
-absl::Status BatchPlan::Encode(absl::FunctionRef<Message&()> response) {
-  const google::protobuf::Reflection& fields = *v1::Result::GetReflection();
-  Results& results = results_of_(response());
-  results.Reserve(static_cast<int>(items_.size()));
+void BatchPlan::Encode(WireWriter& out, Arena& scratch) {
+  constexpr int kResults = v1::ExecuteResponse::kResultsFieldNumber;
+  static_assert(kResults == v1::PipelineResponse::kResultsFieldNumber);
   for (const Item& item : items_) {
-    v1::Result& result = *results.Add();
-    const auto field = [&]() -> Message& {
-      return *fields.MutableMessage(&result, item.route->response);
-    };
-    const absl::Status status = item.plan.ok() ? (*item.plan)->Encode(field) : item.plan.status();
-    if (!status.ok()) SetError(status, *result.mutable_error());
+    out.Nested(kResults, [&] {
+      const absl::Status status = item.plan.ok() ? (*item.plan)->status() : item.plan.status();
+      if (status.ok()) {
+        out.Nested(item.route->result_field, [&] { (*item.plan)->Encode(out, scratch); });
+      } else {
+        v1::Result failed;
+        SetError(status, *failed.mutable_error());
+        out.Fields(failed);
+      }
+    });
   }
-  return absl::OkStatus();
 }
 
 }  // namespace rung::service

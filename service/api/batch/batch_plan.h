@@ -16,7 +16,7 @@ class BatchRoutes {
   struct Route {
     const Method* method = nullptr;
     const google::protobuf::FieldDescriptor* request;
-    const google::protobuf::FieldDescriptor* response;
+    int result_field;
   };
 
   explicit BatchRoutes(const MethodTable& methods);
@@ -31,16 +31,12 @@ class BatchRoutes {
 // The plans of a batch's operations, as one.
 class BatchPlan final : public Plan {
  public:
-  using Results = google::protobuf::RepeatedPtrField<v1::Result>;
-  using ResultsOf = Results& (*)(Message& response);
-
-  explicit BatchPlan(ResultsOf results_of) : results_of_(results_of) {}
-
   absl::Status Decode(const google::protobuf::RepeatedPtrField<v1::Operation>& operations,
                       const BatchRoutes& routes, Arena& arena);
 
   std::span<Operation* const> operations() const override { return operations_; }
-  absl::Status Encode(absl::FunctionRef<Message&()> response) override;
+  absl::Status status() const override { return absl::OkStatus(); }
+  void Encode(WireWriter& out, Arena& scratch) override;
 
  private:
   struct Item {
@@ -48,7 +44,6 @@ class BatchPlan final : public Plan {
     absl::StatusOr<Plan*> plan;
   };
 
-  ResultsOf results_of_;
   std::vector<Item> items_;
   std::vector<Operation*> operations_;
 };

@@ -13,9 +13,7 @@ Method& AddBatchMethod(MethodTable& methods) {
   Method& method = methods.Add<Request, Response>();
   method.decode = [routes = BatchRoutes(methods)](const Message& request,
                                                   Arena& arena) -> absl::StatusOr<Plan*> {
-    auto* plan = Arena::Create<BatchPlan>(&arena, [](Message& response) -> BatchPlan::Results& {
-      return *static_cast<Response&>(response).mutable_results();
-    });
+    auto* plan = Arena::Create<BatchPlan>(&arena);
     const auto& operations = static_cast<const Request&>(request).operations();
     RUNG_RETURN_IF_ERROR(plan->Decode(operations, routes, arena));
     return plan;

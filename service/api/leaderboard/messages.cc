@@ -58,13 +58,22 @@ void SetSettings(const BoardSettings& settings, v1::Board& out) {
   if (settings.seasons) SetSeasonSettings(*settings.seasons, *out.mutable_seasons());
 }
 
-void SetEntry(BoardEntry&& entry, v1::Entry& out) {
-  out.set_member(std::move(entry.member));
-  out.set_score(entry.score);
-  out.set_rank(entry.rank);
-  out.set_group_rank(entry.group_rank);
-  for (const int64_t tiebreaker : entry.tiebreakers) out.add_tiebreakers(tiebreaker);
-  if (!entry.metadata.empty()) out.set_metadata(std::move(entry.metadata));
+void WriteEntry(int field, const BoardEntry& entry, WireWriter& out) {
+  out.Nested(field, [&] {
+    out.Bytes(v1::Entry::kMemberFieldNumber, entry.member);
+    out.Double(v1::Entry::kScoreFieldNumber, entry.score);
+    out.Integer(v1::Entry::kRankFieldNumber, entry.rank);
+    out.Packed(v1::Entry::kTiebreakersFieldNumber, entry.tiebreakers);
+    out.Bytes(v1::Entry::kMetadataFieldNumber, entry.metadata);
+    out.Integer(v1::Entry::kGroupRankFieldNumber, entry.group_rank);
+  });
+}
+
+void WriteSeason(int field, const std::optional<SeasonInfo>& season, WireWriter& out) {
+  if (!season) return;
+  v1::Season message;
+  SetSeason(*season, message);
+  out.Nested(field, [&] { out.Fields(message); });
 }
 
 void SetSeason(const SeasonInfo& season, v1::Season& out) {

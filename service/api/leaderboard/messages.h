@@ -8,38 +8,36 @@
 #include "core/board/board_commands.h"
 #include "core/board/read_commands.h"
 #include "rung/v1/leaderboard.pb.h"
+#include "service/api/wire_writer.h"
 
 namespace rung::service {
 
 absl::StatusOr<BoardSettings> ToSettings(const v1::Board& board);
 void SetSettings(const BoardSettings& settings, v1::Board& out);
 
-void SetEntry(BoardEntry&& entry, v1::Entry& out);
 void SetSeason(const SeasonInfo& season, v1::Season& out);
+
+void WriteEntry(int field, const BoardEntry& entry, WireWriter& out);
+void WriteSeason(int field, const std::optional<SeasonInfo>& season, WireWriter& out);
 
 // The rest fill fields that have the same name in every response.
 
 template <typename Response>
-void SetSeasonIfAny(const std::optional<SeasonInfo>& season, Response& response) {
-  if (season) SetSeason(*season, *response.mutable_season());
-}
-
-template <typename Response>
-void SetEntryPage(EntryPage&& page, Response& response) {
-  response.mutable_entries()->Reserve(static_cast<int>(page.entries.size()));
-  for (BoardEntry& entry : page.entries) SetEntry(std::move(entry), *response.add_entries());
-  response.set_total(page.total);
-  SetSeasonIfAny(page.season, response);
-  if constexpr (requires { response.next_page_token(); }) {
-    response.set_next_page_token(std::move(page.next_page_token));
+void WriteEntryPage(const EntryPage& page, WireWriter& out) {
+  for (const BoardEntry& entry : page.entries)
+    WriteEntry(Response::kEntriesFieldNumber, entry, out);
+  out.Integer(Response::kTotalFieldNumber, page.total);
+  if constexpr (requires { Response::kNextPageTokenFieldNumber; }) {
+    out.Bytes(Response::kNextPageTokenFieldNumber, page.next_page_token);
   }
+  WriteSeason(Response::kSeasonFieldNumber, page.season, out);
 }
 
 template <typename Response>
 void SetBoard(const BoardSummary& board, Response& response) {
   response.mutable_board()->set_name(board.name);
   SetSettings(board.settings, *response.mutable_board());
-  SetSeasonIfAny(board.season, response);
+  if (board.season) SetSeason(*board.season, *response.mutable_season());
   if constexpr (requires { response.total(); }) response.set_total(board.total);
 }
 

@@ -36,12 +36,13 @@ absl::StatusOr<AddScore> DecodeScore(const v1::AddScoreRequest& request) {
   return add;
 }
 
-void EncodeScore(AddScore::Result&& result, v1::AddScoreResponse& response) {
-  SetEntry(std::move(result.entry), *response.mutable_entry());
-  response.set_changed(result.changed);
-  response.set_previous_rank(result.previous_rank);
-  response.set_hidden(result.hidden);
-  SetSeasonIfAny(result.season, response);
+void WriteScore(const AddScore::Result& result, WireWriter& out) {
+  using Response = v1::AddScoreResponse;
+  WriteEntry(Response::kEntryFieldNumber, result.entry, out);
+  out.Integer(Response::kChangedFieldNumber, result.changed);
+  out.Integer(Response::kPreviousRankFieldNumber, result.previous_rank);
+  WriteSeason(Response::kSeasonFieldNumber, result.season, out);
+  out.Integer(Response::kHiddenFieldNumber, result.hidden);
 }
 
 absl::StatusOr<AddScores> DecodeScores(const v1::AddScoresRequest& request) {
@@ -100,10 +101,12 @@ absl::StatusOr<UpdateBoard> DecodeUpdate(const v1::UpdateBoardRequest& request) 
 }
 
 void AddScoreMethods(MethodTable& methods) {
-  methods.AddUnary<v1::AddScoreRequest, v1::AddScoreResponse>(DecodeScore, EncodeScore);
+  methods.AddUnary<v1::AddScoreRequest, v1::AddScoreResponse>(DecodeScore, WriteScore);
   methods.AddUnary<v1::AddScoresRequest, v1::AddScoresResponse>(
-      DecodeScores, [](AddScores::Result&& results, v1::AddScoresResponse& response) {
-        for (auto& result : results) EncodeScore(std::move(result), *response.add_results());
+      DecodeScores, [](const AddScores::Result& results, WireWriter& out) {
+        for (const AddScore::Result& result : results) {
+          out.Nested(v1::AddScoresResponse::kResultsFieldNumber, [&] { WriteScore(result, out); });
+        }
       });
 }
 
@@ -112,29 +115,29 @@ void AddRankingMethods(MethodTable& methods) {
       [](const v1::TopNRequest& in) {
         return TopN{in.board(), in.n(), in.page_token(), in.start_rank(), in.season()};
       },
-      SetEntryPage<v1::TopNResponse>);
+      WriteEntryPage<v1::TopNResponse>);
   methods.AddUnary<v1::RankRequest, v1::RankResponse>(
       [](const v1::RankRequest& in) {
         return RankMember{in.board(), in.member(), in.season()};
       },
-      [](RankMember::Result&& result, v1::RankResponse& response) {
-        SetEntry(std::move(result.entry), *response.mutable_entry());
-        response.set_total(result.total);
-        response.set_percentile(result.percentile);
-        SetSeasonIfAny(result.season, response);
+      [](const RankMember::Result& result, WireWriter& out) {
+        WriteEntry(v1::RankResponse::kEntryFieldNumber, result.entry, out);
+        out.Integer(v1::RankResponse::kTotalFieldNumber, result.total);
+        out.Double(v1::RankResponse::kPercentileFieldNumber, result.percentile);
+        WriteSeason(v1::RankResponse::kSeasonFieldNumber, result.season, out);
       });
   methods.AddUnary<v1::AroundRequest, v1::AroundResponse>(
       [](const v1::AroundRequest& in) {
         return Around{in.board(), in.member(), in.n(), in.season()};
       },
-      SetEntryPage<v1::AroundResponse>);
+      WriteEntryPage<v1::AroundResponse>);
   methods.AddUnary<v1::RankAmongRequest, v1::RankAmongResponse>(
       [](const v1::RankAmongRequest& in) {
         return RankAmong{in.board(), {in.members().begin(), in.members().end()},
                          in.set(),   in.season(),
                          in.n(),     in.page_token()};
       },
-      SetEntryPage<v1::RankAmongResponse>);
+      WriteEntryPage<v1::RankAmongResponse>);
   methods.AddStream<WatchTop>();
 }
 
@@ -190,9 +193,9 @@ void AddModerationMethods(MethodTable& methods) {
       [](const v1::RemoveScoreRequest& in) {
         return RemoveScore{in.board(), in.member(), in.season()};
       },
-      [](RemoveScore::Result&& result, v1::RemoveScoreResponse& response) {
-        SetEntry(std::move(result.entry), *response.mutable_entry());
-        SetSeasonIfAny(result.season, response);
+      [](const RemoveScore::Result& result, WireWriter& out) {
+        WriteEntry(v1::RemoveScoreResponse::kEntryFieldNumber, result.entry, out);
+        WriteSeason(v1::RemoveScoreResponse::kSeasonFieldNumber, result.season, out);
       });
   const auto set_changed = [](bool changed, auto& response) { response.set_changed(changed); };
   methods.AddUnary<v1::HideMemberRequest, v1::HideMemberResponse>(

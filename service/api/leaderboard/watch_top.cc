@@ -40,10 +40,10 @@ void WatchTop::OnTop(absl::StatusOr<AwaitTop::Result> result) {
   if (!top || (sent_ && top->entries == sent_->entries && top->season == sent_->season)) {
     return Pause();
   }
-  sent_ = top;
-  v1::WatchTopNResponse response;
-  SetEntryPage(*std::move(top), response);
-  Write(response);
+  sent_ = std::move(top);
+  WireWriter out;
+  WriteEntryPage<ResponseMessage>(*sent_, out);
+  stream().Write(std::move(out).Finish());
 }
 
 void WatchTop::Pause() {
