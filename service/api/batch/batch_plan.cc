@@ -34,7 +34,7 @@ absl::Status BatchPlan::Decode(const google::protobuf::RepeatedPtrField<v1::Oper
   for (const v1::Operation& operation : operations) {
     const BatchRoutes::Route* route = routes.Find(operation);
     if (route == nullptr) {
-      items_.push_back({route, absl::InvalidArgumentError("the operation is empty or unknown")});
+      AddFailure(absl::InvalidArgumentError("the operation is empty or unknown"));
       continue;
     }
     const Message& request = fields.GetMessage(operation, route->request);
@@ -42,10 +42,22 @@ absl::Status BatchPlan::Decode(const google::protobuf::RepeatedPtrField<v1::Oper
       return absl::InvalidArgumentError(absl::StrFormat(
           "operations[%d] has a request_id; put it on the batch instead", items_.size()));
     }
-    const auto& plan = items_.emplace_back(Item{route, route->method->decode(request, arena)}).plan;
-    if (plan.ok()) operations_.push_back((*plan)->operations().front());
+    if (const absl::StatusOr<Plan*> plan = route->method->decode(request, arena); plan.ok()) {
+      items_.push_back({route, plan});
+      operations_.push_back((*plan)->operations().front());
+    } else {
+      AddFailure(plan.status());
+    }
   }
   return absl::OkStatus();
+}
+
+// The engine's reply budget never sees these errors, so their text has a small one of its own.
+void BatchPlan::AddFailure(const absl::Status& status) {
+  constexpr size_t kMostFailureTextBytes = 32 << 10;
+  failure_text_bytes_ += status.message().size();
+  const bool brief = failure_text_bytes_ > kMostFailureTextBytes;
+  items_.push_back({nullptr, brief ? absl::Status(status.code(), "malformed") : status});
 }
 
 void BatchPlan::Encode(WireWriter& out, Arena& scratch) {

@@ -44,6 +44,9 @@ class BatchPlan final : public Plan {
     absl::StatusOr<Plan*> plan;
   };
 
+  void AddFailure(const absl::Status& status);
+
+  size_t failure_text_bytes_ = 0;
   std::vector<Item> items_;
   std::vector<Operation*> operations_;
 };
