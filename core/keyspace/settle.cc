@@ -98,11 +98,9 @@ bool Keyspace::RunTimer() {
 }
 
 bool Keyspace::CatchUp(Value& value) {
-  // Even a value that is about to expire catches up: a season that ended first still pays out.
-  value.CatchUp();
-  if (!value.expires_ || expiries_.Get(value.id_) > now_.wall) return true;
-  Drop(value);
-  return false;
+  const bool expired = value.expires_ && expiries_.Get(value.id_) <= now_.wall;
+  expired ? Drop(value) : value.CatchUp();
+  return !expired;
 }
 
 void Keyspace::Resume() {

@@ -67,14 +67,22 @@ absl::StatusOr<CreateBoard> DecodeCreation(const v1::CreateBoardRequest& request
   return CreateBoard{request.board().name(), std::move(settings)};
 }
 
+// Leaves out `seasons` itself, which would reset the season settings that were not given.
+void AddSetFields(const std::string& prefix, const Message& message, FieldMask& mask) {
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  message.GetReflection()->ListFields(message, &fields);
+  for (const auto* field : fields) {
+    if (field->name() != "seasons") mask.add_paths(prefix + field->name());
+  }
+}
+
 absl::StatusOr<FieldMask> FieldsToUpdate(const v1::UpdateBoardRequest& request) {
   constexpr size_t kMaxPaths = 100;
   RUNG_RETURN_IF_ERROR(CheckCount("update_mask", request.update_mask().paths_size(), kMaxPaths));
   FieldMask mask = request.update_mask();
   if (mask.paths().empty()) {
-    std::vector<const google::protobuf::FieldDescriptor*> fields;
-    v1::Board::GetReflection()->ListFields(request.board(), &fields);
-    for (const auto* field : fields) mask.add_paths(field->name());
+    AddSetFields("", request.board(), mask);
+    AddSetFields("seasons.", request.board().seasons(), mask);
   }
   for (const std::string& path : mask.paths()) {
     if (!FieldMaskUtil::IsValidPath<v1::Board>(path)) {
@@ -94,6 +102,8 @@ absl::StatusOr<UpdateBoard> DecodeUpdate(const v1::UpdateBoardRequest& request) 
     replace.set_replace_repeated_fields(true);
     v1::Board board;
     SetSettings(present, board);
+    if (request.update_mask().paths().empty() && request.board().has_seasons())
+      board.mutable_seasons();
     FieldMaskUtil::MergeMessageTo(request.board(), mask, replace, &board);
     return ToSettings(board);
   };
