@@ -53,7 +53,7 @@ size_t CountedTree::bytes() const {
 
 CountedTree::Position CountedTree::PositionOf(Handle handle) const {
   TreeNode* leaf = LeafOf(handle);
-  leaf->Prefetch(width_);
+  leaf->Prefetch(0);
   return {leaf, RowOf(leaf, handle)};
 }
 
@@ -134,6 +134,7 @@ size_t CountedTree::Insert(Handle handle, const SortKey& key) {
 }
 
 void CountedTree::Erase(Position position) {
+  position.leaf->PrefetchKeys({position.row, position.leaf->size});
   position.leaf->CloseRows(position.row, 1);
   AddToAncestors(position.leaf, -1);
   if (position.leaf->size < kSparse) Refill(position.leaf);

@@ -109,11 +109,14 @@ void IndexedTree::Prefetch(std::span<const Probe> probes) {
     descend(probe, walk, 0);
   });
   pass([](const Probe&, const IndexedTree& self, Walk& walk) {
-    if (walk.handle) self.tree_.LeafOf(*walk.handle)->Prefetch(self.width());
+    if (walk.handle) self.tree_.LeafOf(*walk.handle)->Prefetch(0);
   });
-  pass([](const Probe&, const IndexedTree& self, Walk& walk) {
-    const TreeNode* parent = walk.handle ? self.tree_.LeafOf(*walk.handle)->parent : nullptr;
-    if (parent != nullptr) parent->Prefetch(0);
+  pass([](const Probe& probe, const IndexedTree& self, Walk& walk) {
+    if (!walk.handle) return;
+    const auto [leaf, row] = self.tree_.PositionOf(*walk.handle);
+    // A read takes one key. A move also closes the gap that it leaves.
+    leaf->PrefetchKeys({row, probe.new_word ? leaf->size : row + 1});
+    if (leaf->parent != nullptr) leaf->parent->Prefetch(0);
   });
 }
 

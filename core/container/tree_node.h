@@ -43,9 +43,10 @@ struct TreeNode {
   TreeNode*& child(int row) { return reinterpret_cast<TreeNode**>(column(width))[row]; }
 
   SortKey key(int row) {
-    SortKey key;
-    for (int word = 0; word < width; ++word) key[word] = column(word)[row];
-    return key;
+    // Spelled out, so that each word is written once and the key can stay in registers.
+    const auto word = [&](int index) { return index < width ? column(index)[row] : 0; };
+    static_assert(SortKey::kMaxWidth == 5);
+    return {word(0), word(1), word(2), word(3), word(4)};
   }
   void set_key(int row, const SortKey& key) {
     for (int word = 0; word < width; ++word) column(word)[row] = key[word];
@@ -100,6 +101,13 @@ struct TreeNode {
   void Prefetch(int columns) const {
     for (size_t offset = 0; offset < Bytes(columns, 0); offset += 64) {
       PrefetchLine(reinterpret_cast<const char*>(this) + offset);
+    }
+  }
+
+  void PrefetchKeys(Rows rows) {
+    for (int word = 0; word < width; ++word) {
+      for (int row = rows.begin; row < rows.end - 1; row += 8) PrefetchLine(column(word) + row);
+      PrefetchLine(column(word) + rows.end - 1);
     }
   }
 

@@ -298,12 +298,8 @@ def test_an_error_in_a_batch_stays_text_whatever_the_request_held(server):
 
 
 def test_an_update_without_a_mask_keeps_the_season_settings_it_does_not_give(server):
-    def update(**seasons):
-        request = pb.UpdateBoardRequest(board=dict(name="b", seasons=seasons))
-        return server.boards.UpdateBoard(request).board
-
-    server.boards.CreateBoard(pb.CreateBoardRequest(board=dict(name="b")))
-    assert update().HasField("seasons")
-    update(close_queue="payouts")
-    seasons = update(keep=20).seasons
+    create(server)
+    assert update(server, seasons={}).HasField("seasons")
+    update(server, seasons={"close_queue": "payouts"})
+    seasons = update(server, seasons={"keep": 20}).seasons
     assert (seasons.keep, seasons.close_queue) == (20, "payouts")
