@@ -69,8 +69,11 @@ CountedTree::Position CountedTree::Select(size_t rank) const {
 
 CountedTree::Position CountedTree::LowerBound(const SortKey& key, std::string_view member) const {
   for (TreeNode* node = root_;;) {
-    const int row = TreeNode::FirstFailing(
-        node->EqualRows(key), [&](int tied) { return StartsBelow(node, tied, key, member); });
+    auto [row, end] = node->EqualRows(key);
+    while (row < end) {
+      const int middle = (row + end) / 2;
+      StartsBelow(node, middle, key, member) ? row = middle + 1 : end = middle;
+    }
     if (node->leaf()) return {node, row};
     if (node->height == 1) node->child(row - 1)->Prefetch(width_);
     node = node->child(row - 1);

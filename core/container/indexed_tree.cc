@@ -90,8 +90,9 @@ void IndexedTree::Prefetch(std::span<const Probe> probes) {
   const auto descend = [](const Probe& probe, Walk& walk, int to_height) {
     while (probe.new_word && walk.descent->height > to_height) {
       TreeNode* node = walk.descent;
-      const auto below = [&](int row) { return node->column(0)[row] <= *probe.new_word; };
-      walk.descent = node->child(TreeNode::FirstFailing({1, node->size}, below) - 1);
+      const auto below = [&](uint64_t word) { return word <= *probe.new_word; };
+      walk.descent =
+          node->child(TreeNode::FirstFailing(node->column(0), {1, node->size}, below) - 1);
       if (node->height == to_height + 1) {
         return walk.descent->Prefetch(to_height == 0 ? node->width : 1);
       }

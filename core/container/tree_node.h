@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <new>
@@ -64,21 +65,24 @@ struct TreeNode {
     for (int word = 0; word < width; ++word) {
       const uint64_t* words = column(word);
       const uint64_t wanted = key[word];
-      rows.begin = FirstFailing(rows, [&](int row) { return words[row] < wanted; });
+      rows.begin = FirstFailing(words, rows, [&](uint64_t word) { return word < wanted; });
       if (rows.begin == rows.end || words[rows.begin] != wanted) return {rows.begin, rows.begin};
-      rows.end = FirstFailing(rows, [&](int row) { return words[row] == wanted; });
+      rows.end = FirstFailing(words, rows, [&](uint64_t word) { return word == wanted; });
     }
     return rows;
   }
 
-  // A binary search that compiles without branches, which would be mispredicted half the time.
+  // Finds the block of eight rows, and then the row. Unlike the six steps of a binary search, the
+  // comparisons of each round do not wait for one another, and none is a branch to mispredict.
   template <typename Test>
-  static int FirstFailing(Rows rows, Test test) {
-    int length = rows.end - rows.begin;
-    if (length == 0) return rows.begin;
-    int row = rows.begin;
-    for (; length > 1; length -= length / 2) row += length / 2 & -int{test(row + length / 2)};
-    return row + (test(row) ? 1 : 0);
+  static int FirstFailing(const uint64_t* words, Rows rows, Test test) {
+    if (rows.begin == rows.end) return rows.end;
+    const auto passes = [&](int row) { return test(words[std::min(row, rows.end - 1)]) ? 1 : 0; };
+    int block = rows.begin;
+    for (int i = 1; i < 8; ++i) block += 8 * passes(rows.begin + 8 * i - 1);
+    int row = block;
+    for (int i = 0; i < 7; ++i) row += passes(block + i);
+    return std::min(row, rows.end);
   }
 
   // Copies `count` rows of `from`, which may be this node, to `to_row` on.

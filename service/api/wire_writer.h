@@ -77,8 +77,13 @@ class WireWriter {
 
   uint8_t* At(size_t offset) { return reinterpret_cast<uint8_t*>(bytes_.data()) + offset; }
   uint8_t* Room(size_t bytes) {
-    if (size_ + bytes > bytes_.size()) bytes_.resize(std::max(size_ + bytes, 2 * size_) + 128);
+    if (size_ + bytes > bytes_.size()) [[unlikely]]
+      Grow(bytes);
     return At(size_);
+  }
+  // Kept apart, so that Room is small enough to be inlined.
+  [[gnu::noinline]] void Grow(size_t bytes) {
+    bytes_.resize(std::max(size_ + bytes, 2 * size_) + 128);
   }
   void Keep(const uint8_t* end) { size_ = end - At(0); }
 
