@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 import grpc
+import pytest
 from harness import BUILD, refused, wait_until
 from resp.resp_client import Error, encode
 from rung.v1 import admin_pb2, batch_pb2, key_pb2, queue_pb2, set_pb2
@@ -119,7 +120,7 @@ def test_a_flood_under_a_256_mib_cap_is_refused_without_a_crash_or_a_loss(start)
     redis = server.redis()
     assert redis("SCARD", "large") == 32
     wait_until(lambda: succeeds(lambda: redis("SMEMBERS", "large")), "stalled clients to go")
-    assert any(call.done() for call in stalled)
+    assert any(not succeeds(call.next) for call in stalled)
     peak = peak_memory(server)
     print(f"{len(written)} MiB written; the peak was {peak // MIB} MiB")
     assert SANITIZED or peak < 2 * 256 * MIB
@@ -162,6 +163,19 @@ def test_streams_and_waiters_are_limited(start):
     assert "--max-waiters" in server.redis()("BZPOPMIN", "z", 0).text
     with refused(EXHAUSTED, "--max-waiters"):
         server.queues.PopDue(queue_pb2.PopDueRequest(queues=["q"], wait={"seconds": 30}))
+
+
+def test_calls_whose_replies_are_not_taken_make_way_for_others(start):
+    server = start("--max-waiters", 1)  # And so 1,002 calls.
+    server.sets.Add(set_pb2.SetServiceAddRequest(key="s", members=[b"a" * 50_000, b"b" * 50_000]))
+    members = server.client(options=NEVER_READS).unary_stream("/rung.v1.SetService/Members")
+    read = set_pb2.SetServiceMembersRequest(key="s").SerializeToString()
+    calls = [members(read) for _ in range(1_100)]
+    wait_until(lambda: server.metric("rung_requests_total", code="RESOURCE_EXHAUSTED"), "a refusal")
+    wait_until(lambda: server.metric("rung_client_memory_used_bytes") == 0, "the replies to go")
+    assert status(server).sets.keys == 1
+    with pytest.raises(grpc.RpcError):
+        next(calls[0])
 
 
 def test_a_compressed_request_is_refused_without_being_inflated(server):

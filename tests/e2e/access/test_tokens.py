@@ -150,7 +150,8 @@ def test_the_programs_take_a_token_from_a_file_or_the_environment(secured, tmp_p
 
 
 def refusal_to_start(tmp_path, *flags):
-    command = [BIN / "rungd", "--in-memory", *flags]
+    # A missing backup ends the start before any port opens, if nothing else has.
+    command = [BIN / "rungd", "--in-memory", "--restore", "missing", *flags]
     done = subprocess.run(command, capture_output=True, text=True, timeout=30, cwd=tmp_path)
     assert done.returncode != 0
     return done.stderr
@@ -159,7 +160,11 @@ def refusal_to_start(tmp_path, *flags):
 @pytest.mark.parametrize("flag", ["--listen", "--resp-listen"])
 @pytest.mark.parametrize("host", ["0.0.0.0", "[::]", "192.0.2.1"])
 def test_listening_beyond_loopback_needs_tokens_or_certificates(tmp_path, flag, host):
-    assert "--insecure" in refusal_to_start(tmp_path, flag, f"{host}:7400")
+    listen = flag, f"{host}:7400"
+    assert "--insecure" in refusal_to_start(tmp_path, *listen)
+    (tmp_path / "tokens").write_text(token_file(GRANTS))
+    for way in ["--insecure"], ["--token-file", "tokens"]:
+        assert "cannot read missing" in refusal_to_start(tmp_path, *listen, *way)
 
 
 def test_a_token_file_that_cannot_be_used_stops_the_start(tmp_path):
