@@ -5,6 +5,7 @@
 
 import argparse
 import asyncio
+import multiprocessing
 import os
 import statistics
 import subprocess
@@ -12,7 +13,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 
 import grpc
@@ -125,20 +126,22 @@ def idle(_rounds: int) -> None:
             asyncio.run(watch_idle(server, workers))
 
 
-def drain(_rounds: int) -> None:
-    def take_all() -> None:
-        ids: list[str] = []
-        while len(ids) < MILLION:
-            deliveries = queues.PopDue(
-                queue_pb2.PopDueRequest(queues=["q"], max_tasks=1000)
-            ).deliveries
-            queues.Ack(queue_pb2.AckRequest(tokens=[delivery.token for delivery in deliveries]))
-            ids += (delivery.task.id for delivery in deliveries)
-        assert ids == [str(number) for number in range(MILLION)], "out of order"
+def take_all(port: int, tasks: int) -> None:
+    queues = queue_pb2_grpc.QueueServiceStub(grpc.insecure_channel(f"127.0.0.1:{port}"))
+    ids: list[str] = []
+    while len(ids) < tasks:
+        deliveries = queues.PopDue(queue_pb2.PopDueRequest(queues=["q"], max_tasks=1000)).deliveries
+        queues.Ack(queue_pb2.AckRequest(tokens=[delivery.token for delivery in deliveries]))
+        ids += (delivery.task.id for delivery in deliveries)
+    assert ids == [str(number) for number in range(tasks)], "out of order"
 
-    with harness.rung(durable=False) as server, ThreadPoolExecutor() as pool:
+
+def drain(_rounds: int) -> None:
+    # The worker has its own process, or the timed calls would wait for Python's interpreter lock.
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    with harness.rung(durable=False) as server, pool:
         channel = grpc.insecure_channel(f"127.0.0.1:{server.grpc_port}")
-        queues, boards = queue_pb2_grpc.QueueServiceStub(channel), LeaderboardServiceStub(channel)
+        boards = LeaderboardServiceStub(channel)
         instant = Timestamp(seconds=int(time.time()))
         for first in range(0, MILLION, 10_000):
             batch = batch_pb2.ExecuteRequest()
@@ -147,7 +150,7 @@ def drain(_rounds: int) -> None:
                 batch.operations.add(schedule=task)
             batch_pb2_grpc.BatchServiceStub(channel).Execute(batch)
 
-        draining, waits = pool.submit(take_all), []
+        draining, waits = pool.submit(take_all, server.grpc_port, MILLION), []
         while not draining.done():
             start = time.perf_counter()
             boards.AddScore(AddScoreRequest(board="b", member="mia"))
