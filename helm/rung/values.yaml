@@ -67,7 +67,7 @@ dashboard:
 networkPolicy:
   enabled: false
   # NetworkPolicy peers that may reach the gRPC and Redis ports, and the metrics port. An empty list
-  # admits nobody.
+  # admits nobody. The metrics port asks for no token: narrow `scrapers` to your Prometheus.
   clients:
     - podSelector: {}
   scrapers:

@@ -202,4 +202,4 @@ tests:
           - exp_labels: {severity: warning, instance: bad}
             exp_annotations:
               summary: Tasks on bad are running out of attempts.
-              action: Find the queue with `rung queues` and the errors with `rung tasks`; mend the worker, then `rung redrive`.
+              action: Find the queue with `rung queues` and the errors with `rung tasks QUEUE --state dead`; mend the worker, then `rung redrive`.

@@ -92,4 +92,4 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Tasks on {{ $labels.instance }} are running out of attempts."
-          action: Find the queue with `rung queues` and the errors with `rung tasks`; mend the worker, then `rung redrive`.
+          action: Find the queue with `rung queues` and the errors with `rung tasks QUEUE --state dead`; mend the worker, then `rung redrive`.
