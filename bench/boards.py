@@ -6,6 +6,7 @@
 import argparse
 import asyncio
 import json
+import multiprocessing
 import os
 import signal
 import statistics
@@ -15,14 +16,15 @@ from collections.abc import Callable
 from typing import Any
 
 import grpc
-from harness import CLIENT_CORE, Server, load, load_command, rung
+from harness import CLIENT_CORE, Server, load, load_command, rung, wait_until
 from rung.v1 import leaderboard_pb2 as pb
 from rung.v1.leaderboard_pb2_grpc import LeaderboardServiceStub
 
 MEMBERS = 1_000_000
 BOARDS = 100_000
 WATCHERS = 1_000
-WATCHERS_PER_CONNECTION = 100
+CONNECTIONS = 10
+UPDATES = 2_000_000
 
 
 def latency_during(server: Server, action: Callable[[], object]) -> tuple[float, float, float]:
@@ -82,47 +84,47 @@ def report_stalls(server: Server, runs: int) -> None:
         print(f"| {name} |", *(f"{statistics.median(column):.1f} ms |" for column in columns))
 
 
-async def write_while_watched(server: Server, watchers: int) -> tuple[float, float]:
-    """The scores that writers get in each second, and the messages that a watcher does."""
+def watch(port: int, messages: Any) -> None:
+    """Runs all the watchers and counts what they get, until its process is killed."""
     request = pb.WatchTopNRequest(board="arena").SerializeToString()
-    channels = [
-        grpc.aio.insecure_channel(
-            f"127.0.0.1:{server.grpc_port}", [("grpc.use_local_subchannel_pool", 1)]
-        )
-        for _ in range(watchers // WATCHERS_PER_CONNECTION)
-    ]
-    # Replies stay bytes: parsing them in Python would starve the writers, who share this core.
-    calls = [
-        channel.unary_stream("/rung.v1.LeaderboardService/WatchTopN")(request)
-        for channel in channels
-        for _ in range(WATCHERS_PER_CONNECTION)
-    ]
-    await asyncio.gather(*(call.read() for call in calls))
-    messages = 0
 
-    async def read(call: Any) -> None:
-        nonlocal messages
-        while await call.read():
-            messages += 1
+    async def watcher(channel: Any) -> None:
+        # Replies stay bytes: parsing them in Python would starve the writers, who share this core.
+        async for _ in channel.unary_stream("/rung.v1.LeaderboardService/WatchTopN")(request):
+            messages.value += 1
 
-    readers = [asyncio.create_task(read(call)) for call in calls]
-    options = {"key": "arena", "operations": 3 * MEMBERS, "in_flight": 8, "seed": time.time_ns()}
-    report = await asyncio.to_thread(load, server, "grpc", work="update", **options)
-    for reader in readers:
-        reader.cancel()
-    await asyncio.gather(*(channel.close() for channel in channels))
-    seconds = report["operations"] / report["per_second"]
-    return report["per_second"], messages / max(watchers, 1) / seconds
+    async def all_watchers() -> None:
+        channels = [
+            grpc.aio.insecure_channel(f"127.0.0.1:{port}", [("grpc.use_local_subchannel_pool", 1)])
+            for _ in range(CONNECTIONS)
+        ]
+        await asyncio.gather(*(watcher(channels[i % CONNECTIONS]) for i in range(WATCHERS)))
+
+    asyncio.run(all_watchers())
 
 
-async def report_watchers(server: Server, runs: int) -> None:
+def scores_per_second(server: Server) -> float:
+    options = {"key": "arena", "operations": UPDATES, "in_flight": 8, "seed": time.time_ns()}
+    return load(server, "grpc", work="update", **options)["per_second"]
+
+
+def while_watched(server: Server) -> tuple[float, float]:
+    """The scores that writers get in each second, and the messages that a watcher does."""
+    context = multiprocessing.get_context("spawn")
+    messages = context.RawValue("q")
+    watchers = context.Process(target=watch, args=(server.grpc_port, messages), daemon=True)
+    watchers.start()
+    wait_until(lambda: messages.value >= WATCHERS, "each watcher's first message", 30)
+    scores = scores_per_second(server)
+    watchers.kill()
+    watchers.join()
+    return scores, (messages.value - WATCHERS) / WATCHERS / (UPDATES / scores)
+
+
+def report_watchers(server: Server, runs: int) -> None:
     load(server, "grpc", key="arena", work="fill", operations=MEMBERS)
-    alone, watched, messages = [], [], []
-    for _ in range(runs):
-        alone.append((await write_while_watched(server, 0))[0])
-        scores, each = await write_while_watched(server, WATCHERS)
-        watched.append(scores)
-        messages.append(each)
+    results = [(scores_per_second(server), *while_watched(server)) for _ in range(runs)]
+    alone, watched, messages = zip(*results, strict=True)
     loss = statistics.median(1 - w / a for a, w in zip(alone, watched, strict=True))
     print(
         f"\nScores a second: {statistics.median(alone):,.0f} unwatched, "
@@ -140,7 +142,7 @@ def main() -> None:
     with rung(arguments.durable) as server:
         report_stalls(server, arguments.runs)
     with rung(arguments.durable) as server:
-        asyncio.run(report_watchers(server, arguments.runs))
+        report_watchers(server, arguments.runs)
 
 
 if __name__ == "__main__":
