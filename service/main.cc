@@ -71,11 +71,8 @@ void KeepWatch(const sigset_t& stop_signals, Access& access, Engine& engine, Grp
   }
 }
 
-absl::Status Serve(const Flags& flags) {
+absl::Status Serve(const Flags& flags, Access& access) {
   const sigset_t stop_signals = BlockStopSignals();
-  RUNG_RETURN_IF_ERROR(CheckExposure(flags));
-  Access access(flags.access);
-  RUNG_RETURN_IF_ERROR(access.Load());
   const Limits limits = FitToMachine(flags.limits, /*ports=*/flags.resp_listen.empty() ? 1 : 2);
 
   const ProcessHeap heap;
@@ -111,13 +108,23 @@ absl::Status Serve(const Flags& flags) {
   return ExplainLogFailure(log_thread.Stop());
 }
 
+// 2 is for a mistake in the settings, which starting again would not mend.
+int ExitCodeOfRun(const Flags& flags) {
+  Access access(flags.access);
+  absl::Status status = CheckExposure(flags);
+  if (status.ok()) status = access.Load();
+  const bool misconfigured = !status.ok() && !absl::IsUnavailable(status);
+  if (status.ok()) status = Serve(flags, access);
+  if (status.ok()) return 0;
+  spdlog::error("{}", std::string(status.message()));
+  return misconfigured ? 2 : 1;
+}
+
 }  // namespace
 }  // namespace rung::service
 
 int main(int argc, char** argv) {
   const rung::service::Flags flags = rung::service::ParseFlags(argc, argv);
   rung::service::SetUpLogging(flags.log_format, flags.log_level);
-  const absl::Status status = rung::service::Serve(flags);
-  if (!status.ok()) spdlog::error("{}", std::string(status.message()));
-  return status.ok() ? 0 : 1;
+  return rung::service::ExitCodeOfRun(flags);
 }

@@ -3,14 +3,13 @@
 #include <deque>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "core/keyspace/keyspace.h"
 #include "service/engine/limits.h"
-#include "service/engine/memory_gauge.h"
 #include "service/engine/request.h"
+#include "service/engine/runner.h"
 #include "service/engine/waiters.h"
 
 namespace rung::service {
@@ -22,15 +21,14 @@ struct Completion {
 };
 using Completions = absl::InlinedVector<Completion, 2>;
 
-// Runs requests against the keyspace: their request ids, waits and slices. Every command passes
-// here, so this is where grants and limits are enforced. It calls no Done itself, and like the
-// keyspace it has no lock and no clock.
+// Decides when each request runs, and when it is complete: its request id, its wait and its slices.
+// It calls no Done itself, and like the keyspace it has no lock and no clock.
 class Dispatcher {
  public:
   explicit Dispatcher(Keyspace& keyspace, const Limits& limits = {}, const Heap* heap = nullptr);
 
   size_t waiting() const { return waiters_.size(); }
-  ClientMemory& client_memory() { return client_memory_; }
+  ClientMemory& client_memory() { return runner_.client_memory(); }
 
   // Runs a request, and then the waiters that it has given something to.
   void Start(Request& request);
@@ -60,30 +58,24 @@ class Dispatcher {
   Outcome Attempt(Request& request);
   void Park(Request& request);
   bool AnswerFromReceipt(Request& request);
-  size_t Screen(const Request& request, bool memory_full);
-  void RunOperations(Request& request);
-  size_t RunOperation(Operation& operation, const Request& request, size_t reply_bytes);
-  absl::Status CheckRunaway();
   void Finish(Request& request);
   bool NeedsReceipt(const Request& request);
+  bool HasRoomForReceipt();
   void ServeWaiters();
   void ServeLine(std::string_view key, Waiters::Line line);
 
   Keyspace& keyspace_;
   const Limits limits_;
-  MemoryGauge memory_;
-  ClientMemory client_memory_;
+  Runner runner_;
   Waiters waiters_;
   std::deque<Request*> held_;
   std::deque<Request*> unfinished_;
   Completions completions_;
   bool draining_ = false;
-
-  // Of the request that is running.
-  std::vector<Operation*> admitted_;
-  uint64_t allocated_before_ = 0;
-  size_t effect_bytes_before_ = 0;
-  bool changed_a_key_ = false;
+  bool changed_a_key_ = false;  // By the request that is running.
+  // The bytes of receipts that were added while memory was full, in the period that ends then.
+  size_t overdraft_ = 0;
+  SteadyTime overdraft_ends_ = SteadyTime::min();
 };
 
 }  // namespace rung::service

@@ -42,11 +42,12 @@ void SetLimits(grpc::ServerBuilder& builder, const Limits& limits) {
   // gRPC applies that limit only once it has the whole message, and before it inflates it. So the
   // quota is what bounds messages on their way in, and none may be compressed.
   builder.SetResourceQuota(grpc::ResourceQuota()
-                               .Resize(2 * limits.client_memory())
+                               .Resize(std::max(limits.memory / 4, limits.client_memory()))
                                .SetMaxThreads(kMostReflectionThreads));
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMostCallsPerConnection);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, 300'000);
   builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 10'000);
 }
 

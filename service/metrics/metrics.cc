@@ -76,7 +76,9 @@ void Metrics::ObserveLateness(Duration lateness) { lateness_.Observe(InSeconds(l
 
 absl::Status Metrics::Serve(const std::string& address, const Process& process) {
   try {
-    exposer_ = std::make_unique<prometheus::Exposer>(address);
+    // Each connection takes a thread, and idle ones must not keep a probe waiting.
+    exposer_ = std::make_unique<prometheus::Exposer>(std::vector<std::string>{
+        "listening_ports", address, "num_threads", "16", "request_timeout_ms", "2000"});
   } catch (const std::exception&) {
     return absl::UnavailableError(absl::StrFormat(
         "cannot serve metrics on %s; give --metrics-listen a free IP:PORT of this machine",

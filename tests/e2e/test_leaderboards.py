@@ -254,7 +254,8 @@ def test_a_watcher_hears_of_changes_to_the_top_only(server):
     add(server, "ana", 1)
     assert len(next(wider).entries) == 2
     add(server, "zoe", 20)
-    assert standings(next(watcher).entries) == [(1, "zoe", 20)]
+    top = next(watcher)
+    assert (standings(top.entries), top.total) == ([(1, "zoe", 20)], 3)
 
     server.boards.DeleteBoard(pb.DeleteBoardRequest(board="b"))
     assert not next(watcher).entries

@@ -37,13 +37,17 @@ void WatchTop::OnTop(absl::StatusOr<AwaitTop::Result> result) {
   if (!result.ok()) return stream().Finish(result.status());
   seen_ = result->version;
   std::optional<EntryPage>& top = result->top;
-  if (!top || (sent_ && top->entries == sent_->entries && top->season == sent_->season)) {
-    return Pause();
-  }
-  sent_ = std::move(top);
+  if (!top) return Pause();
+  // A new total alone is no reason to send, so it is added after the comparison.
+  WireWriter total;
+  total.Integer(ResponseMessage::kTotalFieldNumber, std::exchange(top->total, 0));
   WireWriter out;
-  WriteEntryPage<ResponseMessage>(*sent_, out);
-  stream().Write(std::move(out).Finish());
+  WriteEntryPage<ResponseMessage>(*top, out);
+  std::string page = std::move(out).Finish();
+  const XXH128_hash_t hash = XXH3_128bits(page.data(), page.size());
+  if (sent_ && XXH128_isEqual(*sent_, hash) != 0) return Pause();
+  sent_ = hash;
+  stream().Write(std::move(page) + std::move(total).Finish());
 }
 
 void WatchTop::Pause() {

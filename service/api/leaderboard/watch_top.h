@@ -1,5 +1,7 @@
 #pragma once
 
+#include <xxhash.h>
+
 #include <optional>
 #include <string>
 
@@ -28,7 +30,7 @@ class WatchTop final : public TypedStreamHandler<v1::WatchTopNRequest, v1::Watch
   v1::WatchTopNRequest request_;
   Duration pause_{};
   std::optional<Version> seen_;
-  std::optional<EntryPage> sent_;
+  std::optional<XXH128_hash_t> sent_;  // The page itself could take megabytes for each watcher.
 };
 
 }  // namespace rung::service

@@ -65,6 +65,7 @@ void LogIn(Call& call, std::string_view secret) {
     call.pipeline.set_caller(call.client.caller = caller);
   } else {
     access.NoteRefusal(call.client.address, "no valid token");
+    call.port.metrics.Count(absl::StatusCode::kUnauthenticated);
     call.Fail("WRONGPASS invalid username-password pair or user is disabled.");
   }
 }

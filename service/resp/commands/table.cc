@@ -79,6 +79,7 @@ void Dispatch(std::span<const std::string_view> words, const Context& context) {
     }
   }
   if (context.client.caller == nullptr && !spec->before_auth) {
+    context.port.metrics.Count(absl::StatusCode::kUnauthenticated);
     return RefuseCommand("NOAUTH Authentication required.", context);
   }
   if (!HasArity(*spec, words.size())) {

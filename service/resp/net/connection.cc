@@ -111,8 +111,9 @@ void Connection::Done(absl::Status status) {
 }
 
 void Connection::Finish(const absl::Status& status) {
-  MethodMetrics& metrics = may_wait() ? shared_.blocking_metrics : shared_.metrics;
-  metrics.Observe(status.code(), std::chrono::steady_clock::now() - submitted_);
+  MethodMetrics& metrics = may_wait() ? shared_.blocking_metrics : shared_.port.metrics;
+  metrics.Observe(status.ok() ? session_.refusal() : status.code(),
+                  std::chrono::steady_clock::now() - submitted_);
   session_.Finish(status);
   self_.reset();
 }

@@ -30,7 +30,6 @@ class Connection final : public std::enable_shared_from_this<Connection>, privat
  public:
   struct Shared {
     Engine& engine;
-    MethodMetrics& metrics;
     MethodMetrics& blocking_metrics;  // Apart, since a wait is no latency.
     Port port;
     std::unordered_set<Connection*> connections;

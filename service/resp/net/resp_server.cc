@@ -16,9 +16,9 @@ class AsioServer final : public RespServer {
  public:
   AsioServer(const Settings& settings, Engine& engine, Metrics& metrics, const Access& access)
       : shared_{engine,
-                metrics.AddMethod("redis"),
                 metrics.AddMethod("redis/blocking"),
-                {settings, access, engine.limits(), engine.client_memory()}} {}
+                {settings, access, engine.limits(), engine.client_memory(),
+                 metrics.AddMethod("redis")}} {}
 
   ~AsioServer() override {
     listener_.reset();

@@ -15,6 +15,7 @@
 #include "service/access/access.h"
 #include "service/engine/client_memory.h"
 #include "service/engine/limits.h"
+#include "service/metrics/metrics.h"
 #include "service/resp/protocol/writer.h"
 
 namespace rung::service::resp {
@@ -53,6 +54,7 @@ struct Port {
   const Access& access;
   const Limits& limits;
   ClientMemory& client_memory;
+  MethodMetrics& metrics;
   uint16_t number = 0;
   std::chrono::steady_clock::time_point since = std::chrono::steady_clock::now();
   std::map<int64_t, const Client*> clients;

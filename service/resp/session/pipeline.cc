@@ -55,6 +55,7 @@ void Pipeline::Gather(Request& request) {
   operations_.clear();
   reply_bytes_ = 0;
   full_ = false;
+  refusal_ = absl::StatusCode::kOk;
   request.reply_memory.Clear();
   request.wait = steps_[written_]->wait;
   request.caller = steps_[written_]->caller;

@@ -87,6 +87,8 @@ class Pipeline {
   bool Advance(std::string& out, size_t limit, Request& request);
   // The engine refused that request as a whole.
   void Refuse(const absl::Status& status);
+  // The code of the first of its commands that the engine refused, or OK.
+  absl::StatusCode refusal() const { return refusal_; }
   void Clear();
 
  private:
@@ -110,6 +112,7 @@ class Pipeline {
       return pipeline.Charge(*this, *this, Bound<C>::Run(keyspace, reply_budget));
     }
     void Refuse(absl::Status status) override {
+      if (pipeline.refusal_ == absl::StatusCode::kOk) pipeline.refusal_ = status.code();
       Bound<C>::Refuse(std::move(status));
       pending = nullptr;
       if (exec != nullptr) exec_veto->Update(this->result.status());
@@ -155,6 +158,7 @@ class Pipeline {
   std::vector<Operation*> operations_;
   size_t reply_bytes_ = 0;
   bool full_ = false;
+  absl::StatusCode refusal_ = absl::StatusCode::kOk;
 };
 
 }  // namespace rung::service::resp

@@ -11,6 +11,9 @@ namespace {
 // Bounds how many commands go into one request, and so how long that holds the engine.
 constexpr size_t kBytesReadTogether = 128 << 10;
 constexpr size_t kMostBytesBeforeAuth = 16 << 10;
+constexpr int kMostCommandsBeforeAuth = 32;
+
+absl::Status AuthRequired() { return absl::UnauthenticatedError("Authentication required."); }
 
 }  // namespace
 
@@ -28,7 +31,7 @@ void Session::Receive(std::string_view bytes) {
 
 size_t Session::input_bytes() const {
   const size_t queued = client_.transaction ? client_.transaction->commands.size() : 0;
-  return backlog_.size() + input_.size() + queued;
+  return backlog_.size() + input_.size() + queued + watched_bytes_;
 }
 
 bool Session::Advance(std::string& out, size_t limit, Request& request) {
@@ -36,6 +39,7 @@ bool Session::Advance(std::string& out, size_t limit, Request& request) {
     if (!pipeline_.empty()) return false;
     input_.erase(0, std::exchange(parsed_bytes_, 0));
     Trim(input_);
+    watched_bytes_ = client_.watched.size() * kMaxKeyBytes;
     if (client_.leaving) return false;
     if (absl::Status welcome = CheckWelcome(); !welcome.ok()) {
       input_.clear();
@@ -64,8 +68,7 @@ void Session::Finish(const absl::Status& status) {
 // Between requests, when all that is left of the input is an incomplete command.
 absl::Status Session::CheckWelcome() const {
   if (client_.caller == nullptr) {
-    if (input_.size() <= kMostBytesBeforeAuth) return absl::OkStatus();
-    return absl::UnauthenticatedError("Authentication required.");
+    return input_.size() <= kMostBytesBeforeAuth ? absl::OkStatus() : AuthRequired();
   }
   if (client_.caller->revoked) return TokenRevoked();
   return port_.client_memory.CheckRoom(input_bytes() - backlog_.size());
@@ -84,7 +87,11 @@ void Session::ReadCommands() {
     if (!size.ok()) Dismiss(size.status());
     if (size.value_or(0) == 0) break;
     parsed_bytes_ += *size;
-    if (!words_.empty()) Dispatch(words_, context);
+    if (words_.empty()) continue;
+    Dispatch(words_, context);
+    if (client_.caller == nullptr && ++commands_before_auth_ == kMostCommandsBeforeAuth) {
+      Dismiss(AuthRequired());
+    }
   }
   words_.clear();
   Trim(words_);

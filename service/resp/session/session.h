@@ -29,13 +29,14 @@ class Session {
   // in `request` instead: submit that, and call Finish with its status before advancing again.
   bool Advance(std::string& out, size_t limit, Request& request);
   void Finish(const absl::Status& status);
+  absl::StatusCode refusal() const { return pipeline_.refusal(); }
 
   // Whether each complete command has its reply, as of the last Advance.
   bool idle() const { return pipeline_.empty(); }
   // After QUIT, a malformed frame, a refusal or a cancelled wait.
   bool leaving() const { return client_.leaving; }
   const Client& client() const { return client_; }
-  // The bytes of commands that have yet to be answered.
+  // The bytes of commands that have yet to be answered, and of watched keys.
   size_t input_bytes() const;
 
  private:
@@ -51,6 +52,8 @@ class Session {
   std::string backlog_;
   std::string input_;
   size_t parsed_bytes_ = 0;
+  size_t watched_bytes_ = 0;  // At most, as of the last request: the engine changes the keys.
+  int commands_before_auth_ = 0;
   Pipeline pipeline_;
 };
 

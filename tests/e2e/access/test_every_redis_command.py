@@ -83,7 +83,7 @@ def test_every_command_is_refused_without_a_token(secured):
     assert kind_of(client("AUTH", "not-a-secret-of-this-server")) == "WRONGPASS"
     assert kind_of(client("HELLO", 3)) == "NOAUTH"
     for name in COMMANDS:
-        assert kind_of(client(*words(name))) == "NOAUTH", name
+        assert kind_of(secured.redis()(*words(name))) == "NOAUTH", name
     for name in FAMILIES:
         assert kind_of(client(name)) == "NOAUTH", name
 

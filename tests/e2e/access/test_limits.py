@@ -1,6 +1,7 @@
 import json
 import queue
 import re
+import socket
 import threading
 import time
 from contextlib import suppress
@@ -26,20 +27,22 @@ def status(server):
 
 
 def peak_memory(server):
+    """Leaves out the pages of the program and its libraries, which the kernel can take back."""
     facts = Path(f"/proc/{server.process.pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s*(\d+) kB", facts)[1]) << 10
+    peak, files = (int(re.search(rf"{name}:\s*(\d+)", facts)[1]) for name in ("VmHWM", "RssFile"))
+    return (peak - files) << 10
 
 
-def mebibyte(key):
+def mebibyte(key, **fields):
     members = [bytes([n]) * (MIB // 32) for n in range(32)]
-    return set_pb2.SetServiceAddRequest(key=key, members=members)
+    return set_pb2.SetServiceAddRequest(key=key, members=members, **fields)
 
 
 def fill(client, name, written):
     """Adds keys of 1 MiB until memory is full, and notes those that were acknowledged."""
     for number in count():
         try:
-            client.sets.Add(mebibyte(key := f"{name}:{number}"))
+            client.sets.Add(mebibyte(key := f"{name}:{number}", request_id=key))
             written.append(key)
         except grpc.RpcError as error:
             assert error.code() == EXHAUSTED, error
@@ -101,8 +104,22 @@ def send_huge_requests(server):
         assert not succeeds(lambda size=size: add(bytes(size * MIB)))
 
 
-def test_a_flood_under_a_256_mib_cap_is_refused_without_a_crash_or_a_loss(start):
-    server, written = start("--max-memory", "256MiB"), []
+def hoard_receipts(server):
+    """Each batch changes a key and has a reply of 2 MiB, which its request id would keep."""
+    read = {"set_members": {"key": "large"}}
+    for number in range(100):
+        change = {"key_expire": {"key": "large", "ttl": {"seconds": 10_000 + number}}}
+        batch = batch_pb2.ExecuteRequest(operations=[change, read, read], request_id=str(number))
+        try:
+            server.batch.Execute(batch)
+        except grpc.RpcError as error:
+            return error.details()
+
+
+# 128 MiB is the default in a container of 256 MiB.
+@pytest.mark.parametrize(("cap", "most"), [(128, 256), (256, 450)])
+def test_a_flood_under_a_cap_is_refused_without_a_crash_or_a_loss(start, cap, most):
+    server, written = start("--max-memory", f"{cap}MiB"), []
     server.sets.Add(mebibyte("large"))
     writers = [
         threading.Thread(target=fill, args=(server.client(), name, written)) for name in "abcd"
@@ -121,14 +138,35 @@ def test_a_flood_under_a_256_mib_cap_is_refused_without_a_crash_or_a_loss(start)
     assert redis("SCARD", "large") == 32
     wait_until(lambda: succeeds(lambda: redis("SMEMBERS", "large")), "stalled clients to go")
     assert any(not succeeds(call.next) for call in stalled)
+    assert "request ids" in hoard_receipts(server)
     peak = peak_memory(server)
     print(f"{len(written)} MiB written; the peak was {peak // MIB} MiB")
-    assert SANITIZED or peak < 2 * 256 * MIB
+    assert SANITIZED or peak < most * MIB
 
     redis = server.restart().redis()
-    assert len(written) > 64
+    assert len(written) > cap / 4
     assert redis.pipeline(*(f"SCARD {key}" for key in written)) == [32] * len(written)
     assert redis("DBSIZE") == len(written) + 1
+
+
+def test_watched_keys_count_as_client_memory(start):
+    server = start()
+    client = server.redis()
+    client("WATCH", *(f"{number:500}" for number in range(2_000)))
+    wait_until(lambda: status(server).client_buffers.used >= 1_000_000, "the keys to be counted")
+    client("UNWATCH")
+    wait_until(lambda: status(server).client_buffers.used == 0, "the keys to be let go")
+
+
+def test_idle_connections_do_not_block_the_metrics_port(server):
+    address = ("127.0.0.1", int(server.metrics_address.rpartition(":")[2]))
+    idle = [socket.create_connection(address) for _ in range(4)]
+    with socket.create_connection(address, timeout=10) as probe:
+        probe.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
+        assert b" 200 " in probe.recv(100)
+    assert server.metric("rung_is_leader") == 1
+    for connection in idle:
+        connection.close()
 
 
 def test_connections_are_limited_on_each_port(start):

@@ -88,6 +88,16 @@ def test_a_client_without_a_token_cannot_send_much(secured):
     client = secured.redis()
     client.socket.sendall(b"*2\r\n$4\r\nAUTH\r\n$9000000\r\n" + b"x" * 30_000)
     assert client.read_to_end().startswith(b"-NOAUTH")
+    client = secured.redis()
+    client.socket.sendall(b"a\n" * 20_000)
+    assert client.read_to_end().count(b"\n") == 33
+
+
+def test_refusals_on_the_redis_port_are_counted(secured):
+    secured.redis().pipeline("SCARD s", "AUTH wrong")
+    secured.redis("read")("SADD", "s", "a")
+    for code, count in ("UNAUTHENTICATED", 2), ("PERMISSION_DENIED", 1):
+        assert secured.metric("rung_requests_total", method="redis", code=code) == count
 
 
 def test_revoking_a_token_ends_its_streams_waits_and_connections(secured):
@@ -149,11 +159,11 @@ def test_the_programs_take_a_token_from_a_file_or_the_environment(secured, tmp_p
     assert "1, with 7 entries" in secured.cli("status", "--token-file", path).stdout
 
 
-def refusal_to_start(tmp_path, *flags):
+def refusal_to_start(tmp_path, *flags, code=2):
     # A missing backup ends the start before any port opens, if nothing else has.
     command = [BIN / "rungd", "--in-memory", "--restore", "missing", *flags]
     done = subprocess.run(command, capture_output=True, text=True, timeout=30, cwd=tmp_path)
-    assert done.returncode != 0
+    assert done.returncode == code
     return done.stderr
 
 
@@ -164,7 +174,7 @@ def test_listening_beyond_loopback_needs_tokens_or_certificates(tmp_path, flag, 
     assert "--insecure" in refusal_to_start(tmp_path, *listen)
     (tmp_path / "tokens").write_text(token_file(GRANTS))
     for way in ["--insecure"], ["--token-file", "tokens"]:
-        assert "cannot read missing" in refusal_to_start(tmp_path, *listen, *way)
+        assert "cannot read missing" in refusal_to_start(tmp_path, *listen, *way, code=1)
 
 
 def test_a_token_file_that_cannot_be_used_stops_the_start(tmp_path):
