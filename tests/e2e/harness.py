@@ -1,6 +1,8 @@
 """Starts the real programs on loopback. RUNG_BUILD names the build folder, if it is not build/."""
 
+import itertools
 import os
+import random
 import re
 import signal
 import socket
@@ -8,7 +10,7 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -22,10 +24,16 @@ STUBS = BUILD / "python"
 sys.path.insert(0, str(STUBS))
 
 
+# Below the range that the kernel picks from, so that neither the next call nor an outgoing
+# connection can take a port before its server does, or while that server restarts.
+PORTS = itertools.cycle(random.sample(range(10_000, 30_000), 20_000))
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    for port in PORTS:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
 
 
 def wait_until(condition, what, timeout=30):
