@@ -1,6 +1,6 @@
 """What the heavy leaderboard calls cost everyone else, beside the same load without them.
 
-/usr/bin/python3 bench/boards.py [--durable] [--runs N]
+bench/run boards [--durable] [--runs N]
 """
 
 import argparse

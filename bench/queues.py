@@ -1,6 +1,6 @@
 """Measures Rung's queues beside Redis and beanstalkd, which must be on PATH.
 
-/usr/bin/python3 bench/queues.py [throughput] [lateness] [idle] [drain]
+bench/run queues [throughput] [lateness] [idle] [drain]
 """
 
 import argparse

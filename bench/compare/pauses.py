@@ -3,6 +3,7 @@
 The bystander reads a rank on a key of its own, 1,000 times a second, over the Redis protocol.
 """
 
+import itertools
 import json
 import signal
 import subprocess
@@ -18,6 +19,7 @@ from compare.servers import MILLION, all_servers, fill
 from compare.table import Table
 
 MEMBERS = 10 * MILLION
+SEEDS = itertools.count(2)
 
 
 @contextmanager
@@ -35,7 +37,9 @@ def watched(server: Server, table: Table, label: str) -> Iterator[None]:
 
 
 def update(server: Server) -> None:
-    harness.load(server, "redis", key="large", members=MEMBERS, operations=100_000)
+    harness.load(
+        server, "redis", key="large", members=MEMBERS, operations=100_000, seed=next(SEEDS)
+    )
 
 
 def checkpoints(rung: Server) -> str:
@@ -46,11 +50,9 @@ def checkpoints(rung: Server) -> str:
 
 def update_through_a_checkpoint(server: Server) -> None:
     if server.grpc_port:
-        # The second to end is sure to have begun under watch.
-        for _ in range(2):
-            before = checkpoints(server)
-            while checkpoints(server) == before:
-                update(server)
+        before = checkpoints(server)
+        while checkpoints(server) == before:
+            update(server)
     else:
         server.redis().execute_command("BGSAVE", "SCHEDULE")
         update(server)
@@ -72,6 +74,7 @@ def measure_pauses() -> Table:
                 time.sleep(3)
     with harness.rung(durable=True) as rung:
         fill(rung, "redis", "large", MEMBERS)
+        update_through_a_checkpoint(rung)  # So that the next one begins under watch.
         with watched(rung, table, "Checkpointing / BGSAVE, under updates"):
             update_through_a_checkpoint(rung)
     return table

@@ -19,6 +19,7 @@ REDIS_COMMANDS = {
 class Speed:
     def __init__(self, repeats: int) -> None:
         self.repeats = repeats
+        self.seed = 1
         self.cpu = Table("Server CPU for one operation, µs", "times")
         self.rate = Table("Operations a second", None)
         self.unary = Table("Server CPU for one gRPC call, µs", "share")
@@ -30,19 +31,23 @@ class Speed:
     def turns(self, servers: list[Server]) -> Iterator[Server]:
         """Interleaves the runs, so that a slow spell of the machine falls on everyone."""
         for _ in range(self.repeats):
+            # A repeated seed would set the scores that are there already, which costs less.
+            self.seed += 1
             yield from servers
 
+    def load(self, server: Server, **options: object) -> dict[str, float]:
+        return harness.load(server, native(server), seed=self.seed, **options)
+
     def measure(self, servers: list[Server], label: str, **options: object) -> None:
-        for seed, server in enumerate(self.turns(servers)):
-            options["seed"] = 2 + seed // len(servers)
-            report = harness.load(server, native(server), **options)
+        for server in self.turns(servers):
+            report = self.load(server, **options)
             self.cpu.add(label, server.name, report["cpu_us"])
             self.rate.add(label, server.name, report["per_second"])
 
     def measure_latency(self, servers: list[Server], mode: str) -> None:
         for server in self.turns(servers):
             paced = {"batch": 1, "in_flight": 50, "rate": 5000, "operations": 5000}
-            report = harness.load(server, native(server), key="board", **paced)
+            report = self.load(server, key="board", **paced)
             for name, figure in {"p50": "p50_us", "p99": "p99_us", "p99.9": "p999_us"}.items():
                 self.latency.add(f"{mode}, {name}", server.name, report[figure])
 
@@ -74,10 +79,8 @@ class Speed:
                 self.measure(servers, f"{name}, one a call", work=work, **calls)
                 for rung in self.turns(servers[:1]):
                     label = name.split()[0]
-                    self.unary.add(
-                        label, "Rung", harness.load(rung, "grpc", work=work, **calls)["cpu_us"]
-                    )
-                    bare = harness.load(empty, "grpc", check=False, **calls)
+                    self.unary.add(label, "Rung", self.load(rung, work=work, **calls)["cpu_us"])
+                    bare = self.load(empty, check=False, **calls)
                     self.unary.add(label, "An empty call", bare["cpu_us"])
             self.measure_latency(servers, "In memory")
 
@@ -85,7 +88,7 @@ class Speed:
         with all_servers(durable=True) as servers:
             for server in servers:
                 fill(server, native(server), "board", MILLION)
-            eight = {"connections": 8, "in_flight": 8, "operations": 500_000}
+            eight = {"connections": 8, "in_flight": 8, "operations": MILLION}
             self.measure(servers, f"{NAMES['update']}, batches, durable", key="board", **eight)
             self.measure_latency(servers, "Durable")
 

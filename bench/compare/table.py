@@ -33,7 +33,7 @@ class Table:
 
     def markdown(self) -> str:
         servers = list(dict.fromkeys(name for row in self.rows.values() for name in row.runs))
-        header = [self.title, *servers, *(["Rung to the better peer"] if self.compare else [])]
+        header = [self.title, *servers, *(["Ratio"] if self.compare else [])]
         lines = [header, ["---", *["---:"] * (len(header) - 1)]]
         for row in self.rows.values():
             cells = [number(row.figure(s)) if s in row.runs else "" for s in servers]
