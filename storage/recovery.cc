@@ -31,7 +31,7 @@ class RecordPlayer {
     epoch_ = record.epoch;
     batch_.append(record.payload);
     if (!record.ends_batch) return absl::OkStatus();
-    const absl::Status status = ForEachPart(
+    absl::Status status = ForEachPart(
         batch_, [this](PartKind kind, std::string_view bytes) { return PlayPart(kind, bytes); });
     batch_.clear();
     if (status.ok()) return status;

@@ -45,8 +45,8 @@ TEST(ScoreFileTest, EverySavedFormGivesTheSameScores) {
            "member,score\nmia,1200.5\nmember,score\nJosé,-3\n",
            "\ufeffmember,score\nmia,1200.5\n\ufeff\"member\",\"score\"\nJosé,-3\n",
            "member,score,note\nmia,1200.5,,\nJosé,-3,,\n",
-           "{\"member\":\"mia\",\"score\":1200.5}\r\n\n{\"Score\":\"-3\",\"Member\":"
-           "\"Jos\\u00e9\"}",
+           ("{\"member\":\"mia\",\"score\":1200.5}\r\n\n{\"Score\":\"-3\",\"Member\":"
+            "\"Jos\\u00e9\"}"),
        }) {
     EXPECT_THAT(Read(text), ElementsAre(Pair("mia", 1200.5), Pair("José", -3))) << text;
   }

@@ -118,6 +118,7 @@ TEST(MemberOrderTest, SortsAsTheComparisonDoes) {
       names.insert(name);
     }
     std::vector<ScoredMember> members;
+    members.reserve(names.size());
     for (const std::string& name : names) {
       members.push_back({name, static_cast<double>(random() % scores) / 3 - 100});
     }

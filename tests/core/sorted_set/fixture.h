@@ -51,9 +51,11 @@ class BothEncodingsTest : public KeyspaceTest, public testing::WithParamInterfac
   bool Exists(std::string_view key) { return Do(CountKeys{{key}}) == 1; }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a class name.
 #define RUNG_IN_BOTH_ENCODINGS(Suite)                                      \
   class Suite : public BothEncodingsTest {};                               \
   INSTANTIATE_TEST_SUITE_P(ZiplistEntries, Suite, testing::Values(128, 0), \
                            testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace rung
