@@ -7,14 +7,17 @@ import argparse
 import asyncio
 import multiprocessing
 import os
+import re
 import statistics
 import subprocess
 import tempfile
 import time
+import urllib.request
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
+from multiprocessing.synchronize import Event
 
 import grpc
 import harness
@@ -98,32 +101,42 @@ def lateness(rounds: int) -> None:
     print_medians("Lateness in µs (p50, p99, p99.9) at 1,000 a second with 1M pending", runs)
 
 
-async def watch_idle(server: Server, workers: int) -> None:
-    options = [("grpc.use_local_subchannel_pool", 1)]
-    channels = [
-        grpc.aio.insecure_channel(f"127.0.0.1:{server.grpc_port}", options) for _ in range(10)
-    ]
-    stubs = [queue_pb2_grpc.QueueServiceStub(channel) for channel in channels]
-    streams = [stubs[number % 10].StreamDue() for number in range(workers)]
-    for stream in streams:
-        await stream.write(queue_pb2.StreamDueRequest(queues=["q"]))
-    await asyncio.sleep(1)
+def wait_for_tasks(port: int, workers: int, all_waiting: Event) -> None:
+    """Runs until it is killed, because gRPC's asyncio client hangs on closing this many streams."""
 
-    before = server.cpu_seconds()
-    await asyncio.sleep(10)  # One heartbeat for each.
-    share = (server.cpu_seconds() - before) / 10
-    threads = len(os.listdir(f"/proc/{server.process.pid}/task"))
-    assert not any(stream.done() for stream in streams)
-    print(f"  {workers:>6,} waiting: {threads} threads, {share:.2%} of a core")
-    for channel in channels:
-        await channel.close()
+    async def wait() -> None:
+        options = [("grpc.use_local_subchannel_pool", 1)]
+        channels = [grpc.aio.insecure_channel(f"127.0.0.1:{port}", options) for _ in range(10)]
+        stubs = [queue_pb2_grpc.QueueServiceStub(channel) for channel in channels]
+        streams = [stubs[number % 10].StreamDue() for number in range(workers)]
+        for stream in streams:
+            await stream.write(queue_pb2.StreamDueRequest(queues=["q"]))
+        all_waiting.set()
+        await asyncio.Future()
+
+    asyncio.run(wait())
 
 
 def idle(_rounds: int) -> None:
     print("Workers waiting on streams, with nothing due")
+    context = multiprocessing.get_context("spawn")
     for workers in 10, 10_000:
         with harness.rung(durable=True) as server:
-            asyncio.run(watch_idle(server, workers))
+            all_waiting = context.Event()
+            arguments = server.grpc_port, workers, all_waiting
+            client = context.Process(target=wait_for_tasks, args=arguments, daemon=True)
+            client.start()
+            assert all_waiting.wait(60)
+            time.sleep(1)
+            before = server.cpu_seconds()
+            time.sleep(10)  # One heartbeat for each.
+            share = (server.cpu_seconds() - before) / 10
+            threads = len(os.listdir(f"/proc/{server.process.pid}/task"))
+            with urllib.request.urlopen(f"http://127.0.0.1:{server.metrics_port}/metrics") as reply:
+                waiting = re.findall(r"^rung_waiters (\S+)$", reply.read().decode(), re.MULTILINE)
+            assert float(waiting[0]) > 0.9 * workers  # The rest are sending a heartbeat.
+            client.kill()
+            print(f"  {workers:>6,} waiting: {threads} threads, {share:.2%} of a core")
 
 
 def take_all(port: int, tasks: int) -> None:

@@ -26,6 +26,8 @@ SEEDS = itertools.count(2)
 def watched(server: Server, table: Table, label: str) -> Iterator[None]:
     fill(server, "redis", "quiet", 10)
     paced = {"work": "rank", "key": "quiet", "members": 10, "batch": 1, "rate": 1000}
+    # With one in flight, a slow spell would pile up reads, and the pile would pass for a pause.
+    paced["in_flight"] = 100
     command = harness.load_command(server, "redis", **paced)
     with subprocess.Popen(command, stdout=subprocess.PIPE) as bystander:
         try:
