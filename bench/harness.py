@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,6 +26,7 @@ sys.path.insert(0, str(BUILD / "python"))
 
 SERVER_CORE = str(max(os.sched_getaffinity(0)))
 CLIENT_CORE = str(min(os.sched_getaffinity(0)))
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def free_port() -> int:
@@ -56,6 +59,12 @@ class Server:
 
     def redis(self) -> Any:
         return redis.Redis(port=self.redis_port)
+
+    def metrics(self) -> dict[str, float]:
+        """Rung's series that have no labels, named without their rung_ prefix."""
+        with DIRECT.open(f"http://127.0.0.1:{self.metrics_port}/metrics") as reply:
+            series = re.findall(r"^rung_(\w+) (\S+)$", reply.read().decode(), re.MULTILINE)
+        return {name: float(value) for name, value in series}
 
     def cpu_seconds(self) -> float:
         """Over all threads, in user and kernel mode; a forked child is not counted."""

@@ -7,12 +7,10 @@ import argparse
 import asyncio
 import multiprocessing
 import os
-import re
 import statistics
 import subprocess
 import tempfile
 import time
-import urllib.request
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -132,9 +130,8 @@ def idle(_rounds: int) -> None:
             time.sleep(10)  # One heartbeat for each.
             share = (server.cpu_seconds() - before) / 10
             threads = len(os.listdir(f"/proc/{server.process.pid}/task"))
-            with urllib.request.urlopen(f"http://127.0.0.1:{server.metrics_port}/metrics") as reply:
-                waiting = re.findall(r"^rung_waiters (\S+)$", reply.read().decode(), re.MULTILINE)
-            assert float(waiting[0]) > 0.9 * workers  # The rest are sending a heartbeat.
+            # The rest are sending a heartbeat.
+            assert server.metrics()["waiters"] > 0.9 * workers
             client.kill()
             print(f"  {workers:>6,} waiting: {threads} threads, {share:.2%} of a core")
 

@@ -10,7 +10,6 @@ import shutil
 import subprocess
 import tempfile
 import time
-import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,7 +21,6 @@ import redis
 from harness import Server
 
 KEY = "large"
-DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 @dataclass
@@ -34,9 +32,7 @@ class Sample:
 
 
 def sample(rung: Server) -> Sample:
-    with DIRECT.open(f"http://127.0.0.1:{rung.metrics_port}/metrics") as reply:
-        series = re.findall(r"^rung_(\w+) (\S+)$", reply.read().decode(), re.MULTILINE)
-    metrics = {name: float(value) for name, value in series}
+    metrics = rung.metrics()
     return Sample(
         int(metrics["checkpoints_total"]),
         metrics["checkpoint_running"] > 0,

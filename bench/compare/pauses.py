@@ -8,7 +8,6 @@ import json
 import signal
 import subprocess
 import time
-import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -44,16 +43,10 @@ def update(server: Server) -> None:
     )
 
 
-def checkpoints(rung: Server) -> str:
-    with urllib.request.urlopen(f"http://127.0.0.1:{rung.metrics_port}/metrics") as reply:
-        lines: list[str] = reply.read().decode().splitlines()
-    return next(line for line in lines if line.startswith("rung_checkpoints_total"))
-
-
 def update_through_a_checkpoint(server: Server) -> None:
     if server.grpc_port:
-        before = checkpoints(server)
-        while checkpoints(server) == before:
+        before = server.metrics()["checkpoints_total"]
+        while server.metrics()["checkpoints_total"] == before:
             update(server)
     else:
         server.redis().execute_command("BGSAVE", "SCHEDULE")
