@@ -15,6 +15,16 @@ namespace {
 using google::protobuf::Arena;
 using google::protobuf::MessageLite;
 
+// So that no timed call pays for it. A failure is left for the first call to explain.
+std::shared_ptr<grpc::Channel> Connected(std::shared_ptr<grpc::Channel> channel) {
+  for (auto state = channel->GetState(/*try_to_connect=*/true);
+       state == GRPC_CHANNEL_IDLE || state == GRPC_CHANNEL_CONNECTING;
+       state = channel->GetState(/*try_to_connect=*/true)) {
+    channel->WaitForStateChange(state, gpr_inf_future(GPR_CLOCK_MONOTONIC));
+  }
+  return channel;
+}
+
 // A batch of one is the plain unary call. For larger ones, each slot has a BatchService.Pipeline.
 class GrpcClient final : public Client {
  public:
@@ -23,7 +33,7 @@ class GrpcClient final : public Client {
     grpc::ChannelArguments own_connection;
     own_connection.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
     for (int i = 0; i < options.connections; ++i) {
-      stubs_.emplace_back(options.credentials.OpenChannel(options.server, own_connection));
+      stubs_.emplace_back(Connected(options.credentials.OpenChannel(options.server, own_connection)));
     }
     for (int slot = 0; options.batch > 1 && slot < options.in_flight; ++slot) OpenPipeline(slot);
   }
