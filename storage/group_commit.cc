@@ -5,12 +5,15 @@
 namespace rung::storage {
 
 void GroupCommit::Add(PartKind kind, std::string_view bytes) {
+  const std::lock_guard lock(mutex_);
+  if (failure_.ok()) open_.Add(kind, bytes);
+}
+
+void GroupCommit::RequestCommit() {
   std::unique_lock lock(mutex_);
-  if (!failure_.ok()) return;
-  const bool was_empty = open_.empty();
-  open_.Add(kind, bytes);
+  if (open_.empty() || std::exchange(requested_, true)) return;
   lock.unlock();
-  if (was_empty) batch_opened_.notify_one();
+  wake_.notify_one();
 }
 
 void GroupCommit::AfterCommit(Reply reply) {
@@ -31,7 +34,7 @@ size_t GroupCommit::open_effect_bytes() {
 
 bool GroupCommit::AwaitBatch() {
   std::unique_lock lock(mutex_);
-  batch_opened_.wait(lock, [this] { return closed_ || !open_.empty(); });
+  wake_.wait(lock, [this] { return closed_ || requested_; });
   if (!open_.empty()) return true;
   failure_.Update(absl::UnavailableError("the log is closed"));
   return false;
@@ -39,13 +42,14 @@ bool GroupCommit::AwaitBatch() {
 
 bool GroupCommit::IdleUntil(std::chrono::steady_clock::time_point deadline) {
   std::unique_lock lock(mutex_);
-  return !batch_opened_.wait_until(lock, deadline, [this] { return closed_ || !open_.empty(); });
+  return !wake_.wait_until(lock, deadline, [this] { return closed_ || requested_; });
 }
 
 absl::Status GroupCommit::Commit(LogWriter& writer) {
   {
     const std::lock_guard lock(mutex_);
     if (open_.empty()) return failure_;
+    requested_ = false;
     std::swap(open_, in_flight_);
     std::swap(open_replies_, in_flight_replies_);
     in_flight_holds_replies_ = in_flight_.effect_bytes() > 0;
@@ -93,7 +97,7 @@ void GroupCommit::Resume() {
 void GroupCommit::Close() {
   const std::lock_guard lock(mutex_);
   closed_ = true;
-  batch_opened_.notify_one();
+  wake_.notify_one();
 }
 
 bool GroupCommit::closed() {

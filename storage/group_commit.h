@@ -23,6 +23,8 @@ class GroupCommit {
   using Reply = absl::AnyInvocable<void(const absl::Status& committed)>;
 
   void Add(PartKind kind, std::string_view bytes);
+  // Lets AwaitBatch return, if anything has been added that is not being written yet.
+  void RequestCommit();
 
   // Calls `reply` once all effects added so far are committed: at once if they already are, else
   // on the log thread. Checkpoint parts are not waited for. Replies keep their order.
@@ -31,8 +33,8 @@ class GroupCommit {
   // The size of the effects that wait for the next write.
   size_t open_effect_bytes();
 
-  // For the log thread. Blocks until there is something to write, or until Close(). Returns false
-  // if it is closed and nothing is left; replies then fail.
+  // For the log thread. Blocks until a commit is requested, or until Close(). Returns false if it
+  // is closed and nothing is left; replies then fail.
   bool AwaitBatch();
   // The same, but returns whether `deadline` came first.
   bool IdleUntil(std::chrono::steady_clock::time_point deadline);
@@ -56,8 +58,9 @@ class GroupCommit {
   void ReleaseReplies(const absl::Status& status);
 
   std::mutex mutex_;
-  std::condition_variable batch_opened_;
+  std::condition_variable wake_;
   Batch open_;
+  bool requested_ = false;
   std::vector<Reply> open_replies_;
   Batch in_flight_;  // Only the log thread touches it.
   std::vector<Reply> in_flight_replies_;

@@ -79,6 +79,7 @@ bool Store::AwaitWork() {
 
 void Store::AddHeartbeat() {
   group_.Add(PartKind::kHeartbeat, {});
+  group_.RequestCommit();
   const std::lock_guard lock(stats_mutex_);
   stats_.sizes.tail_bytes += kHeartbeatBytes;
 }

@@ -63,6 +63,8 @@ class Store {
 
   // Under the keyspace's mutex: the effects of one request, which commit together or not at all.
   void Add(std::string_view effects);
+  // Effects may wait until this is called. Thread-safe.
+  void RequestCommit() { group_.RequestCommit(); }
 
   // Whether new requests should wait for the next Step, because the disk is behind. Thread-safe.
   bool full() { return group_.open_effect_bytes() >= options_.max_waiting_bytes; }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "service/engine/burst.h"
 #include "storage/backup_file.h"
 
 namespace rung::service {
@@ -29,6 +30,7 @@ void Engine::Locked(Work work) {
   keyspace_.set_now(clock_.now());
   dispatcher_.set_standing(StandingAt(keyspace_.now().steady));
   work();
+  std::shared_ptr<storage::Store> written = keyspace_.journal().buffer().empty() ? nullptr : store_;
   if (store_ != nullptr || !backups_.empty()) PublishEffects();
   // An alarm that is too early costs one idle tick, which is cheaper than moving it every time.
   if (const Deadlines alarm = Earliest(alarm_, dispatcher_.NextDeadlines()); alarm != alarm_) {
@@ -45,12 +47,16 @@ void Engine::Locked(Work work) {
   lock.unlock();
 
   reaper_.Free(std::move(garbage));
-  if (store == nullptr) return Complete(completions, absl::OkStatus());
-  store->AfterCommit(
-      [this, mark, held = std::move(completions)](const absl::Status& status) mutable {
-        if (status.ok()) dispatcher_.marks().SetCommitted(mark);
-        Complete(held, status);
-      });
+  if (store == nullptr) {
+    Complete(completions, absl::OkStatus());
+  } else {
+    store->AfterCommit(
+        [this, mark, held = std::move(completions)](const absl::Status& status) mutable {
+          if (status.ok()) dispatcher_.marks().SetCommitted(mark);
+          Complete(held, status);
+        });
+  }
+  if (written != nullptr) Burst::Commit(std::move(written));
 }
 
 void Engine::PublishEffects() {

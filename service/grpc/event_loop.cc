@@ -3,8 +3,13 @@
 #include <bit>
 #include <utility>
 
+#include "service/engine/burst.h"
+
 namespace rung::service {
 namespace {
+
+// One poll may come back empty although other connections have requests ready.
+constexpr int kEmptyPollsWhenIdle = 2;
 
 thread_local const EventLoop* current_loop = nullptr;
 
@@ -53,12 +58,20 @@ void EventLoop::RunLocalTasks() {
 
 void EventLoop::Run() {
   current_loop = this;
+  Burst burst;
+  int empty_polls = 0;
   while (true) {
     void* tag = nullptr;
     bool ok = false;
-    const auto next = queue_->AsyncNext(&tag, &ok, RunTimers());
+    const gpr_timespec next_timer = RunTimers();
+    const auto next = queue_->AsyncNext(
+        &tag, &ok, burst.GoesOn() ? gpr_inf_past(GPR_CLOCK_MONOTONIC) : next_timer);
     if (next == grpc::CompletionQueue::SHUTDOWN) return;
-    if (next == grpc::CompletionQueue::TIMEOUT) continue;
+    if (next == grpc::CompletionQueue::TIMEOUT) {
+      if (++empty_polls >= kEmptyPollsWhenIdle) burst.End();
+      continue;
+    }
+    empty_polls = 0;
     // A copy, because an event may end the call that holds it.
     const Event event = *static_cast<Event*>(tag);
     event(ok);

@@ -106,6 +106,7 @@ TEST_F(GroupCommitTest, ManyThreadsGetEveryReplyInOrderAndCloseDrains) {
       for (int i = 0; i < kWrites; ++i) {
         group_.Add(PartKind::kEffects, "effects");
         group_.AfterCommit([&count, i](const absl::Status&) { EXPECT_EQ(count++, i); });
+        group_.RequestCommit();
       }
     });
   }

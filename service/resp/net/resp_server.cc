@@ -6,6 +6,7 @@
 #include <optional>
 #include <thread>
 
+#include "service/engine/burst.h"
 #include "service/net/listener.h"
 #include "service/resp/net/connection.h"
 
@@ -41,6 +42,17 @@ class AsioServer final : public RespServer {
   void Sweep() override { ForEachConnection(&Connection::Review); }
 
  private:
+  void Run() {
+    Burst burst;
+    while (!io_.stopped()) {
+      if (!burst.GoesOn()) {
+        io_.run_one();
+      } else if (io_.poll_one() == 0) {
+        burst.End();
+      }
+    }
+  }
+
   void Admit(int descriptor) {
     Socket socket(io_.get_executor());
     asio::error_code error;
@@ -60,7 +72,7 @@ class AsioServer final : public RespServer {
   asio::io_context io_{/*concurrency_hint=*/1};
   asio::executor_work_guard<Executor> running_{io_.get_executor()};
   std::optional<Listener> listener_;
-  std::jthread thread_{[this] { io_.run(); }};
+  std::jthread thread_{[this] { Run(); }};
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <future>
+#include <list>
 #include <sstream>
 #include <thread>
 
@@ -9,6 +10,7 @@
 #include "core/keys/commands.h"
 #include "core/set/member_commands.h"
 #include "core/sorted_set/commands.h"
+#include "service/engine/burst.h"
 #include "service/engine/engine.h"
 #include "service/engine/log_thread.h"
 #include "service/engine/scheduler.h"
@@ -127,6 +129,27 @@ TEST_F(CommitPathTest, AReadOfAQuietKeyDoesNotWaitForOtherKeysButAListingDoes) {
   Awaited new_name(engine(), CountMembers<SortedSet>{"moved"});
   EXPECT_FALSE(listing.done() || old_name.done() || new_name.done());
   FreeTheDisk();
+}
+
+TEST_F(CommitPathTest, TheWritesOfABurstShareOneCommit) {
+  const uint64_t head = log_.Describe()->head;
+  Burst burst;
+  Awaited first(engine(), kIncrement);
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  Awaited second(engine(), kIncrement);
+  EXPECT_FALSE(first.done());
+  burst.End();
+  EXPECT_EQ(second.Await().value(), 2);
+  EXPECT_EQ(log_.Describe()->head, head + 1);
+}
+
+TEST_F(CommitPathTest, ABurstEndsOnAThreadThatIsNeverIdle) {
+  Burst burst;
+  std::list<Awaited<SortedSetIncrement>> writes;
+  do {
+    writes.emplace_back(engine(), kIncrement);
+  } while (burst.GoesOn());
+  EXPECT_EQ(writes.back().Await().value(), writes.size());
 }
 
 TEST_F(CommitPathTest, ASlowDiskHoldsRequestsBackInOrderWithoutBlockingTheirThread) {
