@@ -5,7 +5,6 @@ bench/run queues [throughput] [lateness] [idle] [drain]
 
 import argparse
 import asyncio
-import mmap
 import multiprocessing
 import os
 import statistics
@@ -87,21 +86,17 @@ def beanstalkd() -> AbstractContextManager[Server]:
     return harness.started("beanstalkd", command, redis_port=port)
 
 
-def sync_times(in_place: bool) -> list[float]:
-    """The microseconds that a small write and its sync take, on the server's core and disk.
-
-    It is a plain append, or else a direct write over the last block, as Rung's mostly are.
-    """
+def sync_times() -> list[float]:
+    """The microseconds that a small append and its sync take, on the server's core and disk."""
     times = []
     with tempfile.TemporaryDirectory(dir=harness.BUILD) as folder, ExitStack() as stack:
-        file = os.open(f"{folder}/log", os.O_CREAT | os.O_WRONLY | (os.O_DIRECT if in_place else 0))
+        file = os.open(f"{folder}/log", os.O_CREAT | os.O_WRONLY)
         stack.callback(os.close, file)
         stack.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
         os.sched_setaffinity(0, {int(harness.SERVER_CORE)})
-        data = mmap.mmap(-1, 4096 if in_place else 256)  # Aligned, as direct I/O needs.
-        for number in range(SECONDS * 1000):
+        for _ in range(SECONDS * 1000):
             start = time.perf_counter()
-            os.pwrite(file, data, 0 if in_place else number * len(data))
+            os.write(file, bytes(256))
             os.fdatasync(file)
             times.append((time.perf_counter() - start) * 1e6)
             time.sleep(max(0, start + 0.001 - time.perf_counter()))
@@ -123,8 +118,7 @@ def lateness(rounds: int) -> None:
                 samples = load("lateness", server, SECONDS)
                 assert min(samples) >= 0, f"{name} delivered a task early"
                 runs[name].append(percentiles(samples))
-            runs["sync of an append"].append(percentiles(sync_times(in_place=False)))
-            runs["sync in place"].append(percentiles(sync_times(in_place=True)))
+            runs["one disk sync"].append(percentiles(sync_times()))
     print_medians("Lateness in µs (p50, p99, p99.9) at 1,000 a second with 1M pending", runs)
 
 

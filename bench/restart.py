@@ -82,7 +82,6 @@ def prepare_rung(members: int, fresh: Path, longest: Path) -> list[Sample]:
         with updates(rung, members, seed=2):
             harness.wait_until(lambda: sample(rung).checkpointing, "a checkpoint")
         finish_checkpoint(rung)
-        time.sleep(1)  # RocksDB finishes its last file.
         shutil.copytree(data, fresh)
 
         with updates(rung, members, seed=3):

@@ -9,8 +9,8 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
+#include "storage/embedded/embedded_log.h"
 #include "storage/log/envelope.h"
-#include "storage/log/rocksdb_log.h"
 
 namespace rung::service {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 absl::Status RecoverFolder(const Flags& flags, Engine& engine, std::unique_ptr<storage::Log>& log) {
   const spdlog::stopwatch elapsed;
   spdlog::info("loading the data in {}", flags.data_dir);
-  RUNG_ASSIGN_OR_RETURN(log, storage::OpenRocksDbLog(flags.data_dir));
+  RUNG_ASSIGN_OR_RETURN(log, storage::OpenEmbeddedLog(flags.data_dir));
   RUNG_ASSIGN_OR_RETURN(const storage::Recovered found,
                         engine.Recover(*log, {.checkpoints = flags.checkpoints}));
   if (found.checkpoint_interrupted) spdlog::info("passed over an unfinished checkpoint");

@@ -33,7 +33,8 @@ class GrpcClient final : public Client {
     grpc::ChannelArguments own_connection;
     own_connection.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
     for (int i = 0; i < options.connections; ++i) {
-      stubs_.emplace_back(Connected(options.credentials.OpenChannel(options.server, own_connection)));
+      stubs_.emplace_back(
+          Connected(options.credentials.OpenChannel(options.server, own_connection)));
     }
     for (int slot = 0; options.batch > 1 && slot < options.in_flight; ++slot) OpenPipeline(slot);
   }

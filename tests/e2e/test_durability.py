@@ -116,11 +116,12 @@ def test_damage_stops_the_start_and_is_left_as_found(server, damage):
     for number in range(20):
         add_member(server, b"%d" % number + b"." * 1000)
         if number == 10:
-            server.restart()  # Moves the first writes to a table file.
+            server.restart()  # Starts a second segment.
     server.kill()
 
-    for pattern in ("log/*.log", "log/*.sst", "log/MANIFEST-*", "state"):
-        path = max((server.folder / "rung-data").glob(pattern))
+    data = server.folder / "rung-data"
+    older, newer = sorted(data.glob("log/*"))
+    for path in older, newer, data / "state":
         good = path.read_bytes()
         path.write_bytes(damage(good))
         before = data_files(server)

@@ -1,7 +1,7 @@
 // Runs the contract against the back ends that need no server.
 
+#include "storage/embedded/embedded_log.h"
 #include "storage/log/memory_log.h"
-#include "storage/log/rocksdb_log.h"
 #include "tests/storage/log/contract.h"
 
 namespace rung::storage {
@@ -15,11 +15,11 @@ class MemoryBackEnd final : public BackEnd {
   MemoryLog log_;
 };
 
-class RocksDbBackEnd final : public BackEnd {
+class EmbeddedBackEnd final : public BackEnd {
  public:
   Log& Reopen() override {
     log_.reset();
-    log_ = OpenRocksDbLog(folder_.path() / "new" / "data").value();
+    log_ = OpenEmbeddedLog(folder_.path() / "new" / "data").value();
     return *log_;
   }
 
@@ -31,7 +31,7 @@ class RocksDbBackEnd final : public BackEnd {
 INSTANTIATE_TEST_SUITE_P(Memory, LogContractTest, testing::Values(&MakeBackEnd<MemoryBackEnd>));
 INSTANTIATE_TEST_SUITE_P(Memory, SharedLogContractTest,
                          testing::Values(&MakeBackEnd<MemoryBackEnd>));
-INSTANTIATE_TEST_SUITE_P(RocksDb, LogContractTest, testing::Values(&MakeBackEnd<RocksDbBackEnd>));
+INSTANTIATE_TEST_SUITE_P(Embedded, LogContractTest, testing::Values(&MakeBackEnd<EmbeddedBackEnd>));
 
 }  // namespace
 }  // namespace rung::storage

@@ -1,0 +1,160 @@
+#include "storage/embedded/embedded_log.h"
+
+#include <algorithm>
+#include <future>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "core/base/status.h"
+#include "storage/embedded/data_folder.h"
+#include "storage/embedded/segment.h"
+
+namespace rung::storage {
+namespace {
+
+absl::Status DeleteFiles(const std::vector<std::filesystem::path>& paths) {
+  for (const std::filesystem::path& path : paths) {
+    std::error_code error;
+    std::filesystem::remove(path, error);
+    if (error) return SystemError("delete", path, error.value());
+  }
+  return absl::OkStatus();
+}
+
+// A record is in the last segment that starts at or before it. Only the newest segment is written
+// to, and only by the process that created it.
+class EmbeddedLog final : public Log {
+ public:
+  explicit EmbeddedLog(DataFolder folder) : folder_(std::move(folder)), state_(folder_.saved()) {}
+
+  absl::Status FindHead() {
+    RUNG_ASSIGN_OR_RETURN(segments_, folder_.ListSegments());
+    uint64_t head = 0;
+    if (!segments_.empty()) {
+      RUNG_ASSIGN_OR_RETURN(inherited_, Segment::Load(folder_.NameSegment(*segments_.rbegin())));
+      if (inherited_->GoesOnPastItsEnd()) return Lost(inherited_->end());
+      head = inherited_->end() - 1;
+    }
+    // A file that was cut or zeroed looks like a torn write. The state file knows better.
+    if (head < state_.head) return Lost(head + 1);
+    state_.head = head;
+    return absl::OkStatus();
+  }
+
+  std::string location() const override { return folder_.path(); }
+
+  absl::StatusOr<LogState> Describe() override {
+    const std::lock_guard lock(mutex_);
+    return state_;
+  }
+
+  absl::StatusOr<uint64_t> Acquire(const LogState& seen, std::string_view node) override {
+    const std::lock_guard lock(mutex_);
+    if (seen.epoch != state_.epoch || seen.head != state_.head) return Fenced();
+    RUNG_RETURN_IF_ERROR(CreateFolders(folder_.segments_path()));
+    // The last server may have died between creating a name or a record and syncing it.
+    RUNG_RETURN_IF_ERROR(SyncFolder(folder_.path()));
+    RUNG_RETURN_IF_ERROR(SyncFolder(folder_.segments_path()));
+    if (inherited_) RUNG_RETURN_IF_ERROR(inherited_->Secure());
+    inherited_ = last_read_ = std::nullopt;
+    ++state_.epoch;
+    state_.owner = node;
+    RUNG_RETURN_IF_ERROR(folder_.Save(state_));
+    return state_.epoch;
+  }
+
+  absl::Status Append(uint64_t epoch, uint64_t sequence, std::string_view record) override {
+    const std::lock_guard lock(mutex_);
+    if (!HeldBy(epoch) || sequence != state_.head + 1) return Fenced();
+    if (!writer_) {
+      RUNG_ASSIGN_OR_RETURN(auto created, SegmentWriter::Create(folder_.NameSegment(sequence)));
+      writer_.emplace(std::move(created));
+      segments_.insert(sequence);
+    }
+    const absl::Status appended = writer_->Append(record);
+    if (!appended.ok() || writer_->full()) writer_.reset();
+    RUNG_RETURN_IF_ERROR(appended);
+    state_.head = sequence;
+    return folder_.SaveWithoutSync(state_);
+  }
+
+  absl::StatusOr<std::vector<std::string>> Read(uint64_t after, size_t max_bytes) override {
+    const std::lock_guard lock(mutex_);
+    if (after + 1 < state_.floor) return Trimmed();
+    std::vector<std::string> records;
+    size_t bytes = 0;
+    for (uint64_t sequence = after + 1; sequence <= state_.head; ++sequence) {
+      RUNG_ASSIGN_OR_RETURN(const std::string_view record, Find(sequence));
+      bytes += records.emplace_back(record).size();
+      if (bytes >= max_bytes) break;
+    }
+    return records;
+  }
+
+  // Whole segments only. One that straddles the floor goes with the next trim.
+  absl::Status Trim(uint64_t epoch, uint64_t before) override {
+    const std::lock_guard lock(mutex_);
+    if (!HeldBy(epoch)) return Fenced();
+    state_.floor = std::max(state_.floor, std::min(before, state_.head));
+    RUNG_RETURN_IF_ERROR(folder_.Save(state_));
+    writer_.reset();
+    std::vector<std::filesystem::path> spent;
+    while (segments_.size() > 1 && *std::next(segments_.begin()) <= state_.floor) {
+      spent.push_back(folder_.NameSegment(segments_.extract(segments_.begin()).value()).path);
+    }
+    // Deleting files can take longer than many commits. If it fails, the next trim says so.
+    if (deleting_.valid()) RUNG_RETURN_IF_ERROR(deleting_.get());
+    deleting_ = std::async(std::launch::async, DeleteFiles, std::move(spent));
+    return absl::OkStatus();
+  }
+
+ private:
+  bool HeldBy(uint64_t epoch) const {
+    return epoch == state_.epoch && epoch != folder_.saved().epoch;
+  }
+
+  // The view is good until the next call.
+  absl::StatusOr<std::string_view> Find(uint64_t sequence) {
+    const auto next = segments_.upper_bound(sequence);
+    if (next == segments_.begin()) return Lost(sequence);
+    const uint64_t first = *std::prev(next);
+    if (!last_read_ || last_read_->first() != first || sequence >= last_read_->end()) {
+      RUNG_ASSIGN_OR_RETURN(last_read_, Segment::Load(folder_.NameSegment(first)));
+    }
+    if (sequence >= last_read_->end()) return Lost(sequence);
+    return last_read_->record(sequence);
+  }
+
+  absl::Status Lost(uint64_t sequence) const {
+    const auto next = segments_.upper_bound(sequence);
+    const std::string where =
+        next == segments_.begin()
+            ? folder_.segments_path().native()
+            : folder_.NameSegment(*std::prev(next)).path.native() + ", or in a file after it";
+    return absl::DataLossError(absl::StrFormat(
+        "record %d was committed, but is damaged or missing in %s", sequence, where));
+  }
+
+  std::mutex mutex_;
+  const DataFolder folder_;
+  LogState state_;
+  std::set<uint64_t> segments_;       // The first record of each.
+  std::optional<Segment> inherited_;  // The newest, until Acquire.
+  std::optional<Segment> last_read_;
+  std::optional<SegmentWriter> writer_;  // Empty if the next record starts a segment.
+  std::future<absl::Status> deleting_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Log>> OpenEmbeddedLog(const std::filesystem::path& path) {
+  RUNG_ASSIGN_OR_RETURN(DataFolder folder, DataFolder::Lock(path));
+  auto log = std::make_unique<EmbeddedLog>(std::move(folder));
+  RUNG_RETURN_IF_ERROR(log->FindHead());
+  return log;
+}
+
+}  // namespace rung::storage

@@ -1,0 +1,82 @@
+#include "storage/embedded/file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <system_error>
+
+#include "absl/strings/str_format.h"
+#include "core/base/status.h"
+
+namespace rung::storage {
+
+absl::StatusOr<File> File::Open(std::filesystem::path path, int flags) {
+  const int descriptor = open(path.c_str(), flags | O_CLOEXEC, 0644);
+  if (descriptor < 0) return SystemError("open", path);
+  return File(std::move(path), descriptor);
+}
+
+File::~File() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+absl::StatusOr<bool> File::TryLock() const {
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
+  if (errno == EWOULDBLOCK) return false;
+  return SystemError("lock", path_);
+}
+
+absl::StatusOr<std::string> File::ReadAll() const {
+  struct stat about {};
+  if (fstat(descriptor_, &about) != 0) return SystemError("read", path_);
+  std::string bytes(about.st_size, '\0');
+  for (off_t done = 0; done < about.st_size;) {
+    const ssize_t count = pread(descriptor_, &bytes[done], about.st_size - done, done);
+    if (count <= 0) return SystemError("read", path_, count < 0 ? errno : ENODATA);
+    done += count;
+  }
+  return bytes;
+}
+
+absl::Status File::WriteAt(uint64_t offset, std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count =
+        pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (count <= 0) return SystemError("write", path_, count < 0 ? errno : ENOSPC);
+    bytes.remove_prefix(count);
+    offset += count;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status File::Resize(uint64_t size) const {
+  if (ftruncate(descriptor_, static_cast<off_t>(size)) == 0) return absl::OkStatus();
+  return SystemError("resize", path_);
+}
+
+absl::Status File::SyncData() const {
+  return fdatasync(descriptor_) == 0 ? absl::OkStatus() : SystemError("sync", path_);
+}
+
+absl::Status SyncFolder(const std::filesystem::path& path) {
+  RUNG_ASSIGN_OR_RETURN(const File folder, File::Open(path, O_RDONLY | O_DIRECTORY));
+  return fsync(folder.descriptor_) == 0 ? absl::OkStatus() : SystemError("sync", path);
+}
+
+absl::Status CreateFolders(const std::filesystem::path& path) {
+  std::error_code error;
+  if (std::filesystem::exists(path, error)) return absl::OkStatus();
+  const std::filesystem::path parent = path.has_parent_path() ? path.parent_path() : ".";
+  if (parent != path) RUNG_RETURN_IF_ERROR(CreateFolders(parent));
+  std::filesystem::create_directory(path, error);
+  return error ? SystemError("create", path, error.value()) : SyncFolder(parent);
+}
+
+absl::Status SystemError(std::string_view action, const std::filesystem::path& path, int error) {
+  return absl::UnavailableError(absl::StrFormat("cannot %s %s: %s", action, path.native(),
+                                                std::generic_category().message(error)));
+}
+
+}  // namespace rung::storage

@@ -1,0 +1,55 @@
+// An open file or folder. Every failure is Unavailable, and names the path.
+
+#pragma once
+
+#include <cerrno>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/statusor.h"
+
+namespace rung::storage {
+
+class File {
+ public:
+  // Takes the flags of open(2).
+  static absl::StatusOr<File> Open(std::filesystem::path path, int flags);
+
+  File(File&& other) noexcept
+      : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+  ~File();
+
+  const std::filesystem::path& path() const { return path_; }
+
+  // Returns false if another holds the lock. It lasts as long as the file is open.
+  absl::StatusOr<bool> TryLock() const;
+
+  absl::StatusOr<std::string> ReadAll() const;
+  absl::Status WriteAt(uint64_t offset, std::string_view bytes) const;
+  absl::Status Resize(uint64_t size) const;
+  // The contents and the size.
+  absl::Status SyncData() const;
+
+ private:
+  File(std::filesystem::path path, int descriptor)
+      : path_(std::move(path)), descriptor_(descriptor) {}
+
+  friend absl::Status SyncFolder(const std::filesystem::path& path);
+
+  std::filesystem::path path_;
+  int descriptor_;
+};
+
+// Makes the names in a folder survive a power cut.
+absl::Status SyncFolder(const std::filesystem::path& path);
+// With the folders above it, and so that they all survive a power cut.
+absl::Status CreateFolders(const std::filesystem::path& path);
+
+// Not ErrnoToStatus: the log's contract gives some of its codes a meaning of their own.
+absl::Status SystemError(std::string_view action, const std::filesystem::path& path,
+                         int error = errno);
+
+}  // namespace rung::storage

@@ -1,0 +1,72 @@
+// One file of the embedded log: consecutive records, each behind a header.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "storage/embedded/file.h"
+
+namespace rung::storage {
+
+struct SegmentName {
+  std::filesystem::path path;
+  // Opens every header. It is random and stays in its folder, so no user's bytes can pass for one.
+  uint64_t mark;
+  uint64_t first;  // The sequence number of the first record.
+};
+
+// A segment's records up to the first that is not whole, in memory.
+class Segment {
+ public:
+  static absl::StatusOr<Segment> Load(SegmentName name);
+
+  uint64_t first() const { return name_.first; }
+  // The first record that it lacks.
+  uint64_t end() const { return name_.first + starts_.size() - 1; }
+  std::string_view record(uint64_t sequence) const;
+
+  // Whether a record after end() was begun. Then end() was committed, and is no torn write.
+  bool GoesOnPastItsEnd() const;
+
+  // For the segment of a writer that has stopped: makes the records safe from a power cut, and cuts
+  // off what follows them.
+  absl::Status Secure() const;
+
+ private:
+  Segment(SegmentName name, std::string bytes) : name_(std::move(name)), bytes_(std::move(bytes)) {}
+
+  // Returns whether another record was there.
+  bool FindNext();
+
+  SegmentName name_;
+  std::string bytes_;
+  std::vector<size_t> starts_{0};  // Of each header, and last of where the next would be.
+};
+
+class SegmentWriter {
+ public:
+  // Replaces a file of that name.
+  static absl::StatusOr<SegmentWriter> Create(const SegmentName& name);
+
+  // OK means that the record is on disk. After an error, the writer must not be used again.
+  absl::Status Append(std::string_view record);
+  bool full() const;
+
+ private:
+  SegmentWriter(File file, const SegmentName& name)
+      : file_(std::move(file)), mark_(name.mark), next_(name.first) {}
+
+  File file_;
+  uint64_t mark_;
+  uint64_t next_;
+  uint64_t size_ = 0;
+};
+
+}  // namespace rung::storage
