@@ -47,7 +47,7 @@ def print_medians(title: str, runs: dict[str, list[Sequence[float]]]) -> None:
     print(title)
     for name, rows in runs.items():
         medians = (statistics.median(column) for column in zip(*rows, strict=True))
-        print(f"  {name:18}" + "".join(f"{value:>12,.0f}" for value in medians))
+        print(f"  {name:30}" + "".join(f"{value:>12,.0f}" for value in medians))
 
 
 def rewriting(server: Server) -> bool:
@@ -115,9 +115,10 @@ def lateness(rounds: int) -> None:
             load("backlog", server, MILLION)
         for _ in range(rounds):
             for name, server in servers.items():
-                samples = load("lateness", server, SECONDS)
-                assert min(samples) >= 0, f"{name} delivered a task early"
-                runs[name].append(percentiles(samples))
+                for job in ("by-delay", "by-due-time") if server.grpc_port else ("by-delay",):
+                    samples = load(job, server, SECONDS)
+                    assert min(samples) >= 0, f"{name} delivered a task early"
+                    runs[f"{name}, {job}"].append(percentiles(samples))
             runs["one disk sync"].append(percentiles(sync_times()))
     print_medians("Lateness in µs (p50, p99, p99.9) at 1,000 a second with 1M pending", runs)
 

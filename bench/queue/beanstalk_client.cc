@@ -19,7 +19,7 @@ class BeanstalkClient final : public TimerClient {
     }
   }
 
-  void AddTimer(const std::string& payload) override {
+  void AddTimer(const std::string& payload, Clock::time_point /*due*/) override {
     Put(1, payload);
     Await("INSERTED");
   }

@@ -36,16 +36,19 @@ class TimerClient {
  public:
   virtual ~TimerClient() = default;
   virtual void AddBacklog(int tasks) = 0;
-  // Adds a task with a delay of one second, so the request's way there counts as lateness.
-  virtual void AddTimer(const std::string& payload) = 0;
+  // Adds a task that should arrive at `due`, which is a second from now.
+  virtual void AddTimer(const std::string& payload, Clock::time_point due) = 0;
   // Waits for tasks, calling `arrived` with the payload of each before acking it.
   virtual void Receive(int tasks, const Arrived& arrived) = 0;
 };
 
+// With a delay, which is all that beanstalkd has, the request's way there counts as lateness.
+enum class Timing { kDelay, kDueTime };
+
 // The servers are on loopback.
 std::unique_ptr<BatchClient> RungBatchClient(int port);
 std::unique_ptr<BatchClient> RedisBatchClient(int port);
-std::unique_ptr<TimerClient> RungTimerClient(int port);
+std::unique_ptr<TimerClient> RungTimerClient(int port, Timing timing);
 std::unique_ptr<TimerClient> BeanstalkTimerClient(int port);
 
 }  // namespace rung::bench

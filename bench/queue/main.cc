@@ -73,9 +73,10 @@ void Lateness(const std::function<std::unique_ptr<TimerClient>()>& connect, int 
     for (int i = first; i < tasks; i += kProducers) {
       std::this_thread::sleep_until(start + std::chrono::milliseconds(i) +
                                     std::chrono::microseconds(offset_us(random)));
-      std::string payload = absl::StrCat("#", i, "@", Clock::now().time_since_epoch().count());
+      const Clock::time_point due = Clock::now() + std::chrono::seconds(1);
+      std::string payload = absl::StrCat("#", i, "@", due.time_since_epoch().count());
       payload.resize(kPayload.size(), ' ');
-      client->AddTimer(payload);
+      client->AddTimer(payload, due);
     }
   };
   std::vector<std::future<void>> producers(kProducers);
@@ -84,8 +85,8 @@ void Lateness(const std::function<std::unique_ptr<TimerClient>()>& connect, int 
   std::vector<Microseconds> lateness;
   std::vector<int64_t> arrivals;
   connect()->Receive(tasks, [&](std::string_view payload) {
-    const Clock::time_point sent{Clock::duration(NumberAfter('@', payload))};
-    lateness.emplace_back(Clock::now() - sent - std::chrono::seconds(1));
+    const Clock::time_point due{Clock::duration(NumberAfter('@', payload))};
+    lateness.emplace_back(Clock::now() - due);
     arrivals.push_back(NumberAfter('#', payload));
   });
   for (std::future<void>& producer : producers) producer.get();
@@ -99,7 +100,8 @@ void Lateness(const std::function<std::unique_ptr<TimerClient>()>& connect, int 
 int main(int argc, char** argv) {
   namespace bench = rung::bench;
   if (argc != 5) {
-    std::cerr << "usage: queue_load throughput|backlog|lateness SERVER PORT SECONDS|TASKS\n";
+    std::cerr
+        << "usage: queue_load throughput|backlog|by-delay|by-due-time SERVER PORT SECONDS|TASKS\n";
     return 2;
   }
   // Debian's Abseil leaves this check on, and gRPC pays for it on every lock.
@@ -111,10 +113,12 @@ int main(int argc, char** argv) {
   const int amount = std::stoi(argv[4]);
   const auto batches =
       std::bind_front(is_rung ? bench::RungBatchClient : bench::RedisBatchClient, port);
-  const auto timers =
-      std::bind_front(is_rung ? bench::RungTimerClient : bench::BeanstalkTimerClient, port);
+  const auto timing = job == "by-due-time" ? bench::Timing::kDueTime : bench::Timing::kDelay;
+  const auto timers = [&] {
+    return is_rung ? bench::RungTimerClient(port, timing) : bench::BeanstalkTimerClient(port);
+  };
   if (job == "throughput") bench::Throughput(batches, amount);
   if (job == "backlog")
     server == "redis" ? batches()->AddBacklog(amount) : timers()->AddBacklog(amount);
-  if (job == "lateness") bench::Lateness(timers, amount);
+  if (job.starts_with("by-")) bench::Lateness(timers, amount);
 }

@@ -1,3 +1,4 @@
+#include <google/protobuf/util/time_util.h>
 #include <grpcpp/create_channel.h>
 
 #include <algorithm>
@@ -20,7 +21,7 @@ std::shared_ptr<grpc::Channel> OwnConnection(int port) {
 
 class RungClient final : public BatchClient, public TimerClient {
  public:
-  explicit RungClient(int port) : channel_(OwnConnection(port)) {
+  RungClient(int port, Timing timing) : timing_(timing), channel_(OwnConnection(port)) {
     for (int i = 0; i < kBatchTasks; ++i) {
       v1::ScheduleRequest& task = *schedule_.add_operations()->mutable_schedule();
       task.set_queue("q");
@@ -60,11 +61,16 @@ class RungClient final : public BatchClient, public TimerClient {
     for (int added = 0; added < tasks; added += kBatchTasks) RoundTrip(schedule_);
   }
 
-  void AddTimer(const std::string& payload) override {
+  void AddTimer(const std::string& payload, Clock::time_point due) override {
     v1::ScheduleRequest request;
     request.set_queue("q");
     request.set_payload(payload);
-    request.mutable_delay()->set_seconds(1);
+    if (timing_ == Timing::kDelay) {
+      request.mutable_delay()->set_seconds(1);
+    } else {
+      *request.mutable_due_time() = google::protobuf::util::TimeUtil::NanosecondsToTimestamp(
+          due.time_since_epoch() / std::chrono::nanoseconds(1));
+    }
     v1::ScheduleResponse response;
     grpc::ClientContext context;
     Expect(queues_.Schedule(&context, request, &response).ok(), "schedule refused");
@@ -105,6 +111,7 @@ class RungClient final : public BatchClient, public TimerClient {
     return reply->results(0);
   }
 
+  Timing timing_;
   std::shared_ptr<grpc::Channel> channel_;
   v1::QueueService::Stub queues_{channel_};
   grpc::ClientContext pipeline_context_;
@@ -122,10 +129,10 @@ class RungClient final : public BatchClient, public TimerClient {
 }  // namespace
 
 std::unique_ptr<BatchClient> RungBatchClient(int port) {
-  return std::make_unique<RungClient>(port);
+  return std::make_unique<RungClient>(port, Timing::kDelay);
 }
-std::unique_ptr<TimerClient> RungTimerClient(int port) {
-  return std::make_unique<RungClient>(port);
+std::unique_ptr<TimerClient> RungTimerClient(int port, Timing timing) {
+  return std::make_unique<RungClient>(port, timing);
 }
 
 }  // namespace rung::bench
