@@ -28,7 +28,8 @@ namespace {
 constexpr size_t kMemoryPerClient = 128 << 10;
 // Past the limit, for buffers and for what the allocator has yet to give back.
 constexpr size_t kLeastReserve = 256 << 20;
-constexpr size_t kDescriptorsForData = 512;
+// For the log, listeners, timers, certificates, and connections to other nodes.
+constexpr size_t kOwnDescriptors = 512;
 
 #ifdef RUNG_JEMALLOC
 template <typename T>
@@ -95,7 +96,7 @@ Limits FitToMachine(Limits limits, int ports) {
   if (limits.streams == 0) limits.streams = clients;
 
   const size_t descriptors = RaiseDescriptorLimit();
-  const size_t most = (descriptors - std::min(descriptors / 2, kDescriptorsForData)) / ports;
+  const size_t most = (descriptors - std::min(descriptors / 2, kOwnDescriptors)) / ports;
   if (limits.connections > most) {
     spdlog::warn("only {} connections a port fit the limit on open files; raise `ulimit -n`", most);
   }

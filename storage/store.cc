@@ -28,6 +28,8 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(Log& log, Keyspace& keyspace,
   RUNG_ASSIGN_OR_RETURN(const LogState state, log.Describe());
   RUNG_ASSIGN_OR_RETURN(const Recovered recovered, Recover(log, state.head, load));
   RUNG_ASSIGN_OR_RETURN(const uint64_t epoch, log.Acquire(state, "local"));
+  // The last server may have stopped between a checkpoint's end and its trim.
+  RUNG_RETURN_IF_ERROR(log.Trim(epoch, recovered.checkpoint));
   return std::make_unique<Store>(log, keyspace, options, recovered, epoch);
 }
 

@@ -67,6 +67,17 @@ absl::StatusOr<DataFolder> DataFolder::Lock(const std::filesystem::path& path) {
 
 std::filesystem::path DataFolder::segments_path() const { return path() / kSegmentsName; }
 
+absl::Status DataFolder::SecureNames() const {
+  RUNG_RETURN_IF_ERROR(CreateFolders(segments_path()));
+  std::error_code error;
+  for (auto above = std::filesystem::canonical(path(), error); above.has_relative_path();) {
+    above = above.parent_path();
+    SyncFolder(above).IgnoreError();  // It may be someone else's, and then we added nothing to it.
+  }
+  RUNG_RETURN_IF_ERROR(SyncFolder(path()));
+  return SyncFolder(segments_path());
+}
+
 absl::Status DataFolder::Save(const LogState& state) const {
   RUNG_RETURN_IF_ERROR(SaveWithoutSync(state));
   return state_.SyncData();

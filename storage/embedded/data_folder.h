@@ -25,6 +25,9 @@ class DataFolder {
 
   const std::filesystem::path& path() const { return lock_.path(); }
   std::filesystem::path segments_path() const;
+  // Creates the segments' folder if need be, and makes every name on the way to a segment survive a
+  // power cut. The last server may have died between creating one and syncing it.
+  absl::Status SecureNames() const;
 
   // What the state file held when the folder was locked.
   const LogState& saved() const { return saved_; }

@@ -54,11 +54,8 @@ class EmbeddedLog final : public Log {
   absl::StatusOr<uint64_t> Acquire(const LogState& seen, std::string_view node) override {
     const std::lock_guard lock(mutex_);
     if (seen.epoch != state_.epoch || seen.head != state_.head) return Fenced();
-    RUNG_RETURN_IF_ERROR(CreateFolders(folder_.segments_path()));
-    // The last server may have died between creating a name or a record and syncing it.
-    RUNG_RETURN_IF_ERROR(SyncFolder(folder_.path()));
-    RUNG_RETURN_IF_ERROR(SyncFolder(folder_.segments_path()));
-    if (inherited_) RUNG_RETURN_IF_ERROR(inherited_->Secure());
+    RUNG_RETURN_IF_ERROR(folder_.SecureNames());
+    if (inherited_) RUNG_RETURN_IF_ERROR(inherited_->Secure(folder_.saved().head));
     inherited_ = last_read_ = std::nullopt;
     ++state_.epoch;
     state_.owner = node;
@@ -118,13 +115,15 @@ class EmbeddedLog final : public Log {
 
   // The view is good until the next call.
   absl::StatusOr<std::string_view> Find(uint64_t sequence) {
+    // Not read again: a record whose sync failed lasts only as long as the kernel caches it.
+    if (inherited_ && inherited_->Holds(sequence)) return inherited_->record(sequence);
     const auto next = segments_.upper_bound(sequence);
     if (next == segments_.begin()) return Lost(sequence);
     const uint64_t first = *std::prev(next);
-    if (!last_read_ || last_read_->first() != first || sequence >= last_read_->end()) {
+    if (!last_read_ || last_read_->first() != first || !last_read_->Holds(sequence)) {
       RUNG_ASSIGN_OR_RETURN(last_read_, Segment::Load(folder_.NameSegment(first)));
     }
-    if (sequence >= last_read_->end()) return Lost(sequence);
+    if (!last_read_->Holds(sequence)) return Lost(sequence);
     return last_read_->record(sequence);
   }
 

@@ -67,11 +67,8 @@ absl::Status SyncFolder(const std::filesystem::path& path) {
 
 absl::Status CreateFolders(const std::filesystem::path& path) {
   std::error_code error;
-  if (std::filesystem::exists(path, error)) return absl::OkStatus();
-  const std::filesystem::path parent = path.has_parent_path() ? path.parent_path() : ".";
-  if (parent != path) RUNG_RETURN_IF_ERROR(CreateFolders(parent));
-  std::filesystem::create_directory(path, error);
-  return error ? SystemError("create", path, error.value()) : SyncFolder(parent);
+  std::filesystem::create_directories(path, error);
+  return error ? SystemError("create", path, error.value()) : absl::OkStatus();
 }
 
 absl::Status SystemError(std::string_view action, const std::filesystem::path& path, int error) {

@@ -45,7 +45,7 @@ class File {
 
 // Makes the names in a folder survive a power cut.
 absl::Status SyncFolder(const std::filesystem::path& path);
-// With the folders above it, and so that they all survive a power cut.
+// With those above it. It syncs nothing.
 absl::Status CreateFolders(const std::filesystem::path& path);
 
 // Not ErrnoToStatus: the log's contract gives some of its codes a meaning of their own.

@@ -14,6 +14,7 @@ constexpr size_t kWordBytes = sizeof(uint64_t);
 constexpr size_t kHeaderBytes = 4 * kWordBytes;
 // A segment is read whole, and deleted whole.
 constexpr size_t kFullSegmentBytes = 8 << 20;
+constexpr size_t kPaddingBytes = 64 << 10;
 
 ByteWriter RecordHeader(uint64_t mark, uint64_t sequence, std::string_view record) {
   ByteWriter header;
@@ -59,13 +60,14 @@ bool Segment::GoesOnPastItsEnd() const {
   return false;
 }
 
-absl::Status Segment::Secure() const {
+absl::Status Segment::Secure(uint64_t last_synced) const {
   RUNG_ASSIGN_OR_RETURN(const File file, File::Open(name_.path, O_WRONLY));
-  // Only the last record can be unsynced. It is written again, because after a sync that failed
-  // the kernel goes on showing it, and takes it for saved.
-  const size_t last = starts_.size() > 1 ? starts_.end()[-2] : 0;
-  RUNG_RETURN_IF_ERROR(
-      file.WriteAt(last, std::string_view(bytes_).substr(last, starts_.back() - last)));
+  // Only the last can be unsynced. It is written again, because after a sync that failed the kernel
+  // goes on showing it, and takes it for saved.
+  if (const uint64_t last = end() - 1; last > last_synced && Holds(last)) {
+    const size_t start = starts_[last - first()];
+    RUNG_RETURN_IF_ERROR(file.WriteAt(start, bytes_.substr(start, starts_.back() - start)));
+  }
   RUNG_RETURN_IF_ERROR(file.Resize(starts_.back()));
   return file.SyncData();
 }
@@ -80,7 +82,15 @@ absl::Status SegmentWriter::Append(std::string_view record) {
   RUNG_RETURN_IF_ERROR(file_.WriteAt(size_, RecordHeader(mark_, next_++, record).view()));
   RUNG_RETURN_IF_ERROR(file_.WriteAt(size_ + kHeaderBytes, record));
   size_ += kHeaderBytes + record.size();
+  if (size_ >= padded_size_ && record.size() < kPaddingBytes / 16) Pad();
   return file_.SyncData();
+}
+
+// A sync is quicker if the file has not grown, so small records mostly overwrite zeros.
+void SegmentWriter::Pad() {
+  // A disk that has no room for these may still have some for records.
+  file_.WriteAt(size_, std::string(kPaddingBytes, '\0')).IgnoreError();
+  padded_size_ = size_ + kPaddingBytes;
 }
 
 bool SegmentWriter::full() const { return size_ >= kFullSegmentBytes; }

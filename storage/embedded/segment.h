@@ -1,4 +1,4 @@
-// One file of the embedded log: consecutive records, each behind a header.
+// One file of the embedded log: consecutive records, each behind a header, and perhaps zeros.
 
 #pragma once
 
@@ -30,14 +30,15 @@ class Segment {
   uint64_t first() const { return name_.first; }
   // The first record that it lacks.
   uint64_t end() const { return name_.first + starts_.size() - 1; }
+  bool Holds(uint64_t sequence) const { return first() <= sequence && sequence < end(); }
   std::string_view record(uint64_t sequence) const;
 
   // Whether a record after end() was begun. Then end() was committed, and is no torn write.
   bool GoesOnPastItsEnd() const;
 
-  // For the segment of a writer that has stopped: makes the records safe from a power cut, and cuts
-  // off what follows them.
-  absl::Status Secure() const;
+  // For the segment of a writer that has stopped: makes the records after `last_synced` safe from a
+  // power cut, and cuts off what follows them.
+  absl::Status Secure(uint64_t last_synced) const;
 
  private:
   Segment(SegmentName name, std::string bytes) : name_(std::move(name)), bytes_(std::move(bytes)) {}
@@ -63,10 +64,13 @@ class SegmentWriter {
   SegmentWriter(File file, const SegmentName& name)
       : file_(std::move(file)), mark_(name.mark), next_(name.first) {}
 
+  void Pad();
+
   File file_;
   uint64_t mark_;
   uint64_t next_;
   uint64_t size_ = 0;
+  uint64_t padded_size_ = 0;
 };
 
 }  // namespace rung::storage

@@ -115,8 +115,8 @@ def cut_in_half(data):
 def test_damage_stops_the_start_and_is_left_as_found(server, damage):
     for number in range(20):
         add_member(server, b"%d" % number + b"." * 1000)
-        if number == 10:
-            server.restart()  # Starts a second segment.
+        if number % 10 == 9:
+            server.restart()  # Ends a segment, and cuts off its zeros.
     server.kill()
 
     data = server.folder / "rung-data"

@@ -75,6 +75,17 @@ TEST_F(StoreTest, DroppingALargeKeyFreesTheLog) {
   EXPECT_LT(log_.stored_bytes(), 500);
 }
 
+TEST_F(StoreTest, ARestartMakesTheTrimThatACrashPrevented) {
+  Put("scores", 0, 1);
+  Step();
+  log_.InjectFaults([] { return MemoryLog::Fault::kUnconfirmed; });
+  ASSERT_FALSE(store_->CheckpointNow().ok());  // Its one record is written, but not confirmed.
+  log_.InjectFaults(nullptr);
+  ASSERT_EQ(log_.Describe()->floor, 1);
+  Restart();
+  EXPECT_EQ(log_.Describe()->floor, 2);
+}
+
 TEST_F(StoreTest, TheTailCountsAcrossRestarts) {
   for (int run = 0; run < 5; ++run) {
     Put("scores", 0, 15);

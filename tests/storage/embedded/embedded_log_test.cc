@@ -48,6 +48,7 @@ class EmbeddedLogTest : public testing::Test {
     Records records;
     for (char fill = 'a'; fill < 'j'; ++fill) records.emplace_back(1000, fill);
     for (auto at = records.begin(); at != records.end(); at += 3) Write({at, at + 3});
+    Write({});  // Cuts off the last one's zeros, where damage would be harmless.
     return records;
   }
 
@@ -101,12 +102,12 @@ TEST_F(EmbeddedLogTest, TrimmingDeletesTheSegmentsBelowTheFloor) {
 }
 
 TEST_F(EmbeddedLogTest, APowerCutAtAnySyncLosesNothingThatWasPromised) {
-  const Records all = {"1", "2", "3", "4", "5", "6"};
+  const Records all = {"1", "2", "3", "4", "5", "6", "7"};
   int syncs = 0;
   for (bool finished = false; !finished; ++syncs) {
     // A server that finds a record in the page cache may show it, so from then on it is promised.
-    for (const bool restart_first : {false, true}) {
-      SCOPED_TRACE(testing::Message() << syncs << " syncs, restart " << restart_first);
+    for (const int restarts : {0, 1, 2}) {
+      SCOPED_TRACE(testing::Message() << syncs << " syncs, " << restarts << " restarts");
       fs::remove_all(data_.parent_path());
       promised_ = 0;
       WatchedDisk disk;
@@ -114,7 +115,8 @@ TEST_F(EmbeddedLogTest, APowerCutAtAnySyncLosesNothingThatWasPromised) {
       finished = TryToWrite({"1", "2"}).ok() && TryToWrite({"3", "4"}, /*trim=*/true).ok() &&
                  TryToWrite({"5", "6"}).ok();
       disk.Mend();
-      if (restart_first) Write({});
+      if (restarts >= 1) Write({});
+      if (restarts == 2) Write({all[promised_]});
       disk.CutThePower(folder_.path());
 
       const LogState state = Open().value()->Describe().value();
@@ -133,6 +135,17 @@ TEST_F(EmbeddedLogTest, AFailedSyncIsReported) {
   disk.FailSyncsAfter(0);
   EXPECT_THAT(log->Append(epoch, 2, "in doubt"),
               Fails(absl::StatusCode::kUnavailable, "Input/output error"));
+}
+
+TEST_F(EmbeddedLogTest, ARecordThatLeavesThePageCacheDuringRecoveryIsKept) {
+  Write({"a"});
+  WriteAheadOfTheStateFile({"its sync failed"});
+  std::unique_ptr<Log> log = Open().value();
+  WriteFile(Segments().back(), "");
+  EXPECT_EQ(log->Read(0, SIZE_MAX).value(), (Records{"a", "its sync failed"}));
+  ASSERT_THAT(log->Acquire(log->Describe().value(), "node"), Succeeds());
+  log.reset();
+  EXPECT_EQ(ReadBack().value(), (Records{"a", "its sync failed"}));
 }
 
 TEST_F(EmbeddedLogTest, ALastWriteThatIsShortOrJunkIsDropped) {

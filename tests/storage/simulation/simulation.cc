@@ -22,7 +22,7 @@ const Store::Options kTinyStore{
 
 Simulation::Simulation(uint64_t seed, Coverage& coverage, Bug bug)
     : random_(seed), coverage_(coverage), bug_(bug) {
-  log_.InjectFaults([this] { return DuringLogWrite(); });
+  log_.InjectFaults([this] { return store_ ? DuringLogWrite() : MemoryLog::Fault::kNone; });
   commits_[0] = {RowsOf(Keyspace())};
   RestartFollower();
 }
