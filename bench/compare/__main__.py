@@ -27,7 +27,7 @@ def main() -> None:
         "single-calls": speed.single_calls,
         "10m": speed.ten_million,
         "memory": measure_memory,
-        "pauses": measure_pauses,
+        "pauses": lambda: measure_pauses(arguments.repeats),
     }
     for part in arguments.only:
         if table := parts[part]():

@@ -55,8 +55,14 @@ def update_through_a_checkpoint(server: Server) -> None:
             update(server)
 
 
-def measure_pauses() -> Table:
+def measure_pauses(repeats: int) -> Table:
     table = Table("Worst pause with 10M members, ms", "share")
+    for _ in range(repeats):  # One stall of the machine itself would decide a single run.
+        measure_once(table)
+    return table
+
+
+def measure_once(table: Table) -> None:
     with all_servers() as servers:
         for server in servers:
             with watched(server, table, "Growing"):
@@ -72,4 +78,3 @@ def measure_pauses() -> Table:
         update_through_a_checkpoint(rung)  # So that the next one begins under watch.
         with watched(rung, table, "Checkpointing / BGSAVE, under updates"):
             update_through_a_checkpoint(rung)
-    return table
