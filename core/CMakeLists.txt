@@ -4,3 +4,6 @@ rung_library(rung_core
        absl::inlined_vector absl::statusor absl::str_format absl::strings absl::time)
 # The tree gains a tenth from having its loops vectorized.
 target_compile_options(rung_core PRIVATE $<$<CONFIG:Release>:-O3>)
+# A whole folder is one unit, and GCC would stop inlining long before it came to the hot paths.
+target_compile_options(rung_core PRIVATE
+  $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=300 --param=max-inline-insns-auto=60>)

@@ -5,7 +5,7 @@
 namespace rung {
 
 // How many lookups are worth prefetching together.
-inline constexpr size_t kPrefetchWindow = 32;
+inline constexpr size_t kPrefetchWindow = 16;
 
 inline void PrefetchLine(const void* address) {
   __builtin_prefetch(address);
