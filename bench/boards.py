@@ -104,7 +104,7 @@ def watch(port: int, messages: Any) -> None:
 
 
 def scores_per_second(server: Server) -> float:
-    options = {"key": "arena", "operations": UPDATES, "in_flight": 8, "seed": time.time_ns()}
+    options = {"key": "arena", "operations": UPDATES, "in_flight": 8}
     return load(server, "grpc", work="update", **options)["per_second"]
 
 

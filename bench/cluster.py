@@ -80,8 +80,7 @@ def fill(server: Server) -> None:
 
 
 def scores_per_second(server: Server) -> float:
-    # A repeated seed would set the scores that are there already, which logs nothing.
-    eight = {"connections": 8, "in_flight": 8, "operations": 400_000, "seed": time.time_ns()}
+    eight = {"connections": 8, "in_flight": 8, "operations": 400_000}
     return harness.load(server, "grpc", key="board", batch=100, **eight)["per_second"]
 
 
@@ -104,7 +103,7 @@ def report_throughput(embedded: Server, clusters: dict[str, Cluster], rounds: in
 def report_forwarding(cluster: Cluster, rounds: int) -> None:
     def latency(work: str) -> Callable[[Server], float]:
         one = {"batch": 1, "in_flight": 1, "operations": 1000, "key": "board", "work": work}
-        return lambda server: harness.load(server, "grpc", seed=time.time_ns(), **one)["p50_us"]
+        return lambda server: harness.load(server, "grpc", **one)["p50_us"]
 
     def ranks(batch: int, in_flight: int, operations: int) -> Callable[[Server], float]:
         many = {"batch": batch, "in_flight": in_flight, "operations": operations, "work": "rank"}
@@ -145,7 +144,7 @@ def lags_under_load(cluster: Cluster) -> tuple[float, list[float]]:
     """Also returns the scores a second that the load reached."""
     paced = {"rate": LOAD_PER_SECOND // 100, "batch": 100, "in_flight": 32, "operations": 10**12}
     command = harness.load_command(
-        cluster.leader(), "grpc", key="board", seed=time.time_ns(), **paced
+        cluster.leader(), "grpc", key="board", **paced
     )
     with subprocess.Popen(command, stdout=subprocess.PIPE) as load:
         try:

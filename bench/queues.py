@@ -86,14 +86,20 @@ def beanstalkd() -> AbstractContextManager[Server]:
     return harness.started("beanstalkd", command, redis_port=port)
 
 
-def sync_times() -> list[float]:
-    """The microseconds that a small append and its sync take, on the server's core and disk."""
+def sync_times(in_place: bool) -> list[float]:
+    """The microseconds that a small write and its sync take, on the server's core and disk.
+
+    It is an append, or else it goes over zeros, as most of Rung's small writes do.
+    """
     times = []
     with tempfile.TemporaryDirectory(dir=harness.BUILD) as folder, ExitStack() as stack:
         file = os.open(f"{folder}/log", os.O_CREAT | os.O_WRONLY)
         stack.callback(os.close, file)
         stack.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
         os.sched_setaffinity(0, {int(harness.SERVER_CORE)})
+        if in_place:
+            os.pwrite(file, bytes(256 * SECONDS * 1000), 0)
+            os.fdatasync(file)
         for _ in range(SECONDS * 1000):
             start = time.perf_counter()
             os.write(file, bytes(256))
@@ -113,13 +119,15 @@ def lateness(rounds: int) -> None:
         }
         for server in servers.values():
             load("backlog", server, MILLION)
+        harness.wait_until(lambda: not rewriting(servers["Rung, durable"]), "a checkpoint", 60)
         for _ in range(rounds):
             for name, server in servers.items():
                 for job in ("by-delay", "by-due-time") if server.grpc_port else ("by-delay",):
                     samples = load(job, server, SECONDS)
                     assert min(samples) >= 0, f"{name} delivered a task early"
                     runs[f"{name}, {job}"].append(percentiles(samples))
-            runs["one disk sync"].append(percentiles(sync_times()))
+            runs["sync of an append"].append(percentiles(sync_times(in_place=False)))
+            runs["sync in place"].append(percentiles(sync_times(in_place=True)))
     print_medians("Lateness in µs (p50, p99, p99.9) at 1,000 a second with 1M pending", runs)
 
 

@@ -42,10 +42,10 @@ def sample(rung: Server) -> Sample:
 
 
 @contextmanager
-def updates(rung: Server, members: int, seed: int) -> Iterator[None]:
+def updates(rung: Server, members: int) -> Iterator[None]:
     """Changes random members' scores as fast as the server allows."""
     options = {"members": members, "operations": 10**12, "batch": 1000, "in_flight": 8}
-    command = harness.load_command(rung, "redis", key=KEY, seed=seed, **options)
+    command = harness.load_command(rung, "redis", key=KEY, **options)
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as load:
         try:
             yield
@@ -77,14 +77,14 @@ def prepare_rung(members: int, fresh: Path, longest: Path) -> list[Sample]:
     """Leaves data folders from just after a checkpoint and from just before the end of one."""
     with harness.rung(durable=True) as rung:
         data = rung.folder / "rung-data"
-        harness.load(rung, "redis", work="fill", key=KEY, members=members, batch=1000)
+        harness.load(rung, "redis", work="fill", key=KEY, members=members, batch=1000, seed=1)
         finish_checkpoint(rung)
-        with updates(rung, members, seed=2):
+        with updates(rung, members):
             harness.wait_until(lambda: sample(rung).checkpointing, "a checkpoint")
         finish_checkpoint(rung)
         shutil.copytree(data, fresh)
 
-        with updates(rung, members, seed=3):
+        with updates(rung, members):
             cycle = watch_one_cycle(rung)
             nearly_longest = 0.97 * max(now.tail for now in cycle)
             harness.wait_until(lambda: sample(rung).tail >= nearly_longest, "the longest tail")
@@ -96,7 +96,7 @@ def prepare_rung(members: int, fresh: Path, longest: Path) -> list[Sample]:
 
 def prepare_redis(members: int, folder: Path) -> None:
     with harness.peer("redis-server", durable=False) as peer:
-        harness.load(peer, "redis", work="fill", key=KEY, members=members, batch=1000)
+        harness.load(peer, "redis", work="fill", key=KEY, members=members, batch=1000, seed=1)
         peer.redis().save()
         folder.mkdir()
         shutil.copy(peer.folder / "dump.rdb", folder)

@@ -1,4 +1,4 @@
-"""Checks that Rung's board holds what its peers' sorted sets do, after the same requests."""
+"""Checks that Rung holds what its peers do, after the same requests."""
 
 import random
 
@@ -22,6 +22,22 @@ def read_board(
         *ranks, top = BatchServiceStub(channel).Execute(request).results
     places = [(result.rank.entry.score, result.rank.entry.rank) for result in ranks]
     return places, [entry.score for entry in top.top_n.entries]
+
+
+def read_sorted_set(server: Server, key: str, numbers: list[int]) -> list[float | None]:
+    """The score and rank of each member in turn."""
+    pipeline = server.redis().pipeline(transaction=False)
+    for number in numbers:
+        pipeline.zscore(key, member(number)).zrevrank(key, member(number))
+    return list(pipeline.execute())
+
+
+def check_sorted_sets(servers: list[Server], key: str, members: int) -> None:
+    """Compares a sample of scores and ranks on the Redis port, exactly."""
+    numbers = random.sample(range(members), SAMPLE)
+    ours, *theirs = (read_sorted_set(server, key, numbers) for server in servers)
+    if not any(ours) or any(answers != ours for answers in theirs):
+        raise RuntimeError(f"Rung and its peers disagree about {key}")
 
 
 def check_agreement(servers: list[Server], key: str, members: int, raced: bool) -> None:

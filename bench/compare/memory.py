@@ -35,6 +35,11 @@ def fill_and_thin_out(server: Server) -> None:
     assert server.redis().zremrangebyrank("zset", 0, 899_999) == 900_000
 
 
+def fill_and_delete(server: Server) -> None:
+    fill(server, "redis", "zset", MILLION)
+    assert server.redis().delete("zset") == 1
+
+
 CASES: dict[str, tuple[Callable[[Server], None], int]] = {
     "Sorted set of 1M": (lambda server: fill(server, "redis", "zset", MILLION), MILLION),
     "Board of 1M / sorted set": (
@@ -44,6 +49,7 @@ CASES: dict[str, tuple[Callable[[Server], None], int]] = {
     "100,000 sorted sets of 20": (fill_small_sorted_sets, 2 * MILLION),
     "Set of 1M": (fill_set, MILLION),
     "Sorted set of 1M, after removing nine in ten": (fill_and_thin_out, MILLION // 10),
+    "Sorted set of 1M, after DEL, a former member": (fill_and_delete, MILLION),
 }
 
 

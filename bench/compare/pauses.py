@@ -3,7 +3,6 @@
 The bystander reads a rank on a key of its own, 1,000 times a second, over the Redis protocol.
 """
 
-import itertools
 import json
 import signal
 import subprocess
@@ -14,11 +13,11 @@ from contextlib import contextmanager
 import harness
 from harness import Server
 
-from compare.servers import MILLION, all_servers, fill
+from compare.servers import MILLION, fill
 from compare.table import Table
 
 MEMBERS = 10 * MILLION
-SEEDS = itertools.count(2)
+CHECKPOINTING = "Checkpointing / BGSAVE, under updates"
 
 
 @contextmanager
@@ -38,9 +37,7 @@ def watched(server: Server, table: Table, label: str) -> Iterator[None]:
 
 
 def update(server: Server) -> None:
-    harness.load(
-        server, "redis", key="large", members=MEMBERS, operations=100_000, seed=next(SEEDS)
-    )
+    harness.load(server, "redis", key="large", members=MEMBERS, operations=100_000)
 
 
 def update_through_a_checkpoint(server: Server) -> None:
@@ -55,26 +52,32 @@ def update_through_a_checkpoint(server: Server) -> None:
             update(server)
 
 
+def watch_a_large_key(server: Server, table: Table) -> None:
+    with watched(server, table, "Growing"):
+        fill(server, "redis", "large", MEMBERS, batch=100)
+    with watched(server, table, "For scale, updates alone"):
+        for _ in range(10):
+            update(server)
+    if not server.grpc_port:
+        with watched(server, table, CHECKPOINTING):
+            update_through_a_checkpoint(server)
+    with watched(server, table, "Deleting the key (UNLINK)"):
+        assert server.redis().unlink("large") == 1
+        time.sleep(3)
+
+
 def measure_pauses(repeats: int) -> Table:
+    """One server at a time, so that none pays for what another does in the background."""
     table = Table("Worst pause with 10M members, ms", "share")
     for _ in range(repeats):  # One stall of the machine itself would decide a single run.
-        measure_once(table)
+        with harness.rung(durable=False) as rung:
+            watch_a_large_key(rung, table)
+        for program in harness.peer_programs():
+            with harness.peer(program, durable=False) as peer:
+                watch_a_large_key(peer, table)
+        with harness.rung(durable=True) as rung:
+            fill(rung, "redis", "large", MEMBERS)
+            update_through_a_checkpoint(rung)  # So that the next one begins under watch.
+            with watched(rung, table, CHECKPOINTING):
+                update_through_a_checkpoint(rung)
     return table
-
-
-def measure_once(table: Table) -> None:
-    with all_servers() as servers:
-        for server in servers:
-            with watched(server, table, "Growing"):
-                harness.load(server, "redis", work="fill", key="large", members=MEMBERS)
-            if not server.grpc_port:
-                with watched(server, table, "Checkpointing / BGSAVE, under updates"):
-                    update_through_a_checkpoint(server)
-            with watched(server, table, "Deleting the key (UNLINK)"):
-                assert server.redis().unlink("large") == 1
-                time.sleep(3)
-    with harness.rung(durable=True) as rung:
-        fill(rung, "redis", "large", MEMBERS)
-        update_through_a_checkpoint(rung)  # So that the next one begins under watch.
-        with watched(rung, table, "Checkpointing / BGSAVE, under updates"):
-            update_through_a_checkpoint(rung)

@@ -28,4 +28,6 @@ def native(server: Server) -> str:
 
 
 def fill(server: Server, protocol: str, key: str, members: int, **options: object) -> None:
-    harness.load(server, protocol, work="fill", key=key, members=members, batch=1000, **options)
+    """Gives every server the same members and scores."""
+    options = {"batch": 1000, "seed": 1, **options}
+    harness.load(server, protocol, work="fill", key=key, members=members, **options)

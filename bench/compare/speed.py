@@ -2,12 +2,13 @@
 
 import random
 import subprocess
+import time
 from collections.abc import Iterator
 
 import harness
 from harness import Server
 
-from compare.agreement import check_agreement
+from compare.agreement import check_agreement, check_sorted_sets
 from compare.servers import MILLION, all_servers, fill, member, native
 from compare.table import Table
 
@@ -42,15 +43,17 @@ class Speed:
     def load(self, server: Server, **options: object) -> dict[str, float]:
         return harness.load(server, native(server), seed=self.seed, **options)
 
+    def record(self, label: str, server: Server, report: dict[str, float]) -> None:
+        self.cpu.add(label, server.name, report["cpu_us"])
+        self.rate.add(label, server.name, report["per_second"])
+
     def measure(self, servers: list[Server], label: str, **options: object) -> None:
         for server in self.turns(servers):
-            report = self.load(server, **options)
-            self.cpu.add(label, server.name, report["cpu_us"])
-            self.rate.add(label, server.name, report["per_second"])
+            self.record(label, server, self.load(server, **options))
 
     def measure_latency(self, servers: list[Server], mode: str) -> None:
         for server in self.turns(servers):
-            paced = {"rate": 5000, "operations": 5000}
+            paced = {"rate": 5000, "operations": 25_000, "spin": True}
             report = self.load(server, key="board", **SINGLE_CALLS, **paced)
             for name, figure in {"p50": "p50_us", "p99": "p99_us", "p99.9": "p999_us"}.items():
                 self.latency.add(f"{mode}, {name}", server.name, report[figure])
@@ -83,11 +86,13 @@ class Speed:
                 self.measure(servers, f"{name}, one a call", work=work, **calls)
                 if work == "update":  # From here on, Rung gets more requests than its peers.
                     check_agreement(servers, "board", MILLION, raced=True)
-                for rung in self.turns(servers[:1]):
-                    label = name.split()[0]
-                    self.unary.add(label, "Rung", self.load(rung, work=work, **calls)["cpu_us"])
-                    bare = self.load(empty, check=False, **calls)
-                    self.unary.add(label, "An empty call", bare["cpu_us"])
+                for count, how in (1, "one connection"), (50, "50 connections"):
+                    label, spread = f"{name.split()[0]}, {how}", {**calls, "connections": count}
+                    for rung in self.turns(servers[:1]):
+                        ours = self.load(rung, work=work, **spread)
+                        bare = self.load(empty, check=False, **spread)
+                        self.unary.add(label, "Rung", ours["cpu_us"])
+                        self.unary.add(label, "An empty call", bare["cpu_us"])
             self.measure_latency(servers, "In memory")
 
     def durable(self) -> None:
@@ -110,15 +115,19 @@ class Speed:
         with all_servers() as servers:
             for server in servers:
                 fill(server, "redis", "zset", MILLION)
+            check_sorted_sets(servers, "zset", MILLION)
             for name, command in REDIS_COMMANDS.items():
                 for depth, count, how in (
                     (100, 300_000, "pipelines of 100"),
                     (1, 40_000, "one a trip"),
                 ):
                     for server in self.turns(servers):
-                        cpu = redis_benchmark(server, command, depth, count)
-                        self.cpu.add(f"Redis port: {name}, {how}", server.name, cpu)
-            assert all(server.redis().zcard("zset") == MILLION for server in servers)
+                        report = redis_benchmark(server, command, depth, count)
+                        self.record(f"Redis port: {name}, {how}", server, report)
+            for server in servers:
+                assert server.redis().zcard("zset") == MILLION
+                # The fill gave one score in a thousand this low, and redis-benchmark no others.
+                assert server.redis().zcount("zset", 0, MILLION) > MILLION / 4
 
     def algebra(self) -> None:
         with all_servers() as servers:
@@ -127,13 +136,14 @@ class Speed:
                 fill_range(server, "b", first=MILLION // 2)
             for command, size in {"ZINTERSTORE": 500_000, "ZUNIONSTORE": 1_500_000}.items():
                 for server in self.turns(servers):
+                    server.redis().delete("out")
+                    time.sleep(0.5)  # Rung frees it on another thread.
                     before = server.cpu_seconds()
                     assert server.redis().execute_command(command, "out", 2, "a", "b") == size
                     cpu = server.cpu_seconds() - before
-                    self.cpu.add(
-                        f"{command} of two 1M sets, half shared, a member", server.name, cpu
-                    )
-                    server.redis().delete("out")
+                    label = f"{command} of two 1M sets, half shared, a member read"
+                    self.cpu.add(label, server.name, cpu / 2)
+                check_sorted_sets(servers, "out", 1_500_000)
 
 
 def fill_all(servers: list[Server], key: str, members: int, **options: object) -> None:
@@ -149,10 +159,11 @@ def fill_range(server: Server, key: str, first: int) -> None:
         client.zadd(key, {member(n): scores.randrange(10**9) for n in range(start, start + 1000)})
 
 
-def redis_benchmark(server: Server, command: list[str], depth: int, count: int) -> float:
-    """Returns the server's CPU for one command, in µs."""
+def redis_benchmark(server: Server, command: list[str], depth: int, count: int) -> dict[str, float]:
+    """Reports as harness.load does."""
     flags = map(str, ["-p", server.redis_port, "-P", depth, "-n", count, "-r", MILLION, "-q"])
-    before = server.cpu_seconds()
+    before, start = server.cpu_seconds(), time.perf_counter()
     client = ["taskset", "-c", harness.CLIENT_CORE, "redis-benchmark", *flags, *command]
     subprocess.run(client, check=True, capture_output=True)
-    return (server.cpu_seconds() - before) * 1e6 / count
+    cpu, seconds = server.cpu_seconds() - before, time.perf_counter() - start
+    return {"cpu_us": cpu * 1e6 / count, "per_second": count / seconds}

@@ -30,6 +30,8 @@ class GrpcClient final : public Client {
  public:
   explicit GrpcClient(const Options& options)
       : options_(options), workload_(options), slots_(options.in_flight) {
+    Expect(options.connections <= options.in_flight,
+           "some connections would be idle; raise --in-flight to --connections");
     grpc::ChannelArguments own_connection;
     own_connection.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
     for (int i = 0; i < options.connections; ++i) {

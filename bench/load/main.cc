@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_format.h"
 #include "bench/load/run.h"
+#include "cli/text/values.h"
 
 namespace rung::bench {
 namespace {
@@ -27,7 +28,7 @@ void AddOptions(CLI::App& app, Options& options) {
   options.credentials.Declare(app);
   AddChoice(app, "--protocol", options.redis, {{"grpc", false}, {"redis", true}}, "grpc",
             "Boards over gRPC, or sorted sets over the Redis protocol");
-  app.add_option("--key", options.key, "The key to write to and read; it is left in place");
+  app.add_option("--key", options.key, "The key to fill with made-up members, and leave behind");
   AddChoice(app, "--work", options.work,
             {{"fill", Work::kFill},
              {"update", Work::kUpdate},
@@ -36,7 +37,8 @@ void AddOptions(CLI::App& app, Options& options) {
             "update", "Add every member, set scores, read ranks, or read the top ten");
   app.add_option("--members", options.members, "How many members there are")
       ->check(CLI::Range(1, 1'000'000'000));
-  app.add_option("--operations", options.operations, "How many to run; Ctrl-C ends a run early");
+  app.add_option("--operations", options.operations, "How many to run; Ctrl-C ends a run early")
+      ->check(CLI::Range(int64_t{1}, INT64_MAX));
   app.add_option("--batch", options.batch, "Operations in a request")->check(CLI::Range(1, 10'000));
   app.add_option("--in-flight", options.in_flight, "Requests out at once")
       ->check(CLI::Range(1, 10'000));
@@ -50,7 +52,11 @@ void AddOptions(CLI::App& app, Options& options) {
   AddChoice(app, "--scores", options.tied, {{"spread", false}, {"tied", true}}, "spread",
             "With tied, 99 scores in 100 are the same");
   app.add_option("--check", options.check, "Whether to check what the replies say");
-  app.add_option("--seed", options.seed, "Of the members and scores picked");
+  app.add_option("--spin", options.spin,
+                 "With --rate, whether to poll for Redis replies, as the gRPC client always does");
+  app.add_option("--timeout", options.timeout_seconds, "Seconds to wait for a reply")
+      ->check(CLI::Range(0.001, 86'400.0));
+  app.add_option("--seed", options.seed, "Of the members and scores picked")->default_str("random");
 }
 
 void Print(const Report& report, bool json) {
@@ -91,6 +97,7 @@ int main(int argc, char** argv) {
     std::signal(SIGINT, SIG_DFL);
   });
   try {
+    rung::cli::ParseAddress(options.server);
     // Never destroyed: after an error, gRPC still has calls in flight that point into it.
     auto& client = *(options.redis ? ConnectRedis(options) : ConnectGrpc(options)).release();
     rung::bench::Print(Run(client, options, interrupted), json);

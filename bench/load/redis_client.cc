@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "bench/load/client.h"
 
 namespace rung::bench {
@@ -16,8 +17,10 @@ class RedisClient final : public Client {
  public:
   explicit RedisClient(const Options& options) : options_(options), workload_(options) {
     Expect(!options.credentials.tls(), "TLS needs --protocol grpc");
+    Expect(!options.server.starts_with("unix:"), "a Unix socket needs --protocol grpc");
     const size_t colon = options.server.rfind(':');
-    const std::string host = options.server.substr(0, colon);
+    const std::string host =
+        absl::StrReplaceAll(options.server.substr(0, colon), {{"[", ""}, {"]", ""}});
     const int port = std::atoi(options.server.substr(colon + 1).c_str());
     for (int slot = 0; slot < options.in_flight; ++slot) {
       redisContext* context = redisConnect(host.c_str(), port);
@@ -41,7 +44,8 @@ class RedisClient final : public Client {
 
   std::optional<int> Receive(Clock::time_point deadline) override {
     if (!AnyReadable()) {
-      const int64_t nanos = std::max<int64_t>(0, (deadline - Clock::now()).count());
+      const int64_t nanos =
+          options_.spin ? 0 : std::max<int64_t>(0, (deadline - Clock::now()).count());
       const timespec wait{nanos / 1'000'000'000, nanos % 1'000'000'000};
       ppoll(sockets_.data(), sockets_.size(), &wait, nullptr);
     }

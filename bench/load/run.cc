@@ -18,13 +18,20 @@ Report Run(Client& client, const Options& options, const volatile std::sig_atomi
   std::vector<int> free_slots(options.in_flight);
   std::iota(free_slots.begin(), free_slots.end(), 0);
   std::vector<Clock::time_point> due_times(options.in_flight);
+  const auto timeout = std::chrono::duration_cast<Clock::duration>(
+      std::chrono::duration<double>(options.timeout_seconds));
 
   Report report;
   const Clock::time_point start = Clock::now();
+  Clock::time_point give_up = start + timeout;
   for (Clock::time_point next_due = start;;) {
     const Clock::time_point now = Clock::now();
     const bool more = report.operations < total && stop == 0;
-    if (!more && free_slots.size() == due_times.size()) break;
+    if (free_slots.size() == due_times.size()) {
+      if (!more) break;
+      give_up = now + timeout;
+    }
+    Expect(now < give_up, "the server has stopped replying; see --timeout");
     const bool can_send = more && !free_slots.empty();
     if (can_send && next_due <= now) {
       const auto size = std::min<uint64_t>(options.batch, total - report.operations);
@@ -33,8 +40,8 @@ Report Run(Client& client, const Options& options, const volatile std::sig_atomi
       free_slots.pop_back();
       report.operations += size;
       next_due += gap;
-    } else if (const auto slot =
-                   client.Receive(can_send ? next_due : now + std::chrono::hours(1))) {
+    } else if (const auto slot = client.Receive(can_send ? std::min(next_due, give_up) : give_up)) {
+      give_up = Clock::now() + timeout;
       report.latencies.push_back(Clock::now() - due_times[*slot]);
       free_slots.push_back(*slot);
     }

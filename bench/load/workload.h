@@ -28,7 +28,10 @@ struct Options {
   bool skewed = false;
   bool tied = false;
   bool check = true;
-  uint64_t seed = 1;
+  bool spin = false;
+  double timeout_seconds = 30;
+  // With a repeated seed, updates would set the scores that are there already, which costs less.
+  uint64_t seed = std::random_device()();
 };
 
 inline constexpr uint64_t kTopSize = 10;

@@ -1,5 +1,6 @@
 // A delay queue on Redis: sorted sets of pending and leased ids, and a hash of payloads. Each step
-// is one script that makes variadic calls. It does less than Rung: no attempts, and no tokens.
+// is one round trip, atomic and made of variadic calls. It does less than Rung: no attempts, and no
+// tokens.
 #include <hiredis/hiredis.h>
 
 #include <string_view>
@@ -8,16 +9,6 @@
 
 namespace rung::bench {
 namespace {
-
-// ARGV: the due time, then an id and a payload for each task.
-constexpr std::string_view kScheduleScript = R"(
-  local scored = {}
-  for i = 2, #ARGV, 2 do
-    scored[i - 1] = ARGV[1]
-    scored[i] = ARGV[i]
-  end
-  redis.call('HSET', KEYS[3], unpack(ARGV, 2))
-  return redis.call('ZADD', KEYS[1], 'NX', unpack(scored)))";
 
 // ARGV: the time, the end of the lease, the most tasks.
 constexpr std::string_view kLeaseScript = R"(
@@ -31,11 +22,6 @@ constexpr std::string_view kLeaseScript = R"(
   redis.call('ZREMRANGEBYRANK', KEYS[1], 0, #ids - 1)
   redis.call('ZADD', KEYS[2], unpack(scored))
   return {ids, redis.call('HMGET', KEYS[3], unpack(ids))})";
-
-// ARGV: the ids.
-constexpr std::string_view kAckScript = R"(
-  redis.call('HDEL', KEYS[3], unpack(ARGV))
-  return redis.call('ZREM', KEYS[2], unpack(ARGV)))";
 
 using Words = std::vector<std::string_view>;
 using Reply = std::unique_ptr<redisReply, decltype(&freeReplyObject)>;
@@ -60,52 +46,64 @@ class RedisClient final : public BatchClient {
 
   void Cycle(const std::vector<std::string>& ids, const Arrived& arrived) override {
     Schedule(ids, 0);
-    const Reply leased = Send(Script(lease_, {MillisecondsFromNow(0), MillisecondsFromNow(30'000),
-                                              std::to_string(kBatchTasks)}));
+    const Reply leased =
+        Send({{"EVALSHA", lease_, "3", "pending", "leased", "payloads", MillisecondsFromNow(0),
+               MillisecondsFromNow(30'000), std::to_string(kBatchTasks)}});
     Expect(leased->element[0]->elements == kBatchTasks, "too few deliveries");
-    Words ack = Script(ack_, {});
+    Words release = {"ZREM", "leased"};
+    Words discard = {"HDEL", "payloads"};
     for (int i = 0; i < kBatchTasks; ++i) {
       Expect(Text(leased->element[1]->element[i]) == kPayload, "wrong payload");
-      ack.push_back(Text(leased->element[0]->element[i]));
-      arrived(ack.back());
+      const std::string_view id = Text(leased->element[0]->element[i]);
+      release.push_back(id);
+      discard.push_back(id);
+      arrived(id);
     }
-    Expect(Send(ack)->integer == kBatchTasks, "ack refused");
+    Expect(Transact(release, discard) == kBatchTasks, "ack refused");
   }
 
  private:
   void Schedule(const std::vector<std::string>& ids, int64_t delay_ms) {
     const std::string due = MillisecondsFromNow(delay_ms);
-    Words schedule = Script(schedule_, {due});
-    for (const std::string& id : ids) schedule.insert(schedule.end(), {id, kPayload});
-    Expect(Send(schedule)->integer == kBatchTasks, "too few scheduled");
+    Words enqueue = {"ZADD", "pending", "NX"};
+    Words store = {"HSET", "payloads"};
+    for (const std::string& id : ids) {
+      enqueue.insert(enqueue.end(), {due, id});
+      store.insert(store.end(), {id, kPayload});
+    }
+    Expect(Transact(enqueue, store) == kBatchTasks, "too few scheduled");
   }
 
-  static Words Script(std::string_view hash, const Words& arguments) {
-    Words words = {"EVALSHA", hash, "3", "pending", "leased", "payloads"};
-    words.insert(words.end(), arguments.begin(), arguments.end());
-    return words;
+  // Returns the count that the first command gives.
+  int64_t Transact(const Words& first, const Words& second) {
+    return Send({{"MULTI"}, first, second, {"EXEC"}})->element[0]->integer;
   }
 
-  Reply Send(const Words& words) {
+  void Append(const Words& words) {
     std::vector<const char*> starts;
     std::vector<size_t> sizes;
     for (const std::string_view word : words) {
       starts.push_back(word.data());
       sizes.push_back(word.size());
     }
-    void* raw = redisCommandArgv(redis_.get(), std::ssize(words), starts.data(), sizes.data());
-    Reply reply(static_cast<redisReply*>(raw), freeReplyObject);
-    Expect(reply != nullptr, redis_->errstr);
-    if (reply->type == REDIS_REPLY_ERROR) throw std::runtime_error(reply->str);
+    redisAppendCommandArgv(redis_.get(), std::ssize(words), starts.data(), sizes.data());
+  }
+
+  // As a pipeline. Returns the last reply.
+  Reply Send(std::initializer_list<Words> commands) {
+    for (const Words& words : commands) Append(words);
+    Reply reply(nullptr, freeReplyObject);
+    for (size_t i = 0; i < commands.size(); ++i) {
+      void* raw = nullptr;
+      Expect(redisGetReply(redis_.get(), &raw) == REDIS_OK, redis_->errstr);
+      reply.reset(static_cast<redisReply*>(raw));
+      if (reply->type == REDIS_REPLY_ERROR) throw std::runtime_error(reply->str);
+    }
     return reply;
   }
 
-  std::string Load(std::string_view script) { return Send({"SCRIPT", "LOAD", script})->str; }
-
   std::unique_ptr<redisContext, decltype(&redisFree)> redis_;
-  const std::string schedule_ = Load(kScheduleScript);
-  const std::string lease_ = Load(kLeaseScript);
-  const std::string ack_ = Load(kAckScript);
+  const std::string lease_ = Send({{"SCRIPT", "LOAD", kLeaseScript}})->str;
 };
 
 }  // namespace

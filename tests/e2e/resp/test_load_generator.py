@@ -1,0 +1,49 @@
+"""rung-bench, over both protocols."""
+
+import json
+import signal
+import subprocess
+
+import pytest
+from harness import BIN, wait_until
+
+
+def command(rung, protocol, flags):
+    address = rung.address if protocol == "grpc" else f"127.0.0.1:{rung.port}"
+    return [BIN / "rung-bench", "--server", address, "--protocol", protocol, *flags.split()]
+
+
+def top(rung):
+    return json.loads(rung.cli("top", "rung-bench", "--json").stdout)["entries"]
+
+
+@pytest.mark.parametrize("protocol", ["grpc", "redis"])
+def test_each_run_sets_new_scores_unless_it_is_given_a_seed(rung, protocol):
+    def scores_after(flags):
+        subprocess.run(command(rung, protocol, f"--work fill --members 5 {flags}"), check=True)
+        return top(rung)
+
+    assert scores_after("") != scores_after("")
+    assert scores_after("--seed 1") == scores_after("--seed 1")
+
+
+@pytest.mark.parametrize("protocol", ["grpc", "redis"])
+def test_it_gives_up_on_a_server_that_stops_replying(rung, protocol):
+    endless = command(rung, protocol, "--members 5 --rate 100 --timeout 2")
+    with subprocess.Popen(endless, stderr=subprocess.PIPE, text=True) as load:
+        wait_until(lambda: "m:0" in rung.cli("top", "rung-bench", check=False).stdout, "a score")
+        rung.process.send_signal(signal.SIGSTOP)
+        try:
+            assert "stopped replying" in load.communicate(timeout=30)[1]
+        finally:
+            load.kill()
+            rung.process.send_signal(signal.SIGCONT)
+
+
+@pytest.mark.parametrize(
+    ("flags", "advice"),
+    [("--connections 8", "raise --in-flight"), ("--operations -1", "not in range")],
+)
+def test_options_that_would_mislead_are_refused(rung, flags, advice):
+    done = subprocess.run(command(rung, "grpc", flags), capture_output=True, text=True)
+    assert done.returncode != 0 and advice in done.stderr
