@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
+#include "service/net/address.h"
 
 namespace rung::service {
 namespace {
@@ -165,8 +166,7 @@ Flags ParseFlags(int argc, char** argv) {
     std::exit(app.exit(error) == 0 ? 0 : 2);
   }
   if (flags.advertise.empty()) flags.advertise = flags.listen;
-  flags.access.advertised_host = absl::StrReplaceAll(
-      flags.advertise.substr(0, flags.advertise.rfind(':')), {{"[", ""}, {"]", ""}});
+  flags.access.advertised_host = HostOf(flags.advertise);
   return flags;
 }
 

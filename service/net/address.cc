@@ -30,8 +30,7 @@ absl::StatusOr<std::vector<Address>> UnixAddress(std::string_view path) {
 absl::StatusOr<std::vector<Address>> Address::Resolve(const std::string& text) {
   if (text.starts_with("unix:")) return UnixAddress(std::string_view(text).substr(5));
   const size_t colon = text.rfind(':');
-  std::string host = text.substr(0, colon);
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  const std::string host = HostOf(text);
   uint32_t port = 0;
   if (colon == text.npos || host.empty() || !absl::SimpleAtoi(text.substr(colon + 1), &port) ||
       port > UINT16_MAX) {
@@ -66,6 +65,12 @@ bool Address::loopback() const {
     default:
       return true;
   }
+}
+
+std::string HostOf(std::string_view address) {
+  const std::string_view host = address.substr(0, address.rfind(':'));
+  const bool bracketed = host.starts_with('[') && host.ends_with(']');
+  return std::string(bracketed ? host.substr(1, host.size() - 2) : host);
 }
 
 absl::Status CannotListen(std::string_view flag, std::string_view address,

@@ -23,6 +23,9 @@ struct Address {
   socklen_t size = 0;
 };
 
+// Of HOST:PORT, without the brackets of an IPv6 address.
+std::string HostOf(std::string_view address);
+
 // The error for an address that `flag` gave.
 absl::Status CannotListen(std::string_view flag, std::string_view address, const absl::Status& why);
 

@@ -17,6 +17,7 @@
 #include "service/engine/client_memory.h"
 #include "service/engine/limits.h"
 #include "service/metrics/metrics.h"
+#include "service/net/address.h"
 #include "service/resp/protocol/writer.h"
 
 namespace rung::service::resp {
@@ -62,8 +63,7 @@ struct Port {
     if (settings.cluster == nullptr) return std::nullopt;
     const ClusterView::State state = settings.cluster->state();
     if (state.leader == state.self) return std::nullopt;
-    return Replica{state.leader.substr(0, state.leader.rfind(':')),
-                   !state.leader.empty() && state.database_reachable};
+    return Replica{HostOf(state.leader), !state.leader.empty() && state.database_reachable};
   }
   int64_t position() const {
     return settings.cluster ? static_cast<int64_t>(settings.cluster->state().position) : 0;
