@@ -8,14 +8,12 @@ namespace rung::storage {
 absl::Status LogWriter::Write(const Batch& batch) {
   if (batch.begins_checkpoint()) unfinished_checkpoint_ = position_.head + 1;
   wrote_news_ = batch.effect_bytes() > 0 || batch.ends_checkpoint();
-  const uint64_t acknowledged = position_.head;
   for (std::string_view rest = batch.bytes(); !rest.empty();) {
     const std::string_view payload = rest.substr(0, max_payload_bytes_);
     rest.remove_prefix(payload.size());
     if (rest.empty() && batch.ends_checkpoint()) position_.checkpoint = unfinished_checkpoint_;
     const Record record{.epoch = position_.epoch,
                         .sequence = ++position_.head,
-                        .acknowledged = acknowledged,
                         .checkpoint = position_.checkpoint,
                         .ends_batch = rest.empty(),
                         .payload = payload};

@@ -11,7 +11,7 @@ namespace rung::storage {
 std::string EncodeRecord(const Record& record) {
   ByteWriter header;
   header.Varint(record.shard).Varint(record.epoch).Varint(record.sequence);
-  header.Varint(record.acknowledged).Varint(record.checkpoint).Byte(record.ends_batch ? 1 : 0);
+  header.Varint(record.checkpoint).Byte(record.ends_batch ? 1 : 0);
   return Seal(header.view(), record.payload);
 }
 
@@ -27,7 +27,6 @@ absl::StatusOr<Record> DecodeRecord(uint64_t sequence, std::string_view bytes) {
   const Record record{.shard = reader.Varint(),
                       .epoch = reader.Varint(),
                       .sequence = reader.Varint(),
-                      .acknowledged = reader.Varint(),
                       .checkpoint = reader.Varint(),
                       .ends_batch = reader.Byte() != 0,
                       .payload = reader.Rest()};

@@ -14,9 +14,8 @@ struct Record {
   uint64_t shard = 0;  // Always 0: there is one log.
   uint64_t epoch = 0;
   uint64_t sequence = 0;
-  uint64_t acknowledged = 0;  // The last record whose batch was committed when this was written.
-  uint64_t checkpoint = 0;    // Where the latest finished checkpoint begins; 0 if there is none.
-  bool ends_batch = false;    // A batch ends between requests.
+  uint64_t checkpoint = 0;  // Where the latest finished checkpoint begins; 0 if there is none.
+  bool ends_batch = false;  // A batch ends between requests.
   std::string_view payload;
 
   bool operator==(const Record&) const = default;

@@ -65,7 +65,6 @@ TEST(RecordTest, KeepsEveryField) {
   const Record record{.shard = 0,
                       .epoch = 2,
                       .sequence = 1ULL << 40,
-                      .acknowledged = 4,
                       .checkpoint = 3,
                       .ends_batch = true,
                       .payload = "payload"};
