@@ -5,6 +5,13 @@
 #include "absl/strings/str_format.h"
 
 namespace rung::service {
+namespace {
+
+// Thousands of workers may be waiting for a million tasks, so they are served in slices of about
+// this much. Blocking pops are not: as in Redis, no command may come between a write and those.
+constexpr size_t kDeliveryBytesPerSlice = 128 << 10;
+
+}  // namespace
 
 Dispatcher::Dispatcher(Keyspace& keyspace, const Limits& limits, const Heap* heap)
     : keyspace_(keyspace), limits_(limits), runner_(keyspace, limits, heap) {
@@ -83,8 +90,8 @@ void Dispatcher::Inspect(absl::FunctionRef<void(Keyspace&)> look) {
 }
 
 Deadlines Dispatcher::NextDeadlines() const {
-  const SteadyTime own =
-      unfinished_.empty() ? waiters_.earliest_deadline() : keyspace_.now().steady;
+  const bool busy = !unfinished_.empty() || waiters_.signalled();
+  const SteadyTime own = busy ? keyspace_.now().steady : waiters_.earliest_deadline();
   return Earliest(keyspace_.NextDeadlines(), {.steady = own});
 }
 
@@ -124,7 +131,7 @@ Dispatcher::Outcome Dispatcher::Attempt(Request& request) {
     return Outcome::kFinished;
   }
   changed_a_key_ = false;
-  runner_.Run(request);
+  served_bytes_ += runner_.Run(request);
   if (request.operations.size() == 1) {
     Operation& lone = *request.operations.front();
     if (lone.Continue()) return Outcome::kUnfinished;
@@ -172,29 +179,40 @@ bool Dispatcher::HasRoomForReceipt() {
 }
 
 void Dispatcher::ServeWaiters() {
+  served_bytes_ = 0;
+  std::vector<std::string> postponed;
   while (const std::optional<std::string> key = waiters_.TakeSignalledKey()) {
-    ServeLine(*key, Waiters::kTakers);
+    if (!ServeLine(*key, Waiters::kTakers)) postponed.push_back(*key);
     ServeLine(*key, Waiters::kObservers);
   }
+  if (postponed.empty()) return;
+  // The first is the one that used up this slice, so it goes last.
+  for (const std::string& key : postponed) {
+    if (key != postponed.front()) waiters_.Signal(key);
+  }
+  waiters_.Signal(postponed.front());
 }
 
-void Dispatcher::ServeLine(std::string_view key, Waiters::Line line) {
+// Returns false if the rest of the line has to wait for another slice.
+bool Dispatcher::ServeLine(std::string_view key, Waiters::Line line) {
   Waiters::Ticket ticket = 0;
   while (Request* request = waiters_.Next(key, line, ticket)) {
     if (line == Waiters::kTakers) {
       const Value* value = keyspace_.FindAny(key);
       const std::optional<ValueType> type = value ? std::optional(value->type()) : std::nullopt;
       keyspace_.Settle();
-      if (!type) return;
+      if (!type) break;
       if (type != request->operations.front()->TakesFrom()) continue;
+      if (type == ValueType::kQueue && served_bytes_ >= kDeliveryBytesPerSlice) return false;
       request->operations.front()->SetTakers(waiters_.Length(key, line));
     }
     if (Attempt(*request) == Outcome::kFinished) {
       waiters_.Unpark(*request);
     } else if (line == Waiters::kTakers) {
-      return;  // There is nothing for those behind it either.
+      break;  // There is nothing for those behind it either.
     }
   }
+  return true;
 }
 
 }  // namespace rung::service

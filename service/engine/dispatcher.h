@@ -46,6 +46,8 @@ class Dispatcher {
   void Cancel(Request& request);
   // Ends the waits of callers that have been revoked.
   void EndRevokedWaits();
+  // Has RunDue try every waiter again, for what fell due while no timer ran.
+  void RecheckWaiters() { waiters_.SignalAll(); }
   // Ends every wait, all sliced work and the requests that are held.
   void Interrupt(const absl::Status& why);
   // The same, and refuses requests from now on.
@@ -70,7 +72,7 @@ class Dispatcher {
   bool NeedsReceipt(const Request& request);
   bool HasRoomForReceipt();
   void ServeWaiters();
-  void ServeLine(std::string_view key, Waiters::Line line);
+  bool ServeLine(std::string_view key, Waiters::Line line);
 
   Keyspace& keyspace_;
   const Limits limits_;
@@ -83,6 +85,7 @@ class Dispatcher {
   Standing standing_ = Standing::kLeader;
   bool draining_ = false;
   bool changed_a_key_ = false;  // By the request that is running.
+  size_t served_bytes_ = 0;     // Of replies, since ServeWaiters began.
   // The bytes of receipts that were added while memory was full, in the period that ends then.
   size_t overdraft_ = 0;
   SteadyTime overdraft_ends_ = SteadyTime::min();

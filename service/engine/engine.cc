@@ -164,8 +164,8 @@ void Engine::ExtendLease(SteadyTime end) {
   // Workers could neither ack nor extend while there was no leader, so their leases start again.
   if (standing() != Standing::kLeader) Locked([&] { keyspace_.Resume(); });
   const SteadyTime former = lease_end_.exchange(end);
-  // With no lease there were no timers, so the alarm has to be set again.
-  if (former <= clock_.now().steady) Locked([] {});
+  // With no lease there were no timers, so tasks may have fallen due unnoticed.
+  if (former <= clock_.now().steady) Locked([&] { dispatcher_.RecheckWaiters(); });
 }
 
 void Engine::Suspend() {

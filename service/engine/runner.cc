@@ -62,7 +62,7 @@ size_t Runner::Screen(const Request& request, bool memory_full) {
   return reply_bytes;
 }
 
-void Runner::Run(Request& request) {
+size_t Runner::Run(Request& request) {
   std::span<Operation* const> operations = request.operations;
   size_t reply_bytes = 0;
   const bool memory_full = MemoryFull();
@@ -77,6 +77,7 @@ void Runner::Run(Request& request) {
     reply_bytes += RunOperation(*operations[i], request, reply_bytes);
   }
   request.reply_memory.Set(client_memory_, reply_bytes);
+  return reply_bytes;
 }
 
 // Takes the size of the reply so far, and returns what the operation adds.

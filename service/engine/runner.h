@@ -19,8 +19,8 @@ class Runner {
   ClientMemory& client_memory() { return client_memory_; }
   bool MemoryFull() { return memory_.Full(keyspace_.now().steady); }
 
-  // Gives each operation its result, or its refusal.
-  void Run(Request& request);
+  // Gives each operation its result, or its refusal. Returns the size of the reply.
+  size_t Run(Request& request);
 
  private:
   size_t Screen(const Request& request, bool memory_full);

@@ -42,6 +42,10 @@ void Waiters::Signal(std::string_view key) {
   if (lines != nullptr && !std::exchange(lines->signalled, true)) signalled_.emplace_back(key);
 }
 
+void Waiters::SignalAll() {
+  for (size_t i = 0; i < by_key_.size(); ++i) Signal(by_key_.key(by_key_.HandleAt(i)));
+}
+
 std::optional<std::string> Waiters::TakeSignalledKey() {
   if (signalled_.empty()) return std::nullopt;
   std::string key = std::move(signalled_.front());

@@ -33,6 +33,8 @@ class Waiters {
 
   // Notes that a key has changed, if anyone waits on it.
   void Signal(std::string_view key);
+  void SignalAll();
+  bool signalled() const { return !signalled_.empty(); }
   std::optional<std::string> TakeSignalledKey();
   // The first request in a line after `ticket`, which it moves on; null at the end.
   Request* Next(std::string_view key, Line line, Ticket& ticket) const;
