@@ -1,8 +1,5 @@
-#include <google/protobuf/util/time_util.h>
-
 #include <iostream>
 
-#include "absl/time/clock.h"
 #include "cli/frame/calendar.h"
 #include "cli/queue/commands.h"
 #include "cli/queue/common.h"
@@ -31,11 +28,6 @@ template <typename Request>
 CLI::Option* AddDueTime(CLI::App& command, Request& request) {
   return AddParsed(command, "--at", "TIME", "When it is due, as 2030-01-31T18:00:00Z",
                    [&](const std::string& text) { *request.mutable_due_time() = ParseTime(text); });
-}
-
-// Protobuf's own GetCurrentTime drops the fraction of a second, which would make a task early.
-google::protobuf::Timestamp CurrentTime() {
-  return google::protobuf::util::TimeUtil::NanosecondsToTimestamp(absl::GetCurrentTimeNanos());
 }
 
 std::string ReadPayload() {
@@ -85,21 +77,21 @@ struct ScheduleCommand {
 
 struct RescheduleCommand {
   v1::RescheduleRequest request;
-  std::optional<google::protobuf::Duration> delay;
 
   void Declare(CLI::App& command) {
     AddQueueArgument(command, request);
     AddName(command, "ID", *request.mutable_id(), "A pending task");
     CLI::Option* at = AddDueTime(command, request);
     CLI::Option* in =
-        AddDuration(command, "--in", delay, "How long from now it is due")->excludes(at);
+        AddDurationField(command, "--in", request, &v1::RescheduleRequest::mutable_delay,
+                         "How long from now it is due")
+            ->excludes(at);
     AddDurationField(command, "--shift", request, &v1::RescheduleRequest::mutable_shift,
                      "How far to move it; --shift=-1m is a minute sooner")
         ->excludes(at, in);
   }
 
-  void Run(const Connection& server, const Output& output) {
-    if (delay) *request.mutable_due_time() = CurrentTime() + *delay;
+  void Run(const Connection& server, const Output& output) const {
     if (request.when_case() == v1::RescheduleRequest::WHEN_NOT_SET) {
       throw Failure("give --in, --at or --shift", ExitCode::kUsage);
     }
@@ -168,6 +160,7 @@ struct ListTasksCommand {
       request.set_page_token(page.next_page_token());
     } while (!request.page_token().empty() && all.tasks_size() < limit);
 
+    all.set_next_page_token(request.page_token());
     output.Show(all, TaskTable(all.tasks()));
     if (all.tasks().empty()) output.Remark("No " + EnumWord(state) + " tasks");
     if (!request.page_token().empty()) output.Remark("There are more; raise -n to see them");

@@ -51,6 +51,9 @@ std::optional<v1::Delivery> Worker::Take() {
       const auto context = server_.StreamContext();
       const std::stop_callback cancel(draining_.get_token(), [&] { context->TryCancel(); });
       const grpc::Status status = Queues(server_.channel()).PopDue(context.get(), request_, &reply);
+      if (status.error_code() == grpc::StatusCode::RESOURCE_EXHAUSTED) {
+        throw Failure(status.error_message() + ".", ExitCode::kUnavailable);  // Too many waiters.
+      }
       if (status.error_code() != grpc::StatusCode::CANCELLED) server_.Check(status);
     });
   }

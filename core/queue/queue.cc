@@ -226,8 +226,9 @@ bool Queue::Extend(Handle task, std::optional<Duration> length) {
 }
 
 void Queue::TakeBack(Handle task) {
-  if (InstallReplacement(task)) return;
   TaskProgress progress = record(task).progress;
+  if (progress.lease == Duration::zero()) return;  // Overruled.
+  if (InstallReplacement(task)) return;
   progress.state = TaskState::kPending;
   progress.attempts = std::max(progress.attempts - 1, 0);
   progress.due = std::min(progress.due, now().wall);

@@ -104,7 +104,8 @@ absl::StatusOr<ScheduleTask::Result> ScheduleTask::Run(Keyspace& keyspace) const
 }
 
 absl::StatusOr<Task> RescheduleTask::Run(Keyspace& keyspace) const {
-  if (!due && !shift) return absl::InvalidArgumentError("set due_time or shift");
+  if (!due && !shift && !delay) return absl::InvalidArgumentError("set due_time, shift or delay");
+  if (delay) RUNG_RETURN_IF_ERROR(CheckDelay(*delay, keyspace.now().wall));
   RUNG_ASSIGN_OR_RETURN(const FoundTask found, FindTask(keyspace, queue, id));
   const TaskProgress& progress = found.queue->record(found.handle).progress;
   if (progress.state != TaskState::kPending) {
@@ -112,7 +113,8 @@ absl::StatusOr<Task> RescheduleTask::Run(Keyspace& keyspace) const {
         absl::StrFormat("task \"%s\" is %s; only a pending task can be rescheduled", id,
                         StateName(progress.state)));
   }
-  const WallTime moved = due.value_or(progress.due) + shift.value_or(Duration::zero());
+  const WallTime moved = delay ? keyspace.now().wall + *delay
+                               : due.value_or(progress.due) + shift.value_or(Duration::zero());
   RUNG_RETURN_IF_ERROR(CheckDueTime(moved, keyspace.now().wall));
   found.queue->Move(found.handle, moved);
   return found.queue->Copy(found.handle);

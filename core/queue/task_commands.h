@@ -48,6 +48,7 @@ struct RescheduleTask {
   std::string_view id;
   std::optional<WallTime> due;
   std::optional<Duration> shift;
+  std::optional<Duration> delay;
 };
 
 struct CancelTask {

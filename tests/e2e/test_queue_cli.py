@@ -154,3 +154,22 @@ def test_schedule_takes_times_shifts_and_repeats(server):
     daily = ["--period", "daily", "--local-time", "04:00", "--time-zone", "Europe/Berlin"]
     assert "Europe/Berlin" in server.cli("schedule", "q", "x", *daily).stdout
     assert server.cli("schedule", "q", "x", "--every", "1h", *daily, check=False).returncode == 2
+
+
+def test_a_worker_that_is_one_waiter_too_many_tries_again(start_server):
+    server = start_server("--max-waiters", 1)
+    other = server.queues.PopDue.future(pb.PopDueRequest(queues=["other"], wait=span(60)))
+    await_waiters(server, 1)
+    command = server.cli_command("work", "q", "--count", "1")
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as worker:
+        assert any("Trying again" in line for line in worker.stderr)
+        schedule(server, "a")
+        assert worker.wait(30) == 0
+    other.cancel()
+
+
+def test_a_listing_that_is_cut_short_says_so_in_json(server):
+    for id in "ab":
+        schedule(server, id)
+    assert json.loads(server.cli("tasks", "q", "-n", "1", "--json").stdout)["next_page_token"]
+    assert not json.loads(server.cli("tasks", "q", "--json").stdout).get("next_page_token")

@@ -51,7 +51,14 @@ def test_calls_and_tasks_are_prompt_after_an_idle_second(start_server):
         ack(server, delivery)
         return lateness(delivery.task)
 
+    def call_after_idling():
+        time.sleep(1.1)
+        start = time.monotonic()
+        schedule(server, delay=span(3600))
+        return time.monotonic() - start
+
     assert any(delay_after_idling() < 0.02 for _ in range(10))
+    assert any(call_after_idling() < 0.02 for _ in range(10))
 
 
 def test_the_oldest_live_waiter_gets_the_task(server):

@@ -89,6 +89,7 @@ absl::StatusOr<RescheduleTask> DecodeReschedule(const v1::RescheduleRequest& req
     RUNG_ASSIGN_OR_RETURN(command.due, ToWallTime("due_time", request.due_time()));
   }
   RUNG_ASSIGN_OR_RETURN(command.shift, DurationIf(request.has_shift(), "shift", request.shift()));
+  RUNG_ASSIGN_OR_RETURN(command.delay, DurationIf(request.has_delay(), "delay", request.delay()));
   return command;
 }
 

@@ -89,9 +89,10 @@ TEST_F(LeaseTest, ALateReportCannotUndoARescheduleOrARedrive) {
   Add("a");
   const Delivery& first = Pop();
   Advance(30s);
-  Do(RescheduleTask{"q", "a", wall() + 1h});
+  Do(RescheduleTask{.queue = "q", .id = "a", .delay = 1h});
   EXPECT_EQ(Extend(first), AckOutcome::kLeaseLost);
   Nack(first);
+  Do(TakeBackTasks{Tokens(first)});
   EXPECT_EQ(Get("a").due, wall() + 1h);
 
   Advance(1h);
