@@ -143,9 +143,7 @@ def lags_ms(cluster: Cluster) -> list[float]:
 def lags_under_load(cluster: Cluster) -> tuple[float, list[float]]:
     """Also returns the scores a second that the load reached."""
     paced = {"rate": LOAD_PER_SECOND // 100, "batch": 100, "in_flight": 32, "operations": 10**12}
-    command = harness.load_command(
-        cluster.leader(), "grpc", key="board", **paced
-    )
+    command = harness.load_command(cluster.leader(), "grpc", key="board", **paced)
     with subprocess.Popen(command, stdout=subprocess.PIPE) as load:
         try:
             lags = lags_ms(cluster)

@@ -9,9 +9,9 @@
 
 #include "service/access/access.h"
 #include "service/api/methods.h"
+#include "service/engine/commit/log_thread.h"
 #include "service/engine/engine.h"
-#include "service/engine/log_thread.h"
-#include "service/engine/scheduler.h"
+#include "service/engine/time/scheduler.h"
 #include "service/exposure.h"
 #include "service/flags.h"
 #include "service/grpc/grpc_server.h"

@@ -13,8 +13,8 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/status.h"
-#include "service/api/wire_reader.h"
-#include "service/api/wire_writer.h"
+#include "service/api/wire/wire_reader.h"
+#include "service/api/wire/wire_writer.h"
 #include "service/engine/engine.h"
 #include "service/engine/operation.h"
 #include "service/metrics/metrics.h"

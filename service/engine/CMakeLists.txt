@@ -1,1 +1,1 @@
-rung_library(rung_engine SOURCES *.cc LINK rung_logging rung_storage)
+rung_library(rung_engine SOURCES *.cc */*.cc LINK rung_logging rung_storage)

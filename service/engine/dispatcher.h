@@ -7,11 +7,11 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "core/keyspace/keyspace.h"
+#include "service/engine/commit/write_marks.h"
 #include "service/engine/limits.h"
 #include "service/engine/request.h"
 #include "service/engine/runner.h"
 #include "service/engine/waiters.h"
-#include "service/engine/write_marks.h"
 
 namespace rung::service {
 

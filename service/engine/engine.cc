@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "service/engine/burst.h"
-#include "storage/backup_file.h"
+#include "service/engine/commit/burst.h"
+#include "storage/backup/backup_file.h"
 
 namespace rung::service {
 namespace {

@@ -8,12 +8,12 @@
 
 #include "absl/functional/function_ref.h"
 #include "core/keyspace/keyspace.h"
-#include "service/engine/clock.h"
 #include "service/engine/dispatcher.h"
-#include "service/engine/reaper.h"
+#include "service/engine/memory/reaper.h"
 #include "service/engine/request.h"
 #include "service/engine/slow_log.h"
-#include "storage/backups.h"
+#include "service/engine/time/clock.h"
+#include "storage/backup/backups.h"
 #include "storage/store.h"
 
 namespace rung::service {

@@ -9,7 +9,7 @@
 #include "absl/status/status.h"
 #include "core/base/time.h"
 #include "service/engine/caller.h"
-#include "service/engine/client_memory.h"
+#include "service/engine/memory/client_memory.h"
 #include "service/engine/operation.h"
 #include "service/engine/standing.h"
 

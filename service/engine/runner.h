@@ -5,7 +5,7 @@
 #include "absl/status/status.h"
 #include "core/keyspace/keyspace.h"
 #include "service/engine/limits.h"
-#include "service/engine/memory_gauge.h"
+#include "service/engine/memory/memory_gauge.h"
 #include "service/engine/request.h"
 
 namespace rung::service {

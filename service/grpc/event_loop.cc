@@ -3,7 +3,7 @@
 #include <bit>
 #include <utility>
 
-#include "service/engine/burst.h"
+#include "service/engine/commit/burst.h"
 
 namespace rung::service {
 namespace {

@@ -1,4 +1,4 @@
-#include "storage/backup_file.h"
+#include "storage/backup/backup_file.h"
 
 #include <sstream>
 

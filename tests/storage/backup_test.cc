@@ -1,4 +1,4 @@
-#include "storage/backup.h"
+#include "storage/backup/backup.h"
 
 #include <sstream>
 

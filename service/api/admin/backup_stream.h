@@ -4,7 +4,7 @@
 
 #include "rung/v1/admin.pb.h"
 #include "service/api/stream.h"
-#include "storage/backup.h"
+#include "storage/backup/backup.h"
 
 namespace rung::service {
 

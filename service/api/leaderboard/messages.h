@@ -8,7 +8,7 @@
 #include "core/board/board_commands.h"
 #include "core/board/read_commands.h"
 #include "rung/v1/leaderboard.pb.h"
-#include "service/api/wire_writer.h"
+#include "service/api/wire/wire_writer.h"
 
 namespace rung::service {
 

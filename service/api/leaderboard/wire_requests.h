@@ -4,7 +4,7 @@
 
 #include "core/board/read_commands.h"
 #include "core/board/score_commands.h"
-#include "service/api/wire_reader.h"
+#include "service/api/wire/wire_reader.h"
 
 namespace rung::service {
 

@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "core/queue/lease_commands.h"
 #include "rung/v1/queue.pb.h"
-#include "service/api/wire_writer.h"
+#include "service/api/wire/wire_writer.h"
 #include "service/metrics/metrics.h"
 
 namespace rung::service {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <thread>
 
-#include "service/engine/burst.h"
+#include "service/engine/commit/burst.h"
 #include "service/net/listener.h"
 #include "service/resp/net/connection.h"
 

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "service/engine/clock.h"
+#include "service/engine/time/clock.h"
 #include "tests/core/keyspace_fixture.h"
 
 namespace rung::service {

@@ -8,7 +8,7 @@
 #include "core/keys/commands.h"
 #include "core/set/member_commands.h"
 #include "core/sorted_set/commands.h"
-#include "service/engine/log_thread.h"
+#include "service/engine/commit/log_thread.h"
 #include "storage/log/memory_log.h"
 #include "tests/service/engine/awaited.h"
 #include "tests/service/engine/fake_clock.h"

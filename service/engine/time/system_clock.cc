@@ -1,4 +1,4 @@
-#include "service/engine/system_clock.h"
+#include "service/engine/time/system_clock.h"
 
 #include <poll.h>
 #include <sys/eventfd.h>

@@ -1,4 +1,4 @@
-#include "service/engine/memory_gauge.h"
+#include "service/engine/memory/memory_gauge.h"
 
 #include <algorithm>
 #include <chrono>

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "storage/backup.h"
+#include "storage/backup/backup.h"
 
 namespace rung::storage {
 

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "service/engine/engine.h"
-#include "service/engine/system_clock.h"
+#include "service/engine/time/system_clock.h"
 
 namespace rung::service {
 

@@ -1,4 +1,4 @@
-#include "service/engine/burst.h"
+#include "service/engine/commit/burst.h"
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "service/engine/clock.h"
+#include "service/engine/time/clock.h"
 
 namespace rung::service {
 

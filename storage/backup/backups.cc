@@ -1,4 +1,4 @@
-#include "storage/backups.h"
+#include "storage/backup/backups.h"
 
 #include <utility>
 

@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "core/base/bytes.h"
-#include "service/api/wire_tag.h"
+#include "service/api/wire/wire_tag.h"
 
 namespace rung::service {
 

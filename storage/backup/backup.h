@@ -13,7 +13,7 @@
 #include "absl/status/statusor.h"
 #include "core/keyspace/keyspace.h"
 #include "core/keyspace/snapshot.h"
-#include "storage/backup_file.h"
+#include "storage/backup/backup_file.h"
 
 namespace rung::storage {
 

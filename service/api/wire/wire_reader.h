@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "core/base/bytes.h"
-#include "service/api/wire_tag.h"
+#include "service/api/wire/wire_tag.h"
 
 namespace rung::service {
 
