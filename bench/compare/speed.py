@@ -79,7 +79,7 @@ class Speed:
     def single_calls(self) -> None:
         port = harness.free_port()
         command = [harness.BIN / "empty_server", f"127.0.0.1:{port}"]
-        calls = {**SINGLE_CALLS, "operations": 30_000, "key": "board"}
+        calls: dict[str, object] = {**SINGLE_CALLS, "operations": 30_000, "key": "board"}
         with all_servers() as servers, harness.started("", command, grpc_port=port) as empty:
             fill_all(servers, "board", MILLION)
             for work, name in NAMES.items():
@@ -87,7 +87,7 @@ class Speed:
                 if work == "update":  # From here on, Rung gets more requests than its peers.
                     check_agreement(servers, "board", MILLION, raced=True)
                 for count, how in (1, "one connection"), (50, "50 connections"):
-                    label, spread = f"{name.split()[0]}, {how}", {**calls, "connections": count}
+                    label, spread = f"{name.split()[0]}, {how}", calls | {"connections": count}
                     for rung in self.turns(servers[:1]):
                         ours = self.load(rung, work=work, **spread)
                         bare = self.load(empty, check=False, **spread)
