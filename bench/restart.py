@@ -82,6 +82,7 @@ def prepare_rung(members: int, fresh: Path, longest: Path) -> list[Sample]:
         with updates(rung, members):
             harness.wait_until(lambda: sample(rung).checkpointing, "a checkpoint")
         finish_checkpoint(rung)
+        time.sleep(1)  # The files before the checkpoint are still being deleted.
         shutil.copytree(data, fresh)
 
         with updates(rung, members):
