@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "absl/time/time.h"
 #include "bench/load/client.h"
 
 namespace rung::bench {
@@ -26,6 +27,7 @@ class RedisClient final : public Client {
       redisContext* context = redisConnect(host.c_str(), port);
       connections_.push_back({{context, redisFree}});
       Expect(context->err == 0, context->errstr);
+      redisSetTimeout(context, absl::ToTimeval(absl::Seconds(options.timeout_seconds)));
       LogIn(*context, options.credentials.token());
       sockets_.push_back({context->fd, POLLIN});
     }

@@ -186,7 +186,7 @@ void Dispatcher::ServeWaiters() {
     ServeLine(*key, Waiters::kObservers);
   }
   if (postponed.empty()) return;
-  // The first is the one that used up this slice, so it goes last.
+  // The first is most likely the one that used up this slice, so it goes last.
   for (const std::string& key : postponed) {
     if (key != postponed.front()) waiters_.Signal(key);
   }
