@@ -1,7 +1,6 @@
 find_package(OpenSSL REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET GLOBAL jemalloc)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 
 rung_library(rung_logging SOURCES log/*.cc LINK absl::str_format absl::time spdlog::spdlog)
@@ -14,7 +13,7 @@ rung_library(rung_cluster SOURCES cluster/*.cc LINK rung_engine absl::synchroniz
 rung_library(rung_metrics SOURCES metrics/*.cc LINK rung_cluster prometheus-cpp::pull)
 rung_library(rung_api
   SOURCES api/*.cc api/*/*.cc
-  LINK rung_engine rung_messages rung_metrics PkgConfig::xxhash)
+  LINK rung_engine rung_messages rung_metrics)
 target_compile_definitions(rung_api PRIVATE RUNG_VERSION="${PROJECT_VERSION}")
 rung_library(rung_grpc
   SOURCES grpc/*.cc
