@@ -23,7 +23,8 @@ function(rung_configure_target name)
   target_compile_options(${name} PRIVATE
     -Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-dangling-else
     # False alarms: the first from unity builds, the second inside GCC 12's own std::string.
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage -Wno-restrict>)
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage -Wno-restrict>
+    $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
 endfunction()
 
 function(rung_library name)

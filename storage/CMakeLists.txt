@@ -1,5 +1,4 @@
 pkg_check_modules(libpq REQUIRED IMPORTED_TARGET GLOBAL libpq)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 
 rung_library(rung_storage SOURCES *.cc */*.cc LINK rung_core Threads::Threads)
-target_link_libraries(rung_storage PRIVATE PkgConfig::libpq PkgConfig::xxhash)
+target_link_libraries(rung_storage PRIVATE PkgConfig::libpq)

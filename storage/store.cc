@@ -86,9 +86,9 @@ void Store::AddHeartbeat() {
   stats_.sizes.tail_bytes += kHeartbeatBytes;
 }
 
-absl::Status Store::Step(std::mutex& keyspace_mutex) {
+absl::Status Store::Step(Mutex& keyspace_mutex) {
   if (CheckpointWanted()) {
-    const std::lock_guard lock(keyspace_mutex);
+    const MutexLock lock(keyspace_mutex);
     AddSlice();
   }
   return Commit();

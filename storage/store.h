@@ -22,6 +22,7 @@
 #include "storage/group_commit.h"
 #include "storage/log/log.h"
 #include "storage/log_writer.h"
+#include "storage/mutex.h"
 #include "storage/recovery.h"
 
 namespace rung::storage {
@@ -86,7 +87,7 @@ class Store {
 
   // Commits what has been added, with a slice of a checkpoint if one is due, and releases replies.
   // An error is final: memory is ahead of the log, so every reply from then on gets the error.
-  absl::Status Step(std::mutex& keyspace_mutex);
+  absl::Status Step(Mutex& keyspace_mutex);
 
   // Abandons an unfinished checkpoint. Thread-safe.
   void Close() { group_.Close(); }

@@ -26,7 +26,7 @@ absl::Status LostTheLead() {
 
 template <typename Work>
 void Engine::Locked(Work work) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   keyspace_.set_now(clock_.now());
   dispatcher_.set_standing(StandingAt(keyspace_.now().steady));
   work();
@@ -44,7 +44,7 @@ void Engine::Locked(Work work) {
   const std::shared_ptr<storage::Store> store =
       store_ == nullptr || std::ranges::all_of(completions, may_go) ? nullptr : store_;
   const uint64_t mark = dispatcher_.marks().latest();
-  lock.unlock();
+  lock.Unlock();
 
   reaper_.Free(std::move(garbage));
   if (store == nullptr) {
@@ -85,7 +85,7 @@ Standing Engine::StandingAt(SteadyTime now) const {
 }
 
 std::shared_ptr<storage::Store> Engine::store() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return store_;
 }
 
@@ -225,7 +225,7 @@ void Engine::Inspect(absl::FunctionRef<void(Keyspace&)> look) {
 }
 
 size_t Engine::waiting() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return dispatcher_.waiting();
 }
 

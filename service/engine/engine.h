@@ -106,7 +106,7 @@ class Engine {
   // Lets the log thread keep off the lock, so that no long command holds up a commit or heartbeat.
   std::atomic<bool> pushing_back_ = false;
 
-  std::mutex mutex_;                       // Guards the rest.
+  Mutex mutex_;                            // Guards the rest.
   std::shared_ptr<storage::Store> store_;  // Only the log thread changes it.
   Keyspace keyspace_;
   Dispatcher dispatcher_{keyspace_, limits_, heap_};

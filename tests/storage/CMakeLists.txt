@@ -1,4 +1,4 @@
-rung_test(storage_test SOURCES *.cc embedded/*.cc log/*.cc LINK rung_storage PkgConfig::xxhash)
+rung_test(storage_test SOURCES *.cc embedded/*.cc log/*.cc LINK rung_storage)
 rung_label_tests(threaded storage_test)
 
 rung_test(postgres_test SOURCES postgres/*.cc log/contract_test.cc

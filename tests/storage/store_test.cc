@@ -39,7 +39,7 @@ class StoreTest : public testing::Test {
   }
 
   MemoryLog log_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::unique_ptr<Keyspace> keyspace_;
   std::unique_ptr<Store> store_;
   double score_ = 0;

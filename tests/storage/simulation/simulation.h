@@ -82,7 +82,7 @@ class Simulation {
   Now now_ = kTestStart;
   MemoryLog log_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::unique_ptr<Keyspace> keyspace_;
   std::unique_ptr<Store> store_;
   std::unique_ptr<Keyspace> replica_;
