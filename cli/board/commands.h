@@ -8,6 +8,7 @@ class Commands;
 void AddScoreCommands(Commands& commands);
 void AddBoardCommands(Commands& commands);
 void AddModerationCommands(Commands& commands);
-void AddFileCommands(Commands& commands);
+void AddImportCommand(Commands& commands);
+void AddExportCommand(Commands& commands);
 
 }  // namespace rung::cli
