@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(rung VERSION 0.1.0 LANGUAGES C CXX)
+project(rung VERSION 0.2.0 LANGUAGES C CXX)
 
 option(RUNG_TESTS "Build the tests and benchmarks" OFF)
 option(RUNG_UNITY "Compile each folder as one translation unit" ON)

@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f docker/Dockerfile -t rung:0.1.0 .
+# From the repository's root: docker build -f docker/Dockerfile -t rung:0.2.0 .
 
 FROM debian:bookworm-slim AS build
 WORKDIR /src
