@@ -20,6 +20,7 @@
 #include "core/container/string_table.h"
 #include "core/keyspace/census.h"
 #include "core/keyspace/effects.h"
+#include "core/keyspace/memory_limit.h"
 #include "core/keyspace/receipts.h"
 #include "core/keyspace/timetable.h"
 #include "core/keyspace/value.h"
@@ -72,6 +73,15 @@ class Keyspace {
   // Counts keys that have expired until their timers have run.
   size_t size() const { return names_.size(); }
   size_t expiring() const { return expiries_.size(); }
+
+  // With no limit there is always room. The limit must outlive its use.
+  void set_memory_limit(MemoryLimit* limit) { memory_limit_ = limit; }
+  // For work that cannot be refused, but can keep less: a timer, or a worker's report.
+  bool memory_is_short() const { return memory_limit_ != nullptr && memory_limit_->Reached(); }
+  // For a command that is about to take far more memory than its request did.
+  absl::Status CheckMemoryFor(size_t bytes) const {
+    return memory_limit_ == nullptr ? absl::OkStatus() : memory_limit_->CheckRoomFor(bytes);
+  }
 
   // Lookups first apply whatever time has made due for the key. A missing key gives null.
   Value* FindAny(std::string_view name);
@@ -126,8 +136,10 @@ class Keyspace {
 
   // Applies effects from the log; see snapshot.h. Fails with DataLoss if they are malformed.
   absl::Status Replay(std::string_view effects);
-  // Call after the last Replay, before serving: leases start again from now().
-  void Resume();
+  // Call before serving, after any time in which workers could not report: no lease then ends
+  // until it has run its full length from now(). Costs the same whatever is stored.
+  void Resume() { resumed_at_ = now_.steady; }
+  SteadyTime resumed_at() const { return resumed_at_; }
   // Drops everything, request ids too, and logs nothing: what a replica does before it reloads.
   void Clear();
 
@@ -176,6 +188,8 @@ class Keyspace {
   const ZiplistLimits ziplist_;
   std::mt19937_64 random_;
   Now now_;
+  SteadyTime resumed_at_ = SteadyTime::min();
+  MemoryLimit* memory_limit_ = nullptr;
   bool passive_ = false;
   uint32_t clears_ = 0;
   Journal journal_;

@@ -104,13 +104,4 @@ bool Keyspace::CatchUp(Value& value) {
   return !expired;
 }
 
-void Keyspace::Resume() {
-  for (const auto& [type, name] : listed_) {
-    Value& value = **names_.Find(name);
-    Touch(value);
-    value.Resume();
-  }
-  Settle();
-}
-
 }  // namespace rung

@@ -65,8 +65,6 @@ class Value {
   virtual void CatchUp() {}
   // Runs before CatchUp when it is the timer that calls, for a value that leaves work to it.
   virtual void OnTimer() {}
-  // Boards and queues only: this process has finished replaying, and begins to run timers.
-  virtual void Resume() {}
 
  protected:
   Value(Keyspace& keyspace, ValueId id, ValueType type)

@@ -256,7 +256,7 @@ void Queue::OnTimer() {
   swept_at_ = now();
   constexpr int kSlice = 256;
   for (int i = 0; i < kSlice && FirstTime<SteadyTime>(TaskState::kLeased) <= now().steady; ++i) {
-    ExpireLease(First(TaskState::kLeased));
+    if (const Handle task = First(TaskState::kLeased); !RestartLease(task)) ExpireLease(task);
   }
   for (int i = 0; i < kSlice && FirstTime<WallTime>(TaskState::kDone) <= now().wall; ++i) {
     Erase(First(TaskState::kDone));

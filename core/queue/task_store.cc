@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <utility>
-#include <vector>
 
 #include "core/base/status.h"
 
@@ -147,17 +146,15 @@ void TaskStore::Count(Census& census, int sign) const {
   census.tasks.dead += sign * std::ssize(index(TaskState::kDead));
 }
 
-void TaskStore::Resume() {
+bool TaskStore::RestartLease(Handle task) {
+  TaskRecord& record = tasks_.value(task);
+  const SteadyTime end = keyspace().resumed_at() + record.progress.lease;
+  if (end <= now().steady) return false;
   Touch();
-  std::vector<Handle> leased;
-  index(TaskState::kLeased).VisitFrom({}, [&](const TaskIndex::Entry& entry) {
-    leased.push_back(entry.task);
-    return true;
-  });
-  for (const Handle task : leased) {
-    TaskRecord& record = tasks_.value(task);
-    Place(task, record, TaskProgress(record.progress));
-  }
+  Unindex(task, record);
+  record.lease_end = end;
+  Index(task, record);
+  return true;
 }
 
 // The scan is by id, because a task that moved between indexes could be missed, payload and all.

@@ -45,7 +45,6 @@ class TaskStore : public Value {
   void Count(Census& census, int sign) const override;
   absl::Status Apply(const Row& row) override;
   void Dump(Dumper& dump) const override;
-  void Resume() override;
 
  protected:
   TaskStore(Keyspace& keyspace, ValueId id) : Value(keyspace, id, ValueType::kQueue) {}
@@ -62,6 +61,9 @@ class TaskStore : public Value {
   void SetPayload(Handle task, std::string payload);
   void SetRepeat(Handle task, std::shared_ptr<const Repeat> repeat);
   void SetReplacement(Handle task, std::unique_ptr<TaskVersion> replacement);
+  // Lets a lease that began before Keyspace::Resume run its length from then. Returns false if
+  // that has passed too.
+  bool RestartLease(Handle task);
   void WatchLease(Handle task, std::shared_ptr<LeaseWatcher> watcher);
   void ReportLeaseRanOut(Handle task) { tasks_.value(task).notice.RanOut(); }
 

@@ -40,7 +40,9 @@ Runner::Runner(Keyspace& keyspace, const Limits& limits, const Heap* heap)
     : keyspace_(keyspace),
       memory_limit_(limits.memory),
       memory_(heap, limits.memory),
-      client_memory_(limits.client_memory()) {}
+      client_memory_(limits.client_memory()) {
+  keyspace_.set_memory_limit(this);
+}
 
 // Refuses operations before any of them runs, which lets a transaction be refused whole. Leaves the
 // others in admitted_, and returns how much of the reply the refusals take.

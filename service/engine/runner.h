@@ -12,7 +12,7 @@ namespace rung::service {
 
 // Runs the operations of one request. Every command passes here, so this is where grants and the
 // limits on memory are enforced. Not thread-safe.
-class Runner {
+class Runner : private MemoryLimit {
  public:
   Runner(Keyspace& keyspace, const Limits& limits, const Heap* heap);
 
@@ -23,6 +23,9 @@ class Runner {
   size_t Run(Request& request);
 
  private:
+  bool Reached() override { return MemoryFull(); }
+  absl::Status CheckRoomFor(size_t bytes) override { return memory_.CheckRoomFor(bytes); }
+
   size_t Screen(const Request& request, bool memory_full);
   size_t RunOperation(Operation& operation, const Request& request, size_t reply_bytes);
   absl::Status CheckRunaway();

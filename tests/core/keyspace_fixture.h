@@ -49,12 +49,24 @@ MATCHER_P2(Fails, code, text, "") {
   return status.code() == code && std::string(status.message()).find(text) != std::string::npos;
 }
 
+class FakeMemoryLimit : public MemoryLimit {
+ public:
+  bool Reached() override { return room == 0; }
+  absl::Status CheckRoomFor(size_t bytes) override {
+    return bytes <= room ? absl::OkStatus()
+                         : absl::ResourceExhaustedError("memory is at its limit");
+  }
+
+  size_t room = SIZE_MAX;
+};
+
 // A keyspace with a clock that only the test moves. After each test it checks that the effects
 // logged along the way rebuild the keyspace.
 class KeyspaceTest : public testing::Test {
  protected:
   explicit KeyspaceTest(const Keyspace::Options& options = {}) : options_(options) {
     keyspace_->set_now(kTestStart);
+    keyspace_->set_memory_limit(&memory_limit_);
     keyspace_->journal().set_enabled(true);
   }
 
@@ -77,6 +89,9 @@ class KeyspaceTest : public testing::Test {
     return Try(command).value();
   }
 
+  // Zero puts the keyspace at its limit.
+  void SetMemoryRoom(size_t bytes) { memory_limit_.room = bytes; }
+
   // Moves the clocks, and runs the timers that fall due.
   void Advance(Duration span) {
     SetNow({keyspace().now().wall + span, keyspace().now().steady + span});
@@ -94,12 +109,14 @@ class KeyspaceTest : public testing::Test {
     next->journal().buffer() = WholeSnapshot(keyspace());
     ASSERT_EQ(next->Replay(next->journal().buffer()), absl::OkStatus());
     next->journal().set_enabled(true);
+    next->set_memory_limit(&memory_limit_);
     next->Resume();
     keyspace_ = std::move(next);
   }
 
  private:
   Keyspace::Options options_;
+  FakeMemoryLimit memory_limit_;
   std::unique_ptr<Keyspace> keyspace_ = std::make_unique<Keyspace>(options_);
   uint64_t restarts_ = 0;
 };

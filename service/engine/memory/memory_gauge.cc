@@ -26,6 +26,10 @@ void MemoryGauge::Measure(SteadyTime now) {
   stale_at_ = now + std::chrono::milliseconds(full_ ? 10 : 100);
 }
 
+absl::Status MemoryGauge::CheckRoomFor(size_t bytes) const {
+  return heap_ == nullptr || heap_->InUse() + bytes <= limit_ ? absl::OkStatus() : Refusal();
+}
+
 absl::Status MemoryGauge::Refusal() const {
   return absl::ResourceExhaustedError(absl::StrFormat(
       "memory is at its limit of %s; delete data, or raise --max-memory", FormatBytes(limit_)));

@@ -29,6 +29,7 @@ class MemoryGauge {
   bool Full(SteadyTime now);
   // All that the threads which call Full had allocated by their latest calls.
   uint64_t allocated() const { return allocated_; }
+  absl::Status CheckRoomFor(size_t bytes) const;
   absl::Status Refusal() const;
 
  private:
