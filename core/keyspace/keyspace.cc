@@ -80,6 +80,7 @@ void Keyspace::Rename(Value& value, std::string_view name) {
 void Keyspace::Drop(Value& value) {
   journal_.Record({value.id_});
   Touch(value);
+  value.OnDrop();
   value.dropped_ = true;
   if (value.expires_) expiries_.Set(value.id_, WallTime::max());
   SetTimers(value, {});

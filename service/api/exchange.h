@@ -26,6 +26,10 @@ class Exchange : public Request, private Repeatable {
   void Start(const absl::StatusOr<const Caller*>& from, std::string_view bytes, Engine& engine);
   // `status` is the one given to Done. Records the request in the method's metrics, and frees it.
   absl::StatusOr<std::string> TakeReply(const absl::Status& status);
+  // Call before TakeReply if the request has run, but its caller is known to have gone.
+  void GiveBack() {
+    if (method_.give_back && !operations.empty()) method_.give_back(*operations.front());
+  }
 
  private:
   bool Read(std::string_view bytes);

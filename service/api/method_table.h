@@ -55,6 +55,8 @@ struct Method {
   // id. Otherwise null, and `decode` takes over.
   std::function<Plan*(std::string_view bytes, Arena& arena)> read;
   std::function<std::shared_ptr<StreamHandler>(std::shared_ptr<Stream>)> open;
+  // Optional: gives back what an operation took for a caller that left before its reply.
+  std::function<void(Operation&)> give_back;
 };
 
 // Every RPC that the server offers. Adapters add theirs without touching gRPC:

@@ -23,7 +23,9 @@ Dispatcher::Dispatcher(Keyspace& keyspace, const Limits& limits, const Heap* hea
 }
 
 void Dispatcher::Start(Request& request) {
-  if (draining_) return completions_.push_back({&request, ShuttingDown()});
+  if (draining_ && !request.runs_while_draining) {
+    return completions_.push_back({&request, ShuttingDown()});
+  }
   const Outcome outcome = Attempt(request);
   if (outcome == Outcome::kUnfinished) unfinished_.push_back(&request);
   if (outcome == Outcome::kUnsatisfied) Park(request);

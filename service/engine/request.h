@@ -58,6 +58,8 @@ class Request {
   // Once the results come close to this, the remaining operations are refused.
   size_t reply_budget = SIZE_MAX;
   Repeatable* repeatable = nullptr;
+  // For the server's own tidying after calls that a shutdown ends. It must not wait.
+  bool runs_while_draining = false;
 
   // The engine sets these. The share covers the results: clear it once they are gone.
   ClientMemory::Share reply_memory;

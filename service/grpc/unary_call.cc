@@ -54,6 +54,7 @@ class UnaryCall final : public Exchange {
   void Reply() {
     replied_ = true;
     if (!outcome_.ok() && IsNotLeader(outcome_) && Forward()) return;
+    if (ended_ && outcome_.ok()) GiveBack();
     const absl::StatusOr<std::string> reply = TakeReply(outcome_);
     reply.ok() ? Send(ToBuffer(*reply)) : Fail(reply.status());
   }
