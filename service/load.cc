@@ -15,7 +15,8 @@
 namespace rung::service {
 namespace {
 
-absl::Status RecoverFolder(const Flags& flags, Engine& engine, std::unique_ptr<storage::Log>& log) {
+absl::Status RecoverFolder(const Flags& flags, Engine& engine,
+                           std::unique_ptr<storage::RecordLog>& log) {
   const spdlog::stopwatch elapsed;
   spdlog::info("loading the data in {}", flags.data_dir);
   RUNG_ASSIGN_OR_RETURN(log, storage::OpenEmbeddedLog(flags.data_dir));
@@ -27,7 +28,7 @@ absl::Status RecoverFolder(const Flags& flags, Engine& engine, std::unique_ptr<s
   return absl::OkStatus();
 }
 
-absl::Status WithWayOut(const absl::Status& status, const std::string& folder) {
+absl::Status ExplainFolderFailure(const absl::Status& status, const std::string& folder) {
   if (absl::IsDataLoss(status)) {
     return absl::DataLossError(absl::StrFormat(
         "the data in %s is damaged: %s. Nothing in the folder was changed. Put back a good copy of "
@@ -43,7 +44,7 @@ absl::Status WithWayOut(const absl::Status& status, const std::string& folder) {
   return status;
 }
 
-absl::Status ExplainClusterFailure(const absl::Status& status, const storage::Log& log) {
+absl::Status ExplainClusterFailure(const absl::Status& status, const storage::RecordLog& log) {
   if (!absl::IsDataLoss(status)) return status;
   return absl::DataLossError(absl::StrFormat(
       "the log in %s is damaged: %s. Acknowledged writes may be lost. Stop every node; then go "
@@ -58,7 +59,7 @@ absl::Status JoinCluster(const Flags& flags, Engine& engine, const Clock& clock,
   spdlog::info("joining the cluster in {} as {}", backing.log->location(), flags.advertise);
   ClusterView& view = backing.cluster.emplace(flags.advertise, engine, clock);
   Node& node = backing.node.emplace(*backing.log, engine, clock, view, flags.checkpoints);
-  backing.roll_call.emplace(flags.postgres.connection, view);
+  backing.reporter.emplace(flags.postgres.connection, view);
   RUNG_RETURN_IF_ERROR(ExplainClusterFailure(node.Join(), *backing.log));
   if (flags.restore.empty() || node.leading()) return absl::OkStatus();
   return absl::FailedPreconditionError(
@@ -89,7 +90,8 @@ absl::Status LoadData(const Flags& flags, Engine& engine, const Clock& clock, Ba
   } else if (flags.clustered()) {
     RUNG_RETURN_IF_ERROR(JoinCluster(flags, engine, clock, backing));
   } else {
-    RUNG_RETURN_IF_ERROR(WithWayOut(RecoverFolder(flags, engine, backing.log), flags.data_dir));
+    RUNG_RETURN_IF_ERROR(
+        ExplainFolderFailure(RecoverFolder(flags, engine, backing.log), flags.data_dir));
   }
   return flags.restore.empty() ? absl::OkStatus() : RestoreFile(flags.restore, engine);
 }

@@ -5,18 +5,18 @@
 
 #include "absl/status/status.h"
 #include "service/cluster/node.h"
-#include "service/cluster/roll_call.h"
+#include "service/cluster/node_reporter.h"
 #include "service/engine/engine.h"
 #include "service/flags.h"
-#include "storage/log/log.h"
+#include "storage/log/record_log.h"
 
 namespace rung::service {
 
 // What keeps the engine's data. In memory there is none of it, and on a folder only the log.
 struct Backing {
-  std::unique_ptr<storage::Log> log;
+  std::unique_ptr<storage::RecordLog> log;
   std::optional<ClusterView> cluster;
-  std::optional<RollCall> roll_call;
+  std::optional<NodeReporter> reporter;
   std::optional<Node> node;
 };
 

@@ -32,7 +32,7 @@ size_t GroupCommit::open_effect_bytes() {
   return open_.effect_bytes();
 }
 
-bool GroupCommit::AwaitBatch() {
+bool GroupCommit::AwaitRequest() {
   std::unique_lock lock(mutex_);
   wake_.wait(lock, [this] { return closed_ || requested_; });
   if (!open_.empty()) return true;

@@ -1,6 +1,6 @@
 // Lets many requests share one sync, and holds each reply until what it saw is on disk.
 //
-// Requests add to the open batch while the log thread writes the one before. After a write has
+// Requests add to the open commit while the log thread writes the one before. After a write has
 // failed nothing more is written, and every reply gets the error. Thread-safe.
 
 #pragma once
@@ -13,7 +13,7 @@
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/status.h"
-#include "storage/batch.h"
+#include "storage/commit_buffer.h"
 #include "storage/log_writer.h"
 
 namespace rung::storage {
@@ -23,7 +23,7 @@ class GroupCommit {
   using Reply = absl::AnyInvocable<void(const absl::Status& committed)>;
 
   void Add(PartKind kind, std::string_view bytes);
-  // Lets AwaitBatch return, if anything has been added that is not being written yet.
+  // Lets AwaitRequest return, if anything has been added that is not being written yet.
   void RequestCommit();
 
   // Calls `reply` once all effects added so far are committed: at once if they already are, else
@@ -35,11 +35,11 @@ class GroupCommit {
 
   // For the log thread. Blocks until a commit is requested, or until Close(). Returns false if it
   // is closed and nothing is left; replies then fail.
-  bool AwaitBatch();
+  bool AwaitRequest();
   // The same, but returns whether `deadline` came first.
   bool IdleUntil(std::chrono::steady_clock::time_point deadline);
 
-  // For the log thread. Writes the open batch, then releases the replies that waited for it.
+  // For the log thread. Writes the open commit, then releases the replies that waited for it.
   absl::Status Commit(LogWriter& writer);
 
   // Fails every reply, present and future, with `error`. For the log thread.
@@ -59,10 +59,10 @@ class GroupCommit {
 
   std::mutex mutex_;
   std::condition_variable wake_;
-  Batch open_;
+  CommitBuffer open_;
   bool requested_ = false;
   std::vector<Reply> open_replies_;
-  Batch in_flight_;  // Only the log thread touches it.
+  CommitBuffer in_flight_;  // Only the log thread touches it.
   std::vector<Reply> in_flight_replies_;
   bool in_flight_holds_replies_ = false;
   bool closed_ = false;

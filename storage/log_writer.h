@@ -1,4 +1,4 @@
-// Turns batches into records and appends them, under one epoch. Not thread-safe.
+// Turns commits into records and appends them, under one epoch. Not thread-safe.
 
 #pragma once
 
@@ -6,8 +6,8 @@
 #include <cstdint>
 
 #include "absl/status/status.h"
-#include "storage/batch.h"
-#include "storage/log/log.h"
+#include "storage/commit_buffer.h"
+#include "storage/log/record_log.h"
 
 namespace rung::storage {
 
@@ -19,20 +19,20 @@ class LogWriter {
     uint64_t checkpoint = 0;  // Where the latest finished checkpoint begins; 0 if there is none.
   };
 
-  LogWriter(Log& log, Position position, size_t max_payload_bytes)
+  LogWriter(RecordLog& log, Position position, size_t max_payload_bytes)
       : log_(log), position_(position), max_payload_bytes_(max_payload_bytes) {}
 
-  // OK means that the batch is committed. After an error, the writer must not be used again.
-  absl::Status Write(const Batch& batch);
+  // OK means that all of it is committed. After an error, the writer must not be used again.
+  absl::Status Write(const CommitBuffer& commit);
 
-  // Whether the last batch held anything that followers act on.
+  // Whether the last commit held anything that followers act on.
   bool wrote_news() const { return wrote_news_; }
 
   // Discards the records before the latest finished checkpoint.
   absl::Status Trim() { return log_.Trim(position_.epoch, position_.checkpoint); }
 
  private:
-  Log& log_;
+  RecordLog& log_;
   Position position_;
   const size_t max_payload_bytes_;
   uint64_t unfinished_checkpoint_ = 0;

@@ -11,7 +11,7 @@ namespace rung::storage {
 std::string EncodeRecord(const Record& record) {
   ByteWriter header;
   header.Varint(record.shard).Varint(record.epoch).Varint(record.sequence);
-  header.Varint(record.checkpoint).Byte(record.ends_batch ? 1 : 0);
+  header.Varint(record.checkpoint).Byte(record.ends_commit ? 1 : 0);
   return Seal(header.view(), record.payload);
 }
 
@@ -28,7 +28,7 @@ absl::StatusOr<Record> DecodeRecord(uint64_t sequence, std::string_view bytes) {
                       .epoch = reader.Varint(),
                       .sequence = reader.Varint(),
                       .checkpoint = reader.Varint(),
-                      .ends_batch = reader.Byte() != 0,
+                      .ends_commit = reader.Byte() != 0,
                       .payload = reader.Rest()};
   if (!reader.ok() || record.sequence != sequence) {
     return absl::DataLossError(absl::StrFormat("record %d has the wrong header", sequence));

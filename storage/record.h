@@ -1,4 +1,4 @@
-// One entry of the log: a batch, or a piece of a large one.
+// One entry of the log: a commit, or a piece of a large one.
 
 #pragma once
 
@@ -14,8 +14,8 @@ struct Record {
   uint64_t shard = 0;  // Always 0: there is one log.
   uint64_t epoch = 0;
   uint64_t sequence = 0;
-  uint64_t checkpoint = 0;  // Where the latest finished checkpoint begins; 0 if there is none.
-  bool ends_batch = false;  // A batch ends between requests.
+  uint64_t checkpoint = 0;   // Where the latest finished checkpoint begins; 0 if there is none.
+  bool ends_commit = false;  // A commit ends between requests.
   std::string_view payload;
 
   bool operator==(const Record&) const = default;

@@ -16,7 +16,8 @@ absl::Status Missing(uint64_t sequence) {
   return absl::DataLossError(absl::StrFormat("record %d is missing", sequence));
 }
 
-absl::StatusOr<std::vector<std::string>> ReadAfter(Log& log, uint64_t after, size_t max_bytes) {
+absl::StatusOr<std::vector<std::string>> ReadAfter(RecordLog& log, uint64_t after,
+                                                   size_t max_bytes) {
   absl::StatusOr<std::vector<std::string>> records = log.Read(after, max_bytes);
   if (records.ok() && records->empty()) return Missing(after + 1);
   return records;
@@ -53,16 +54,16 @@ absl::Status LogReader::Start(uint64_t through) {
 
 absl::Status LogReader::Play(const Record& record, EffectSink apply) {
   if (record.epoch != epoch_) {  // What the last writer left unfinished stays so.
-    batch_.clear();
+    partial_commit_.clear();
     recovered_.checkpoint_interrupted = false;
   }
   epoch_ = record.epoch;
   recovered_.checkpoint = std::max(recovered_.checkpoint, record.checkpoint);
-  if (!record.ends_batch) {
-    batch_.append(record.payload);
+  if (!record.ends_commit) {
+    partial_commit_.append(record.payload);
     return absl::OkStatus();
   }
-  std::string joined = std::exchange(batch_, {});
+  std::string joined = std::exchange(partial_commit_, {});
   absl::Status status = ForEachPart(
       joined.empty() ? record.payload : joined.append(record.payload),
       [&](PartKind kind, std::string_view bytes) { return PlayPart(kind, bytes, apply); });
@@ -109,7 +110,7 @@ absl::Status LogReader::EndCheckpoint() {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Recovered> Recover(Log& log, uint64_t head, EffectSink apply) {
+absl::StatusOr<Recovered> Recover(RecordLog& log, uint64_t head, EffectSink apply) {
   LogReader reader(log);
   do {
     const absl::Status status = reader.Advance(head, apply);

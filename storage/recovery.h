@@ -8,8 +8,8 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "storage/batch.h"
-#include "storage/log/log.h"
+#include "storage/commit_buffer.h"
+#include "storage/log/record_log.h"
 #include "storage/record.h"
 
 namespace rung::storage {
@@ -27,11 +27,11 @@ struct Recovered {
 using EffectSink = absl::FunctionRef<absl::Status(std::string_view effects)>;
 
 // Passes effects to a sink in log order, a little at a time, and can keep up with a log that grows.
-// Leaves out a batch whose last record was never written, and the slices of any later checkpoint.
+// Leaves out a commit whose last record was never written, and the slices of any later checkpoint.
 // Changes nothing in the log. Not thread-safe.
 class LogReader {
  public:
-  explicit LogReader(Log& log) : log_(log) {}
+  explicit LogReader(RecordLog& log) : log_(log) {}
 
   const Recovered& recovered() const { return recovered_; }
   bool Reached(uint64_t sequence) const { return recovered_.last.sequence >= sequence; }
@@ -49,17 +49,17 @@ class LogReader {
   absl::Status PlayPart(PartKind kind, std::string_view bytes, EffectSink apply);
   absl::Status EndCheckpoint();
 
-  Log& log_;
+  RecordLog& log_;
   Recovered recovered_;
   Phase phase_ = Phase::kUnstarted;
   uint64_t epoch_ = 0;
-  std::string batch_;
+  std::string partial_commit_;
   // Of the checkpoint that began last.
   uint64_t slice_bytes_ = 0;
   uint64_t tail_bytes_before_ = 0;
 };
 
 // Reads a log that no one is writing, up to `head`.
-absl::StatusOr<Recovered> Recover(Log& log, uint64_t head, EffectSink apply);
+absl::StatusOr<Recovered> Recover(RecordLog& log, uint64_t head, EffectSink apply);
 
 }  // namespace rung::storage

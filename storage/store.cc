@@ -22,7 +22,7 @@ absl::Status Load(std::string_view effects, Keyspace& keyspace) {
   return status;
 }
 
-absl::StatusOr<std::unique_ptr<Store>> Store::Open(Log& log, Keyspace& keyspace,
+absl::StatusOr<std::unique_ptr<Store>> Store::Open(RecordLog& log, Keyspace& keyspace,
                                                    const Options& options) {
   const auto load = [&](std::string_view effects) { return Load(effects, keyspace); };
   RUNG_ASSIGN_OR_RETURN(const LogState state, log.Describe());
@@ -33,9 +33,10 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(Log& log, Keyspace& keyspace,
   return std::make_unique<Store>(log, keyspace, options, recovered, epoch);
 }
 
-Store::Store(Log& log, Keyspace& keyspace, const Options& options, const Recovered& recovered,
+Store::Store(RecordLog& log, Keyspace& keyspace, const Options& options, const Recovered& recovered,
              uint64_t epoch)
-    : keyspace_(keyspace),
+    : log_(log),
+      keyspace_(keyspace),
       options_(options),
       recovered_(recovered),
       writer_(log, {epoch, recovered.last.sequence, recovered.checkpoint},
@@ -63,6 +64,11 @@ void Store::Add(std::string_view effects) {
   group_.Add(PartKind::kEffects, effects);
 }
 
+absl::Status Store::CheckRoom() const {
+  if (log_.FreeBytes() != 0) return absl::OkStatus();
+  return absl::ResourceExhaustedError("the disk is full; delete data, or free some space");
+}
+
 Store::Stats Store::stats() {
   const std::lock_guard lock(stats_mutex_);
   return stats_;
@@ -76,7 +82,7 @@ bool Store::HasWork() {
 bool Store::AwaitWork() {
   if (CheckpointWanted()) return true;
   if (followed() && group_.IdleUntil(next_heartbeat_)) AddHeartbeat();
-  return group_.AwaitBatch();
+  return group_.AwaitRequest();
 }
 
 void Store::AddHeartbeat() {

@@ -20,7 +20,7 @@
 #include "storage/checkpoint_policy.h"
 #include "storage/commit_times.h"
 #include "storage/group_commit.h"
-#include "storage/log/log.h"
+#include "storage/log/record_log.h"
 #include "storage/log_writer.h"
 #include "storage/mutex.h"
 #include "storage/recovery.h"
@@ -50,10 +50,10 @@ class Store {
   };
 
   // Replays `log` into `keyspace`, which must be empty, and only then becomes the log's writer.
-  static absl::StatusOr<std::unique_ptr<Store>> Open(Log& log, Keyspace& keyspace,
+  static absl::StatusOr<std::unique_ptr<Store>> Open(RecordLog& log, Keyspace& keyspace,
                                                      const Options& options);
   // For the writer of `epoch`, whose keyspace holds what was `recovered`.
-  Store(Log& log, Keyspace& keyspace, const Options& options, const Recovered& recovered,
+  Store(RecordLog& log, Keyspace& keyspace, const Options& options, const Recovered& recovered,
         uint64_t epoch);
 
   const Recovered& recovered() const { return recovered_; }
@@ -69,6 +69,9 @@ class Store {
 
   // Whether new requests should wait for the next Step, because the disk is behind. Thread-safe.
   bool full() { return group_.open_effect_bytes() >= options_.max_waiting_bytes; }
+
+  // ResourceExhausted if the disk is too full for the data to grow. Cheap, and thread-safe.
+  absl::Status CheckRoom() const;
 
   // See GroupCommit::AfterCommit. Thread-safe.
   void AfterCommit(GroupCommit::Reply reply) { group_.AfterCommit(std::move(reply)); }
@@ -107,6 +110,7 @@ class Store {
   absl::Status Commit();
   absl::Status FinishCheckpoint(const Checkpoint& checkpoint);
 
+  RecordLog& log_;
   Keyspace& keyspace_;
   const Options options_;
   const Recovered recovered_;

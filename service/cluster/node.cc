@@ -21,7 +21,7 @@ bool Answered(const absl::Status& status) {
 
 }  // namespace
 
-Node::Node(storage::Log& log, Engine& engine, const Clock& clock, ClusterView& view,
+Node::Node(storage::RecordLog& log, Engine& engine, const Clock& clock, ClusterView& view,
            const storage::CheckpointPolicy& checkpoints)
     : log_(log),
       engine_(engine),

@@ -16,7 +16,7 @@ namespace rung::service {
 // from one at a time.
 class Node : private storage::Term::Listener {
  public:
-  Node(storage::Log& log, Engine& engine, const Clock& clock, ClusterView& view,
+  Node(storage::RecordLog& log, Engine& engine, const Clock& clock, ClusterView& view,
        const storage::CheckpointPolicy& checkpoints);
   // Resigns, if it leads.
   ~Node() override;
@@ -42,7 +42,7 @@ class Node : private storage::Term::Listener {
   void OnCommitted(uint64_t sequence, SteadyTime lease_end) override;
   bool OnStalled(const absl::Status& why) override;
 
-  storage::Log& log_;
+  storage::RecordLog& log_;
   Engine& engine_;
   const storage::SteadyClock now_;
   ClusterView& view_;

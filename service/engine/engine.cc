@@ -89,7 +89,7 @@ std::shared_ptr<storage::Store> Engine::store() {
   return store_;
 }
 
-absl::StatusOr<storage::Recovered> Engine::Recover(storage::Log& log,
+absl::StatusOr<storage::Recovered> Engine::Recover(storage::RecordLog& log,
                                                    const storage::Store::Options& options) {
   keyspace_.set_now(clock_.now());
   RUNG_ASSIGN_OR_RETURN(store_, storage::Store::Open(log, keyspace_, options));
@@ -148,7 +148,7 @@ absl::Status Engine::Replay(std::string_view effects) {
   return status;
 }
 
-void Engine::Lead(storage::Log& log, uint64_t epoch, const storage::Recovered& recovered,
+void Engine::Lead(storage::RecordLog& log, uint64_t epoch, const storage::Recovered& recovered,
                   const storage::Store::Options& options) {
   Locked([&] {
     store_ = std::make_shared<storage::Store>(log, keyspace_, options, recovered, epoch);

@@ -30,7 +30,7 @@ class Engine {
 
   // Loads the data from `log`, and keeps it there from now on; a LogThread must follow. Without
   // this, the engine keeps nothing.
-  absl::StatusOr<storage::Recovered> Recover(storage::Log& log,
+  absl::StatusOr<storage::Recovered> Recover(storage::RecordLog& log,
                                              const storage::Store::Options& options);
   // Loads a backup into an empty store, whole or not at all, and returns when it was taken. After a
   // failure the engine must not be used. The message continues a sentence about the backup.
@@ -48,7 +48,7 @@ class Engine {
   absl::Status Replay(std::string_view effects);
   void SetLoaded() { loaded_ = true; }
   // Writes to `log` from now on. It serves as the leader for as long as its lease lasts.
-  void Lead(storage::Log& log, uint64_t epoch, const storage::Recovered& recovered,
+  void Lead(storage::RecordLog& log, uint64_t epoch, const storage::Recovered& recovered,
             const storage::Store::Options& options);
   void ExtendLease(SteadyTime end);
   // Gives up the lease until it is next extended, and fails all that waits for a key or a commit.

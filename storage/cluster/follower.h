@@ -12,7 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "storage/cluster/timing.h"
-#include "storage/log/log.h"
+#include "storage/log/record_log.h"
 #include "storage/recovery.h"
 
 namespace rung::storage {
@@ -25,7 +25,7 @@ class Follower {
   };
 
   // `committed` is the last record that this server has known to be committed, if there is one.
-  Follower(Log& log, SteadyClock clock, Mark committed = {})
+  Follower(RecordLog& log, SteadyClock clock, Mark committed = {})
       : log_(log), clock_(std::move(clock)), reader_(log), committed_(committed) {}
 
   // Looks at the log once, and plays a few records if it is behind. After Unavailable, call again.
@@ -54,7 +54,7 @@ class Follower {
   absl::Status CheckNothingLost(const LogState& state);
   absl::Status Play(uint64_t through, EffectSink apply);
 
-  Log& log_;
+  RecordLog& log_;
   SteadyClock clock_;
   LogReader reader_;
   Mark committed_;

@@ -7,12 +7,12 @@
 #include <utility>
 
 #include "storage/cluster/timing.h"
-#include "storage/log/log.h"
+#include "storage/log/record_log.h"
 #include "storage/recovery.h"
 
 namespace rung::storage {
 
-class Term final : public Log {
+class Term final : public RecordLog {
  public:
   class Listener {
    public:
@@ -23,7 +23,8 @@ class Term final : public Log {
     virtual bool OnStalled(const absl::Status& why) = 0;
   };
 
-  Term(Log& log, SteadyClock clock, Listener& listener, uint64_t epoch, const Recovered& recovered)
+  Term(RecordLog& log, SteadyClock clock, Listener& listener, uint64_t epoch,
+       const Recovered& recovered)
       : log_(log),
         clock_(std::move(clock)),
         listener_(listener),
@@ -50,7 +51,7 @@ class Term final : public Log {
   }
 
  private:
-  Log& log_;
+  RecordLog& log_;
   SteadyClock clock_;
   Listener& listener_;
   const uint64_t epoch_;

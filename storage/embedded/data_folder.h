@@ -13,7 +13,7 @@
 
 #include "storage/embedded/file.h"
 #include "storage/embedded/segment.h"
-#include "storage/log/log.h"
+#include "storage/log/record_log.h"
 
 namespace rung::storage {
 

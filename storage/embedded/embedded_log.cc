@@ -26,7 +26,7 @@ absl::Status DeleteFiles(const std::vector<std::filesystem::path>& paths) {
 
 // A record is in the last segment that starts at or before it. Only the newest segment is written
 // to, and only by the process that created it.
-class EmbeddedLog final : public Log {
+class EmbeddedLog final : public RecordLog {
  public:
   explicit EmbeddedLog(DataFolder folder) : folder_(std::move(folder)), state_(folder_.saved()) {}
 
@@ -149,7 +149,7 @@ class EmbeddedLog final : public Log {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Log>> OpenEmbeddedLog(const std::filesystem::path& path) {
+absl::StatusOr<std::unique_ptr<RecordLog>> OpenEmbeddedLog(const std::filesystem::path& path) {
   RUNG_ASSIGN_OR_RETURN(DataFolder folder, DataFolder::Lock(path));
   auto log = std::make_unique<EmbeddedLog>(std::move(folder));
   RUNG_RETURN_IF_ERROR(log->FindHead());

@@ -5,13 +5,13 @@
 #include <filesystem>
 #include <memory>
 
-#include "storage/log/log.h"
+#include "storage/log/record_log.h"
 
 namespace rung::storage {
 
 // Creates the folder if need be, and locks it for as long as the log lives. Refuses one that is in
 // use, in a newer format, or damaged (DataLoss). Nothing is written until Acquire, so a start that
 // finds damage leaves every file as it was.
-absl::StatusOr<std::unique_ptr<Log>> OpenEmbeddedLog(const std::filesystem::path& path);
+absl::StatusOr<std::unique_ptr<RecordLog>> OpenEmbeddedLog(const std::filesystem::path& path);
 
 }  // namespace rung::storage

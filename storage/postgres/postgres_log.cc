@@ -5,9 +5,9 @@
 
 #include "absl/strings/str_format.h"
 #include "core/base/status.h"
+#include "storage/postgres/database.h"
 #include "storage/postgres/safety.h"
 #include "storage/postgres/schema.h"
-#include "storage/postgres/session.h"
 
 namespace rung::storage {
 namespace postgres {
@@ -21,17 +21,17 @@ constexpr char kAppend[] = "SELECT rung_append($1, $2, $3)";
 constexpr char kRead[] = "SELECT rung_read($1, $2)";
 constexpr char kTrim[] = "SELECT rung_trim($1, $2)";
 
-class PostgresLog final : public Log {
+class PostgresLog final : public RecordLog {
  public:
   explicit PostgresLog(ConnectionString target)
-      : session_(std::move(target), Session::Commits::kReplicated) {}
+      : database_(std::move(target), Database::Commits::kReplicated) {}
 
   absl::Status Open(bool allow_data_loss) {
-    if (!allow_data_loss) RUNG_RETURN_IF_ERROR(CheckKeepsCommits(session_));
-    return EnsureSchema(session_);
+    if (!allow_data_loss) RUNG_RETURN_IF_ERROR(CheckKeepsCommits(database_));
+    return EnsureSchema(database_);
   }
 
-  std::string location() const override { return session_.location(); }
+  std::string location() const override { return database_.location(); }
 
   absl::StatusOr<LogState> Describe() override {
     const std::lock_guard lock(mutex_);
@@ -41,7 +41,7 @@ class PostgresLog final : public Log {
   absl::StatusOr<uint64_t> Acquire(const LogState& seen, std::string_view node) override {
     const std::lock_guard lock(mutex_);
     RUNG_ASSIGN_OR_RETURN(const std::vector<Row> rows,
-                          session_.Run(kAcquire, {Bigint(seen.epoch), Bigint(seen.head), node}));
+                          database_.Run(kAcquire, {Bigint(seen.epoch), Bigint(seen.head), node}));
     if (rows.empty()) return Fenced();
     return rows.front().Bigint(0);
   }
@@ -53,7 +53,7 @@ class PostgresLog final : public Log {
   absl::StatusOr<std::vector<std::string>> Read(uint64_t after, size_t max_bytes) override {
     const std::lock_guard lock(mutex_);
     RUNG_ASSIGN_OR_RETURN(std::vector<Row> rows,
-                          session_.Run(kRead, {Bigint(after), Bigint(max_bytes)}));
+                          database_.Run(kRead, {Bigint(after), Bigint(max_bytes)}));
     std::vector<std::string> records;
     records.reserve(rows.size());
     for (Row& row : rows) {
@@ -70,7 +70,7 @@ class PostgresLog final : public Log {
 
  private:
   absl::StatusOr<LogState> ReadState() {
-    RUNG_ASSIGN_OR_RETURN(const Row row, session_.RunForRow(kDescribe));
+    RUNG_ASSIGN_OR_RETURN(const Row row, database_.RunForRow(kDescribe));
     return LogState{.floor = row.Bigint(0),
                     .head = row.Bigint(1),
                     .epoch = row.Bigint(2),
@@ -80,7 +80,7 @@ class PostgresLog final : public Log {
   absl::Status WriteUnlessFenced(const char* sql,
                                  std::initializer_list<std::string_view> parameters) {
     const std::lock_guard lock(mutex_);
-    RUNG_ASSIGN_OR_RETURN(const Row written, session_.RunForRow(sql, parameters));
+    RUNG_ASSIGN_OR_RETURN(const Row written, database_.RunForRow(sql, parameters));
     return written.Boolean(0) ? absl::OkStatus() : Fenced();
   }
 
@@ -92,13 +92,13 @@ class PostgresLog final : public Log {
   }
 
   std::mutex mutex_;
-  Session session_;
+  Database database_;
 };
 
 }  // namespace
 }  // namespace postgres
 
-absl::StatusOr<std::unique_ptr<Log>> OpenPostgresLog(const PostgresOptions& options) {
+absl::StatusOr<std::unique_ptr<RecordLog>> OpenPostgresLog(const PostgresOptions& options) {
   RUNG_ASSIGN_OR_RETURN(postgres::ConnectionString target,
                         postgres::ConnectionString::Parse(options.connection));
   auto log = std::make_unique<postgres::PostgresLog>(std::move(target));

@@ -10,7 +10,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "storage/log/log.h"
+#include "storage/log/record_log.h"
 
 namespace rung::storage {
 
@@ -22,6 +22,6 @@ struct PostgresOptions {
 // Creates Rung's tables if they are missing. InvalidArgument if the connection string is malformed,
 // Unavailable if the database cannot be reached or refuses us, and FailedPrecondition if it can
 // lose commits, has tables of a newer version, or gives the role nowhere to create them.
-absl::StatusOr<std::unique_ptr<Log>> OpenPostgresLog(const PostgresOptions& options);
+absl::StatusOr<std::unique_ptr<RecordLog>> OpenPostgresLog(const PostgresOptions& options);
 
 }  // namespace rung::storage

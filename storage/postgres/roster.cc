@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/base/status.h"
-#include "storage/postgres/session.h"
+#include "storage/postgres/database.h"
 
 namespace rung::storage {
 namespace {
@@ -33,22 +33,22 @@ constexpr char kLeave[] = "DELETE FROM rung_nodes WHERE address = $1";
 Roster::Roster(std::string connection) : connection_(std::move(connection)) {}
 Roster::~Roster() = default;
 
-absl::Status Roster::EnsureSession() {
-  if (session_ != nullptr) return absl::OkStatus();
+absl::Status Roster::EnsureDatabase() {
+  if (database_ != nullptr) return absl::OkStatus();
   RUNG_ASSIGN_OR_RETURN(postgres::ConnectionString target,
                         postgres::ConnectionString::Parse(connection_));
-  session_ = std::make_unique<postgres::Session>(std::move(target),
-                                                 postgres::Session::Commits::kUnconfirmed);
+  database_ = std::make_unique<postgres::Database>(std::move(target),
+                                                   postgres::Database::Commits::kUnconfirmed);
   return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<NodeReport>> Roster::CheckIn(const NodeReport& self) {
-  RUNG_RETURN_IF_ERROR(EnsureSession());
+  RUNG_RETURN_IF_ERROR(EnsureDatabase());
   RUNG_ASSIGN_OR_RETURN(
       const std::vector<postgres::Row> rows,
-      session_->Run(kCheckIn,
-                    {self.address, postgres::Boolean(self.loaded), postgres::Bigint(self.position),
-                     postgres::Bigint(std::max(self.lag, Duration::zero()).count())}));
+      database_->Run(kCheckIn,
+                     {self.address, postgres::Boolean(self.loaded), postgres::Bigint(self.position),
+                      postgres::Bigint(std::max(self.lag, Duration::zero()).count())}));
   std::vector<NodeReport> nodes;
   nodes.reserve(rows.size());
   for (const postgres::Row& row : rows) {
@@ -62,8 +62,8 @@ absl::StatusOr<std::vector<NodeReport>> Roster::CheckIn(const NodeReport& self) 
 }
 
 absl::Status Roster::Leave(std::string_view address) {
-  RUNG_RETURN_IF_ERROR(EnsureSession());
-  return session_->Run(kLeave, {address}).status();
+  RUNG_RETURN_IF_ERROR(EnsureDatabase());
+  return database_->Run(kLeave, {address}).status();
 }
 
 }  // namespace rung::storage

@@ -17,7 +17,7 @@
 namespace rung::storage {
 
 namespace postgres {
-class Session;
+class Database;
 }
 
 struct NodeReport {
@@ -42,10 +42,10 @@ class Roster {
   absl::Status Leave(std::string_view address);
 
  private:
-  absl::Status EnsureSession();
+  absl::Status EnsureDatabase();
 
   const std::string connection_;
-  std::unique_ptr<postgres::Session> session_;
+  std::unique_ptr<postgres::Database> database_;
 };
 
 }  // namespace rung::storage

@@ -24,22 +24,22 @@ constexpr char kInspectSafety[] = R"(
             SELECT format('slot "%s"', slot_name) FROM pg_replication_slots
               WHERE slot_type = 'physical' AND NOT active) AS standbys))";
 
-absl::Status CanLoseCommits(const Session& session, const std::string& cause) {
+absl::Status CanLoseCommits(const Database& database, const std::string& cause) {
   return absl::FailedPreconditionError(
-      absl::StrCat(session.location(), " can lose acknowledged writes: ", cause,
+      absl::StrCat(database.location(), " can lose acknowledged writes: ", cause,
                    ", or accept the risk with --postgres-allow-data-loss"));
 }
 
 }  // namespace
 
-absl::Status CheckKeepsCommits(Session& session) {
-  RUNG_ASSIGN_OR_RETURN(const Row server, session.RunForRow(kInspectSafety));
+absl::Status CheckKeepsCommits(Database& database) {
+  RUNG_ASSIGN_OR_RETURN(const Row server, database.RunForRow(kInspectSafety));
   const bool syncs = server.Boolean(0);
   const bool waits_for_standbys = server.Boolean(1);
   const std::string standbys = server.Text(2);
-  if (!syncs) return CanLoseCommits(session, "fsync is off. Turn it on");
+  if (!syncs) return CanLoseCommits(database, "fsync is off. Turn it on");
   if (waits_for_standbys || standbys.empty()) return absl::OkStatus();
-  return CanLoseCommits(session,
+  return CanLoseCommits(database,
                         absl::StrCat("its standbys (", standbys,
                                      ") are all asynchronous. Set synchronous_standby_names"));
 }

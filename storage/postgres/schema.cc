@@ -122,23 +122,23 @@ END $create$)";
 
 }  // namespace
 
-absl::Status EnsureSchema(Session& session) {
-  RUNG_ASSIGN_OR_RETURN(const Row schema, session.RunForRow(kInspectSchema));
+absl::Status EnsureSchema(Database& database) {
+  RUNG_ASSIGN_OR_RETURN(const Row schema, database.RunForRow(kInspectSchema));
   const bool exists = schema.Boolean(0);
   const bool may_create = schema.Boolean(1);
   if (!may_create) {  // Needed for good, since segments come and go.
     return absl::FailedPreconditionError(absl::StrFormat(
         "%s: role %s has no schema to create tables in; make the first one in its search_path (%s) "
         "with CREATE SCHEMA ... AUTHORIZATION \"%s\"",
-        session.location(), schema.Text(2), schema.Text(3), schema.Text(2)));
+        database.location(), schema.Text(2), schema.Text(3), schema.Text(2)));
   }
-  if (!exists) RUNG_RETURN_IF_ERROR(session.Run(kCreateSchema).status());
+  if (!exists) RUNG_RETURN_IF_ERROR(database.Run(kCreateSchema).status());
 
-  RUNG_ASSIGN_OR_RETURN(const Row version, session.RunForRow("SELECT version FROM rung_schema"));
+  RUNG_ASSIGN_OR_RETURN(const Row version, database.RunForRow("SELECT version FROM rung_schema"));
   if (version.Bigint(0) <= kSchemaVersion) return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrFormat(
       "%s: Rung's tables are of version %d, and this rungd knows only up to %d; upgrade it",
-      session.location(), version.Bigint(0), kSchemaVersion));
+      database.location(), version.Bigint(0), kSchemaVersion));
 }
 
 }  // namespace rung::storage::postgres

@@ -3,12 +3,12 @@
 #pragma once
 
 #include "absl/status/status.h"
-#include "storage/postgres/session.h"
+#include "storage/postgres/database.h"
 
 namespace rung::storage::postgres {
 
 // Creates them in the first schema of the search path, unless they are there. Several nodes may
 // call it at once. FailedPrecondition if they are of a newer version, or the role may not.
-absl::Status EnsureSchema(Session& session);
+absl::Status EnsureSchema(Database& database);
 
 }  // namespace rung::storage::postgres

@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "storage/cluster/term.h"
-#include "storage/log/memory_log.h"
 #include "storage/log_writer.h"
+#include "tests/storage/log/memory_log.h"
 #include "tests/storage/test_support.h"
 
 namespace rung::storage {
@@ -33,18 +33,18 @@ class FollowerTest : public testing::Test, public Term::Listener {
   }
 
   absl::Status Write(std::string_view effects) {
-    Batch batch;
-    batch.Add(effects.empty() ? PartKind::kHeartbeat : PartKind::kEffects, effects);
-    return writer_->Write(batch);
+    CommitBuffer commit;
+    commit.Add(effects.empty() ? PartKind::kHeartbeat : PartKind::kEffects, effects);
+    return writer_->Write(commit);
   }
   void Commit(std::string_view effects) { ASSERT_THAT(Write(effects), Succeeds()); }
   void Heartbeat() { Commit(""); }
   void Checkpoint(std::string_view slice) {
-    Batch batch;
-    batch.Add(PartKind::kCheckpointBegin, {});
-    batch.Add(PartKind::kCheckpointSlice, slice);
-    batch.Add(PartKind::kCheckpointEnd, {});
-    ASSERT_THAT(writer_->Write(batch), Succeeds());
+    CommitBuffer commit;
+    commit.Add(PartKind::kCheckpointBegin, {});
+    commit.Add(PartKind::kCheckpointSlice, slice);
+    commit.Add(PartKind::kCheckpointEnd, {});
+    ASSERT_THAT(writer_->Write(commit), Succeeds());
     ASSERT_THAT(writer_->Trim(), Succeeds());
   }
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <thread>
 
-#include "storage/log/memory_log.h"
+#include "tests/storage/log/memory_log.h"
 #include "tests/storage/test_support.h"
 
 namespace rung::storage {
@@ -25,7 +25,7 @@ class GroupCommitTest : public testing::Test {
     Read(name);
   }
 
-  // Commits the open batch, running `meanwhile` while the append is in flight.
+  // Commits the open commit, running `meanwhile` while the append is in flight.
   absl::Status Commit(
       const std::function<void()>& meanwhile = [] {},
       MemoryLog::Fault fault = MemoryLog::Fault::kNone) {
@@ -97,7 +97,7 @@ TEST_F(GroupCommitTest, ManyThreadsGetEveryReplyInOrderAndCloseDrains) {
   constexpr int kWrites = 2000;
   std::array<int, 4> answered{};
   std::thread log_thread([&] {
-    while (group_.AwaitBatch()) EXPECT_THAT(group_.Commit(writer_), Succeeds());
+    while (group_.AwaitRequest()) EXPECT_THAT(group_.Commit(writer_), Succeeds());
   });
   std::vector<std::thread> clients;
   clients.reserve(answered.size());

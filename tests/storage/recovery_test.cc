@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "storage/log/memory_log.h"
 #include "storage/log_writer.h"
 #include "storage/record.h"
+#include "tests/storage/log/memory_log.h"
 #include "tests/storage/test_support.h"
 
 namespace rung::storage {
@@ -30,17 +30,17 @@ class RecoveryTest : public testing::Test {
     return applied;
   }
 
-  // One batch. "<" and ">" begin and end a checkpoint, and a name in capitals is a slice of it.
+  // One commit. "<" and ">" begin and end a checkpoint, and a name in capitals is a slice of it.
   absl::Status Write(const std::vector<std::string>& parts) {
-    Batch batch;
+    CommitBuffer commit;
     for (const std::string& part : parts) {
       if (part == "<" || part == ">") {
-        batch.Add(part == "<" ? PartKind::kCheckpointBegin : PartKind::kCheckpointEnd, {});
+        commit.Add(part == "<" ? PartKind::kCheckpointBegin : PartKind::kCheckpointEnd, {});
       } else {
-        batch.Add(std::isupper(part[0]) ? PartKind::kCheckpointSlice : PartKind::kEffects, part);
+        commit.Add(std::isupper(part[0]) ? PartKind::kCheckpointSlice : PartKind::kEffects, part);
       }
     }
-    return writer_->Write(batch);
+    return writer_->Write(commit);
   }
 
   void Commit(const std::vector<std::string>& parts) { ASSERT_THAT(Write(parts), Succeeds()); }
@@ -66,7 +66,7 @@ TEST(RecordTest, KeepsEveryField) {
                       .epoch = 2,
                       .sequence = 1ULL << 40,
                       .checkpoint = 3,
-                      .ends_batch = true,
+                      .ends_commit = true,
                       .payload = "payload"};
   const std::string bytes = EncodeRecord(record);
   EXPECT_EQ(DecodeRecord(record.sequence, bytes).value(), record);
@@ -80,7 +80,7 @@ TEST_F(RecoveryTest, ReplaysEffectsInOrderAcrossRestarts) {
   EXPECT_THAT(Restart(), ElementsAre("a", "spans several records", "c"));
 }
 
-TEST_F(RecoveryTest, ABatchWithoutItsLastRecordIsLeftOutWhole) {
+TEST_F(RecoveryTest, ACommitWithoutItsLastRecordIsLeftOutWhole) {
   Commit({"a"});
   RejectAppendsAfter(2);
   EXPECT_FALSE(Write({"b", "c", "spans several records"}).ok());
@@ -111,7 +111,7 @@ TEST_F(RecoveryTest, AnUnfinishedCheckpointIsIgnored) {
   Commit({"<", "ONE", ">"});
   Commit({"<", "LOST", "c"});
   RejectAppendsAfter(1);
-  EXPECT_FALSE(Write({">", "the end is in a torn batch"}).ok());
+  EXPECT_FALSE(Write({">", "the end is in a torn commit"}).ok());
   EXPECT_THAT(Restart(), ElementsAre("ONE", "c"));
 }
 

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/sorted_set/sorted_set.h"
-#include "storage/log/memory_log.h"
+#include "tests/storage/log/memory_log.h"
 #include "tests/storage/test_support.h"
 
 namespace rung::storage {

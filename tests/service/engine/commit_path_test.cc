@@ -14,11 +14,11 @@
 #include "service/engine/commit/log_thread.h"
 #include "service/engine/engine.h"
 #include "service/engine/time/scheduler.h"
-#include "storage/log/memory_log.h"
 #include "tests/core/keyspace_fixture.h"
 #include "tests/core/queue/random_commands.h"
 #include "tests/core/sorted_set/random_commands.h"
 #include "tests/service/engine/awaited.h"
+#include "tests/storage/log/memory_log.h"
 
 namespace rung::service {
 namespace {

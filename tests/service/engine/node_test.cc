@@ -9,16 +9,16 @@
 #include "core/set/member_commands.h"
 #include "core/sorted_set/commands.h"
 #include "service/engine/commit/log_thread.h"
-#include "storage/log/memory_log.h"
 #include "tests/service/engine/awaited.h"
 #include "tests/service/engine/fake_clock.h"
+#include "tests/storage/log/memory_log.h"
 
 namespace rung::service {
 namespace {
 
-class LogLink final : public storage::Log {
+class LogLink final : public storage::RecordLog {
  public:
-  explicit LogLink(storage::Log& log) : log_(log) {}
+  explicit LogLink(storage::RecordLog& log) : log_(log) {}
 
   std::string location() const override { return log_.location(); }
   absl::StatusOr<storage::LogState> Describe() override {
@@ -44,11 +44,11 @@ class LogLink final : public storage::Log {
  private:
   static absl::Status Unreachable() { return absl::UnavailableError("cut"); }
 
-  storage::Log& log_;
+  storage::RecordLog& log_;
 };
 
 struct TestNode {
-  TestNode(const std::string& address, storage::Log& log, FakeClock& clock)
+  TestNode(const std::string& address, storage::RecordLog& log, FakeClock& clock)
       : link(log),
         engine({}, clock),
         view(address, engine, clock),

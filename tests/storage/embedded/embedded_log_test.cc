@@ -21,11 +21,11 @@ using Records = std::vector<std::string>;
 
 class EmbeddedLogTest : public testing::Test {
  protected:
-  absl::StatusOr<std::unique_ptr<Log>> Open() { return OpenEmbeddedLog(data_); }
+  absl::StatusOr<std::unique_ptr<RecordLog>> Open() { return OpenEmbeddedLog(data_); }
 
   // Runs a server that appends `records`, trims the log to its head if asked, and stops.
   absl::Status TryToWrite(const Records& records, bool trim = false) {
-    RUNG_ASSIGN_OR_RETURN(const std::unique_ptr<Log> log, Open());
+    RUNG_ASSIGN_OR_RETURN(const std::unique_ptr<RecordLog> log, Open());
     const LogState state = log->Describe().value();
     RUNG_ASSIGN_OR_RETURN(const uint64_t epoch, log->Acquire(state, "node"));
     promised_ = state.head;
@@ -53,7 +53,7 @@ class EmbeddedLogTest : public testing::Test {
   }
 
   absl::StatusOr<Records> ReadBack() {
-    RUNG_ASSIGN_OR_RETURN(const std::unique_ptr<Log> log, Open());
+    RUNG_ASSIGN_OR_RETURN(const std::unique_ptr<RecordLog> log, Open());
     return log->Read(log->Describe()->floor - 1, SIZE_MAX);
   }
 
@@ -129,7 +129,7 @@ TEST_F(EmbeddedLogTest, APowerCutAtAnySyncLosesNothingThatWasPromised) {
 
 TEST_F(EmbeddedLogTest, AFailedSyncIsReported) {
   WatchedDisk disk;
-  const std::unique_ptr<Log> log = Open().value();
+  const std::unique_ptr<RecordLog> log = Open().value();
   const uint64_t epoch = log->Acquire({}, "node").value();
   ASSERT_THAT(log->Append(epoch, 1, "committed"), Succeeds());
   disk.FailSyncsAfter(0);
@@ -140,7 +140,7 @@ TEST_F(EmbeddedLogTest, AFailedSyncIsReported) {
 TEST_F(EmbeddedLogTest, ARecordThatLeavesThePageCacheDuringRecoveryIsKept) {
   Write({"a"});
   WriteAheadOfTheStateFile({"its sync failed"});
-  std::unique_ptr<Log> log = Open().value();
+  std::unique_ptr<RecordLog> log = Open().value();
   WriteFile(Segments().back(), "");
   EXPECT_EQ(log->Read(0, SIZE_MAX).value(), (Records{"a", "its sync failed"}));
   ASSERT_THAT(log->Acquire(log->Describe().value(), "node"), Succeeds());
@@ -230,7 +230,7 @@ TEST_F(EmbeddedLogTest, AMissingLogIsNotTakenForANewOne) {
 }
 
 TEST_F(EmbeddedLogTest, ASecondServerIsRefused) {
-  const std::unique_ptr<Log> first = Open().value();
+  const std::unique_ptr<RecordLog> first = Open().value();
   EXPECT_THAT(Open(), Fails(absl::StatusCode::kFailedPrecondition, "another rungd is using"));
 }
 

@@ -1,15 +1,15 @@
 // Runs the contract against the back ends that need no server.
 
 #include "storage/embedded/embedded_log.h"
-#include "storage/log/memory_log.h"
 #include "tests/storage/log/contract.h"
+#include "tests/storage/log/memory_log.h"
 
 namespace rung::storage {
 namespace {
 
 class MemoryBackEnd final : public BackEnd {
  public:
-  Log& Reopen() override { return log_; }
+  RecordLog& Reopen() override { return log_; }
 
  private:
   MemoryLog log_;
@@ -17,7 +17,7 @@ class MemoryBackEnd final : public BackEnd {
 
 class EmbeddedBackEnd final : public BackEnd {
  public:
-  Log& Reopen() override {
+  RecordLog& Reopen() override {
     log_.reset();
     log_ = OpenEmbeddedLog(folder_.path() / "new" / "data").value();
     return *log_;
@@ -25,7 +25,7 @@ class EmbeddedBackEnd final : public BackEnd {
 
  private:
   TemporaryFolder folder_;
-  std::unique_ptr<Log> log_;
+  std::unique_ptr<RecordLog> log_;
 };
 
 INSTANTIATE_TEST_SUITE_P(Memory, LogContractTest, testing::Values(&MakeBackEnd<MemoryBackEnd>));

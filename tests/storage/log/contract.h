@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "storage/log/log.h"
+#include "storage/log/record_log.h"
 #include "tests/storage/test_support.h"
 
 namespace rung::storage {
@@ -15,7 +15,7 @@ namespace rung::storage {
 class BackEnd {
  public:
   virtual ~BackEnd() = default;
-  virtual Log& Reopen() = 0;
+  virtual RecordLog& Reopen() = 0;
 };
 
 template <typename Kind>
@@ -25,7 +25,7 @@ std::unique_ptr<BackEnd> MakeBackEnd() {
 
 class LogContractTest : public testing::TestWithParam<std::unique_ptr<BackEnd> (*)()> {
  protected:
-  Log& log() { return *log_; }
+  RecordLog& log() { return *log_; }
   void Restart() { log_ = &back_end_->Reopen(); }
   LogState State() { return log_->Describe().value(); }
   uint64_t Acquire() { return log_->Acquire(State(), "node").value(); }
@@ -41,7 +41,7 @@ class LogContractTest : public testing::TestWithParam<std::unique_ptr<BackEnd> (
 
  private:
   std::unique_ptr<BackEnd> back_end_ = GetParam()();
-  Log* log_ = &back_end_->Reopen();
+  RecordLog* log_ = &back_end_->Reopen();
 };
 
 // What a log that several nodes share must do besides.

@@ -14,11 +14,11 @@ using testing::ElementsAre;
 
 class PostgresBackEnd final : public BackEnd {
  public:
-  Log& Reopen() override { return *(log_ = tenant_.Open()); }
+  RecordLog& Reopen() override { return *(log_ = tenant_.Open()); }
 
  private:
   Tenant tenant_;
-  std::unique_ptr<Log> log_;
+  std::unique_ptr<RecordLog> log_;
 };
 
 INSTANTIATE_TEST_SUITE_P(Postgres, LogContractTest, testing::Values(&MakeBackEnd<PostgresBackEnd>));
@@ -61,7 +61,7 @@ class PostgresLogTest : public PostgresTest {
               "relname LIKE 'rung_records_%' AND relnamespace = current_schema()::regnamespace"));
   }
 
-  std::unique_ptr<Log> log_;
+  std::unique_ptr<RecordLog> log_;
   uint64_t epoch_ = 0;
   uint64_t head_ = 0;
 };

@@ -66,7 +66,7 @@ class Tenant {
 
   static const std::string& port();
   std::string connection() const;
-  std::unique_ptr<Log> Open() const { return OpenPostgresLog({connection()}).value(); }
+  std::unique_ptr<RecordLog> Open() const { return OpenPostgresLog({connection()}).value(); }
 
   // The FROM and WHERE of a query about the role's sessions.
   std::string sessions() const { return " FROM pg_stat_activity WHERE usename = '" + name_ + "'"; }

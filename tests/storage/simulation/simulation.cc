@@ -13,7 +13,7 @@ namespace {
 constexpr void (*kGenerators[])(Keyspace&, std::mt19937_64&) = {
     RunRandomSetCommand, RunRandomBoardCommand, RunRandomQueueCommand};
 
-// Small enough that checkpoints span many commits, and batches many records.
+// Small enough that checkpoints span many commits, and each commit many records.
 const Store::Options kTinyStore{
     .checkpoints = {.min_bytes = 500, .min_slice_bytes = 50, .max_slice_bytes = 400},
     .max_record_bytes = 200};

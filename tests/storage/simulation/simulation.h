@@ -17,9 +17,9 @@
 #include <utility>
 
 #include "storage/cluster/follower.h"
-#include "storage/log/memory_log.h"
 #include "storage/store.h"
 #include "tests/core/keyspace_fixture.h"
+#include "tests/storage/log/memory_log.h"
 #include "tests/storage/simulation/model.h"
 
 namespace rung::storage {

@@ -1,11 +1,11 @@
-#include "storage/batch.h"
+#include "storage/commit_buffer.h"
 
 #include "core/base/bytes.h"
 #include "core/base/status.h"
 
 namespace rung::storage {
 
-void Batch::Add(PartKind kind, std::string_view bytes) {
+void CommitBuffer::Add(PartKind kind, std::string_view bytes) {
   bytes_.append(ByteWriter().Byte(static_cast<uint8_t>(kind)).Varint(bytes.size()).view());
   bytes_.append(bytes);
   if (kind == PartKind::kEffects) effect_bytes_ += bytes.size();
@@ -13,7 +13,7 @@ void Batch::Add(PartKind kind, std::string_view bytes) {
   ends_checkpoint_ |= kind == PartKind::kCheckpointEnd;
 }
 
-void Batch::Clear() {
+void CommitBuffer::Clear() {
   constexpr size_t kMaxKeptBytes = 4 << 20;  // One huge request must not hold memory for ever.
   bytes_.clear();
   if (bytes_.capacity() > kMaxKeptBytes) bytes_.shrink_to_fit();
@@ -21,9 +21,9 @@ void Batch::Clear() {
   begins_checkpoint_ = ends_checkpoint_ = false;
 }
 
-absl::Status ForEachPart(std::string_view batch,
+absl::Status ForEachPart(std::string_view commit,
                          absl::FunctionRef<absl::Status(PartKind, std::string_view)> visit) {
-  for (ByteReader reader(batch); !reader.empty();) {
+  for (ByteReader reader(commit); !reader.empty();) {
     const auto kind = static_cast<PartKind>(reader.Byte());
     const std::string_view bytes = reader.Bytes();
     if (!reader.ok()) return absl::DataLossError("a part is cut short");

@@ -1,4 +1,4 @@
-#include "storage/postgres/session.h"
+#include "storage/postgres/database.h"
 
 #include <endian.h>
 #include <libpq-fe.h>
@@ -88,11 +88,11 @@ uint64_t Row::Bigint(size_t column) const {
 
 bool Row::Boolean(size_t column) const { return columns[column] == postgres::Boolean(true); }
 
-Session::Session(ConnectionString target, Commits commits)
+Database::Database(ConnectionString target, Commits commits)
     : location_(target.Location()), commits_(commits), dialer_(std::move(target)) {}
 
-absl::StatusOr<std::vector<Row>> Session::Run(const char* sql,
-                                              std::initializer_list<std::string_view> parameters) {
+absl::StatusOr<std::vector<Row>> Database::Run(const char* sql,
+                                               std::initializer_list<std::string_view> parameters) {
   deadline_ = Deadline::clock::now() + kPatience;
   absl::StatusOr<std::vector<Row>> rows = Execute(sql, parameters);
   if (rows.ok()) return rows;
@@ -100,14 +100,14 @@ absl::StatusOr<std::vector<Row>> Session::Run(const char* sql,
   return absl::UnavailableError(absl::StrCat(location_, ": ", rows.status().message()));
 }
 
-absl::StatusOr<Row> Session::RunForRow(const char* sql,
-                                       std::initializer_list<std::string_view> parameters) {
+absl::StatusOr<Row> Database::RunForRow(const char* sql,
+                                        std::initializer_list<std::string_view> parameters) {
   RUNG_ASSIGN_OR_RETURN(std::vector<Row> rows, Run(sql, parameters));
   if (rows.size() == 1) return std::move(rows.front());
   return absl::DataLossError(absl::StrCat(location_, ": a row of Rung's tables is missing"));
 }
 
-absl::Status Session::Connect() {
+absl::Status Database::Connect() {
   RUNG_ASSIGN_OR_RETURN(handle_, dialer_.Dial(deadline_));
   prepared_.clear();
   warning_.reset();
@@ -127,7 +127,7 @@ absl::Status Session::Connect() {
                                     : absl::UnavailableError("the server is a standby");
 }
 
-absl::StatusOr<std::vector<Row>> Session::Execute(
+absl::StatusOr<std::vector<Row>> Database::Execute(
     const char* sql, std::initializer_list<std::string_view> parameters) {
   if (handle_ == nullptr) RUNG_RETURN_IF_ERROR(Connect());
 
@@ -153,7 +153,7 @@ absl::StatusOr<std::vector<Row>> Session::Execute(
   return Finish(sent);
 }
 
-absl::StatusOr<std::vector<Row>> Session::Finish(int sent) {
+absl::StatusOr<std::vector<Row>> Database::Finish(int sent) {
   if (sent == 0) return absl::UnavailableError(LastError(handle_.get()));
   std::vector<Row> rows;
   // The commit comes after the last row, so only the end of the results means success.
@@ -172,7 +172,7 @@ absl::StatusOr<std::vector<Row>> Session::Finish(int sent) {
   }
 }
 
-absl::Status Session::AwaitResult() {
+absl::Status Database::AwaitResult() {
   while (PQisBusy(handle_.get())) {
     const int unsent = PQflush(handle_.get());
     if (unsent < 0) return absl::UnavailableError(LastError(handle_.get()));
@@ -187,7 +187,7 @@ absl::Status Session::AwaitResult() {
   return absl::OkStatus();
 }
 
-void Session::AllowTimeFor(size_t bytes) {
+void Database::AllowTimeFor(size_t bytes) {
   deadline_ += std::chrono::microseconds(bytes * 1'000'000 / kSlowestBytesPerSecond);
 }
 

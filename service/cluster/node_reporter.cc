@@ -1,8 +1,8 @@
-#include "service/cluster/roll_call.h"
+#include "service/cluster/node_reporter.h"
 
 namespace rung::service {
 
-void RollCall::Run() {
+void NodeReporter::Run() {
   bool reachable = false;
   storage::NodeReport own;
   do {

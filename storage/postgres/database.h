@@ -31,7 +31,7 @@ struct Row {
   std::vector<std::optional<std::string>> columns;
 };
 
-class Session {
+class Database {
  public:
   enum class Commits {
     kReplicated,  // Wait for the disk and the synchronous standbys, whatever the server's default.
@@ -39,8 +39,8 @@ class Session {
   };
 
   // Connects at the first call.
-  Session(ConnectionString target, Commits commits);
-  Session(const Session&) = delete;
+  Database(ConnectionString target, Commits commits);
+  Database(const Database&) = delete;
 
   // `sql` is prepared once for each connection and known by its address, so it must be a constant.
   absl::StatusOr<std::vector<Row>> Run(const char* sql,

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,12 +26,15 @@ struct LogState {
   bool operator==(const LogState&) const = default;
 };
 
-class Log {
+class RecordLog {
  public:
-  virtual ~Log() = default;
+  virtual ~RecordLog() = default;
 
   // Where the log is kept, for messages.
   virtual std::string location() const = 0;
+
+  // The room left on the log's disk, if it has one of its own. Cheap enough for every commit.
+  virtual std::optional<uint64_t> FreeBytes() { return std::nullopt; }
 
   virtual absl::StatusOr<LogState> Describe() = 0;
 

@@ -11,11 +11,11 @@
 namespace rung::service {
 
 // The thread that tells the other nodes of this one, and hears of them, once a second.
-class RollCall {
+class NodeReporter {
  public:
-  RollCall(std::string connection, ClusterView& view)
+  NodeReporter(std::string connection, ClusterView& view)
       : roster_(std::move(connection)), view_(view), thread_([this] { Run(); }) {}
-  ~RollCall() { stopping_.Notify(); }
+  ~NodeReporter() { stopping_.Notify(); }
 
  private:
   void Run();

@@ -26,7 +26,7 @@ enum class PartKind : uint8_t {
 inline constexpr size_t kHeartbeatBytes = 128;
 
 // Holds parts of at most one checkpoint.
-class Batch {
+class CommitBuffer {
  public:
   void Add(PartKind kind, std::string_view bytes);
   void Clear();
@@ -44,8 +44,8 @@ class Batch {
   bool ends_checkpoint_ = false;
 };
 
-// Visits the parts in the bytes() of a batch, stopping at the first error.
-absl::Status ForEachPart(std::string_view batch,
+// Visits the parts in the bytes() of a commit, stopping at the first error.
+absl::Status ForEachPart(std::string_view commit,
                          absl::FunctionRef<absl::Status(PartKind, std::string_view)> visit);
 
 }  // namespace rung::storage
