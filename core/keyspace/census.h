@@ -37,6 +37,7 @@ struct Census {
 
   OfType types[kValueTypeCount];
   Tasks tasks;
+  int64_t blocked_boards = 0;  // Those with a season whose close task cannot be scheduled.
 };
 
 }  // namespace rung

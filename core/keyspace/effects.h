@@ -24,6 +24,7 @@ inline constexpr Table kExpiryTable = 62;
 // The root's tables.
 inline constexpr Table kNextIdTable = 0;
 inline constexpr Table kReceiptTable = 1;
+inline constexpr Table kCloseTaskTable = 2;
 
 struct Row {
   Table table;

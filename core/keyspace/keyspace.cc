@@ -99,6 +99,7 @@ void Keyspace::Clear() {
   DropAll();
   Settle();
   Discard(receipts_.Clear());
+  Discard(close_tasks_.Clear());
   ++clears_;
 }
 

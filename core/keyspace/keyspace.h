@@ -22,6 +22,7 @@
 #include "core/keyspace/effects.h"
 #include "core/keyspace/memory_limit.h"
 #include "core/keyspace/receipts.h"
+#include "core/keyspace/root_table.h"
 #include "core/keyspace/timetable.h"
 #include "core/keyspace/value.h"
 
@@ -69,6 +70,8 @@ class Keyspace {
   const ZiplistLimits& ziplist_limits() const { return ziplist_; }
   Journal& journal() { return journal_; }
   Receipts& receipts() { return receipts_; }
+  // See core/board/close_task.h.
+  RootTable& close_tasks() { return close_tasks_; }
   Census& census() { return census_; }
   // Counts keys that have expired until their timers have run.
   size_t size() const { return names_.size(); }
@@ -128,6 +131,13 @@ class Keyspace {
   // The listener must not call back into the keyspace.
   void OnKeyChanged(std::function<void(std::string_view name)> listener) {
     listener_ = std::move(listener);
+  }
+
+  // For trouble with a key that no caller would hear of, such as a timer's. The same rule holds.
+  using WarningListener = std::function<void(std::string_view message, std::string_view key)>;
+  void OnWarning(WarningListener listener) { warning_listener_ = std::move(listener); }
+  void Warn(std::string_view message, std::string_view key) const {
+    if (warning_listener_) warning_listener_(message, key);
   }
 
   Deadlines NextDeadlines() const;
@@ -194,6 +204,7 @@ class Keyspace {
   uint32_t clears_ = 0;
   Journal journal_;
   Receipts receipts_{journal_};
+  RootTable close_tasks_{journal_, kCloseTaskTable};
   Census census_;
 
   ValueId next_id_ = kRootId + 1;
@@ -209,6 +220,7 @@ class Keyspace {
   std::vector<std::unique_ptr<Value>> dropped_;
   Garbage garbage_;
   std::function<void(std::string_view)> listener_;
+  WarningListener warning_listener_;
 };
 
 }  // namespace rung

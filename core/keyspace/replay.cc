@@ -86,6 +86,10 @@ absl::Status Keyspace::Apply(const Effect& effect) {
 
 absl::Status Keyspace::ApplyToRoot(const Row& row) {
   if (row.table == kReceiptTable) return receipts_.Apply(row);
+  if (row.table == kCloseTaskTable) {
+    close_tasks_.Apply(row);
+    return absl::OkStatus();
+  }
   ByteReader in(row.value.value_or(""));
   next_id_ = std::max(next_id_, in.Varint());
   if (row.table == kNextIdTable && in.done()) return absl::OkStatus();

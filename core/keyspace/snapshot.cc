@@ -24,6 +24,7 @@ bool Snapshot::Write(ValueId id, const Value* value, size_t stop_at_bytes, std::
   if (id == kRootId) {
     dump.Once(0, [&] { dump.Put(kNextIdTable, "", ByteWriter().Varint(end_).view()); });
     keyspace_.receipts_.Dump(dump, 1);
+    keyspace_.close_tasks_.Dump(dump, 2);
   } else if (value != nullptr) {
     if (!std::exchange(started_, true)) {
       dump.Put(kCreationTable, "", CreationRow(value->type(), value->name()));

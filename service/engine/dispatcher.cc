@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_format.h"
+#include "service/log/logging.h"
 
 namespace rung::service {
 namespace {
@@ -15,6 +16,10 @@ constexpr size_t kDeliveryBytesPerSlice = 128 << 10;
 
 Dispatcher::Dispatcher(Keyspace& keyspace, const Limits& limits, const Heap* heap)
     : keyspace_(keyspace), limits_(limits), runner_(keyspace, limits, heap) {
+  keyspace_.OnWarning([](std::string_view message, std::string_view key) {
+    static ThrottledLog log;
+    log.Warn(message, {{"key", key}});
+  });
   keyspace_.OnKeyChanged([this](std::string_view key) {
     changed_a_key_ = true;
     waiters_.Signal(key);
