@@ -2,7 +2,7 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 
 rung_library(rung_core
   SOURCES */*.cc */*/*.cc
-  LINK absl::btree absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::hash
+  LINK absl::btree absl::cord absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::hash
        absl::inlined_vector absl::statusor absl::str_format absl::strings absl::time
        PkgConfig::xxhash)
 # The tree gains a tenth from having its loops vectorized.

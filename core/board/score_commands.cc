@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_format.h"
+#include "core/base/reason.h"
 #include "core/board/board.h"
 #include "core/queue/lease_commands.h"
 #include "core/sorted_set/sorted_set.h"
@@ -207,14 +208,14 @@ absl::Status Rehearse(const std::vector<AddScore>& scores, size_t reply_budget,
   for (size_t i = 0; i < scores.size(); ++i) {
     PrefetchFrom(i, scores, keyspace);
     if (const absl::Status status = rehearsal.Try(scores[i], keyspace); !status.ok()) {
-      return {status.code(), absl::StrFormat("scores[%d]: %s", i, status.message())};
+      return WithMessage(status, absl::StrFormat("scores[%d]: %s", i, status.message()));
     }
   }
   RUNG_RETURN_IF_ERROR(
       CheckBytes("the reply to these scores", rehearsal.reply_bytes(), kReplyBudgetBytes));
   if (rehearsal.reply_bytes() <= reply_budget) return absl::OkStatus();
-  return absl::ResourceExhaustedError(
-      "the batch's reply is too full for these scores; send them again");
+  return ErrorFor(Reason::kRequestFull,
+                  "the batch's reply is too full for these scores; send them again");
 }
 
 }  // namespace

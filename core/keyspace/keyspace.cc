@@ -2,16 +2,14 @@
 #include "core/keyspace/keyspace.h"
 
 #include "absl/container/inlined_vector.h"
-#include "absl/strings/cord.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "core/base/limits.h"
+#include "core/base/reason.h"
 #include "core/keyspace/header_rows.h"
 
 namespace rung {
 namespace {
-
-constexpr char kWrongTypeMark[] = "rung/wrong-type";
 
 std::string InWords(std::string_view type_name) {
   return absl::StrReplaceAll(std::string(type_name), {{"_", " "}});
@@ -20,21 +18,16 @@ std::string InWords(std::string_view type_name) {
 }  // namespace
 
 absl::Status WrongType(const Value& value, std::string_view wanted) {
-  absl::Status status = absl::FailedPreconditionError(
-      absl::StrFormat("\"%s\" is a %s, not a %s; use another name", value.name(),
-                      InWords(TypeName(value.type())), InWords(wanted)));
-  status.SetPayload(kWrongTypeMark, absl::Cord());
-  return status;
-}
-
-bool IsWrongType(const absl::Status& status) {
-  return status.GetPayload(kWrongTypeMark).has_value();
+  return ErrorFor(Reason::kWrongType,
+                  absl::StrFormat("\"%s\" is a %s, not a %s; use another name", value.name(),
+                                  InWords(TypeName(value.type())), InWords(wanted)));
 }
 
 absl::Status Keyspace::CheckRoom(const Value& value) {
   if (value.size() < kMaxMembersPerKey) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrFormat(
-      "\"%s\" has reached the limit of %d members for one key", value.name(), kMaxMembersPerKey));
+  return ErrorFor(Reason::kKeyFull,
+                  absl::StrFormat("\"%s\" has reached the limit of %d members for one key",
+                                  value.name(), kMaxMembersPerKey));
 }
 
 Value* Keyspace::FindAny(std::string_view name) {

@@ -40,9 +40,8 @@ struct Version {
 // Things to be freed outside the engine's lock.
 using Garbage = std::vector<std::shared_ptr<void>>;
 
-// The error for a key of another type, and the test for it.
+// The error for a key of another type.
 absl::Status WrongType(const Value& value, std::string_view wanted);
-bool IsWrongType(const absl::Status& status);
 
 // All the state of the engine: values by name and by id, their timers, and request ids.
 //

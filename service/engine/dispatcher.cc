@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_format.h"
+#include "core/base/reason.h"
 #include "service/log/logging.h"
 
 namespace rung::service {
@@ -40,9 +41,11 @@ void Dispatcher::Start(Request& request) {
 void Dispatcher::Park(Request& request) {
   if (waiters_.size() >= limits_.waiters) {
     return completions_.push_back(
-        {&request, absl::ResourceExhaustedError(absl::StrFormat(
-                       "%d requests are waiting already; try again, or raise --max-waiters",
-                       waiters_.size()))});
+        {&request,
+         ErrorFor(
+             Reason::kBusy,
+             absl::StrFormat("%d requests are waiting already; try again, or raise --max-waiters",
+                             waiters_.size()))});
   }
   const SteadyTime now = keyspace_.now().steady;
   waiters_.Park(request, now + std::min(request.wait, SteadyTime::max() - now));
@@ -78,10 +81,13 @@ void Dispatcher::EndRevokedWaits() {
 
 void Dispatcher::Interrupt(const absl::Status& why) {
   for (Request* request : waiters_.All()) {
-    unfinished_.push_back(request);
     waiters_.Unpark(*request);
+    completions_.push_back({request, why});
   }
-  for (Request* request : std::exchange(unfinished_, {})) completions_.push_back({request, why});
+  // `why` promises that nothing ran, which is not true of a request that is between two slices.
+  for (Request* request : std::exchange(unfinished_, {})) {
+    completions_.push_back({request, ErrorFor(Reason::kInDoubt, why.message())});
+  }
   for (Request* request : std::exchange(held_, {})) completions_.push_back({request, why});
 }
 
@@ -132,9 +138,10 @@ Dispatcher::Outcome Dispatcher::Attempt(Request& request) {
   if (AnswerFromReceipt(request)) return Outcome::kFinished;
   if (request.repeatable != nullptr && !HasRoomForReceipt()) {
     completions_.push_back(
-        {&request, absl::ResourceExhaustedError(
-                       "memory is at its limit, with no room to remember more request ids; send "
-                       "this without one, or raise --max-memory")});
+        {&request,
+         ErrorFor(Reason::kOutOfMemory,
+                  "memory is at its limit, with no room to remember more request ids; send "
+                  "this without one, or raise --max-memory")});
     return Outcome::kFinished;
   }
   changed_a_key_ = false;

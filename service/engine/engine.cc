@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "core/base/reason.h"
 #include "service/engine/commit/burst.h"
 #include "storage/backup/backup_file.h"
 
@@ -19,7 +20,8 @@ constexpr Duration kTickRest = std::chrono::microseconds(100);
 constexpr size_t kMostIdleJournalBytes = 4 << 20;
 
 absl::Status LostTheLead() {
-  return absl::UnavailableError("this node has lost the lead, or its place in the log; try again");
+  return ErrorFor(Reason::kNotLeader,
+                  "this node has lost the lead, or its place in the log; try again");
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "core/base/reason.h"
 #include "core/base/time.h"
 #include "service/engine/caller.h"
 #include "service/engine/memory/client_memory.h"
@@ -15,9 +16,12 @@
 
 namespace rung::service {
 
-inline absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutting down"); }
+inline absl::Status ShuttingDown() {
+  return ErrorFor(Reason::kShuttingDown, "the server is shutting down");
+}
 inline absl::Status NotCommitted() {
-  return absl::UnavailableError(
+  return ErrorFor(
+      Reason::kInDoubt,
       "the log did not confirm this request, so a write in it may or may not have been applied; "
       "send it again with the same request_id");
 }

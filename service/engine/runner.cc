@@ -5,6 +5,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_format.h"
+#include "core/base/reason.h"
 #include "core/container/prefetch.h"
 
 namespace rung::service {
@@ -12,7 +13,7 @@ namespace {
 
 // An operation starts only with this much room. As it may overdraw by one item of up to 1 MiB, this
 // is what keeps a reply with a budget of 3 MiB, and errors for the rest, under 4 MiB.
-constexpr size_t kLeastReplyRoom = 512 << 10;
+constexpr size_t kLeastReplyRoom = 640 << 10;
 constexpr size_t kMostEffectBytes = 128 << 20;  // Of one request.
 
 // For the first window of `operations`. A lone lookup has no other to overlap its misses with.
@@ -86,7 +87,8 @@ size_t Runner::Run(Request& request) {
 size_t Runner::RunOperation(Operation& operation, const Request& request, size_t reply_bytes) {
   const size_t room = request.reply_budget - std::min(request.reply_budget, reply_bytes);
   if (room < kLeastReplyRoom) {
-    return RefuseOperation(operation, absl::ResourceExhaustedError("reply full; send this again"));
+    return RefuseOperation(operation,
+                           ErrorFor(Reason::kRequestFull, "reply full; send this again"));
   }
   if (absl::Status status = CheckRunaway(); !status.ok() && Grows(operation)) {
     return RefuseOperation(operation, std::move(status));
@@ -110,9 +112,9 @@ absl::Status Runner::CheckRunaway() {
     return memory_.Refusal();
   }
   if (keyspace_.journal().buffer().size() - effect_bytes_before_ < kMostEffectBytes) return {};
-  return absl::ResourceExhaustedError(
-      absl::StrFormat("this request has written %s already; send the rest in another",
-                      FormatBytes(kMostEffectBytes)));
+  return ErrorFor(Reason::kRequestFull,
+                  absl::StrFormat("this request has written %s already; send the rest in another",
+                                  FormatBytes(kMostEffectBytes)));
 }
 
 }  // namespace rung::service

@@ -15,10 +15,8 @@ enum class Standing : uint8_t {
 
 // For a request that needs more. None of it has run, so it is safe to send elsewhere.
 absl::Status NotLeader();
-bool IsNotLeader(const absl::Status& status);
 
 // For a write in a request that a replica runs.
 absl::Status ReadOnly();
-bool IsReadOnly(const absl::Status& status);
 
 }  // namespace rung::service

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "absl/strings/str_format.h"
+#include "core/base/reason.h"
 #include "service/grpc/credentials.h"
 
 namespace rung::service {
@@ -30,8 +31,10 @@ class Gate {
   Gate(const Access* access, size_t limit, std::string_view kind, std::string_view flag)
       : access_(access),
         limit_(limit),
-        refusal_(absl::ResourceExhaustedError(absl::StrFormat(
-            "the server has its limit of %d %s; try again, or raise %s", limit, kind, flag))) {}
+        refusal_(
+            ErrorFor(Reason::kBusy,
+                     absl::StrFormat("the server has its limit of %d %s; try again, or raise %s",
+                                     limit, kind, flag))) {}
 
   bool empty() const { return inside_ == 0; }
   bool full() const { return inside_ >= limit_; }

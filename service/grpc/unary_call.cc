@@ -1,6 +1,7 @@
 #include <grpcpp/server_context.h>
 #include <grpcpp/support/async_unary_call.h>
 
+#include "core/base/reason.h"
 #include "service/api/exchange.h"
 #include "service/grpc/calls.h"
 #include "service/grpc/forwarder.h"
@@ -53,7 +54,7 @@ class UnaryCall final : public Exchange {
 
   void Reply() {
     replied_ = true;
-    if (!outcome_.ok() && IsNotLeader(outcome_) && Forward()) return;
+    if (HasReason(outcome_, Reason::kNotLeader) && Forward()) return;
     if (ended_ && outcome_.ok()) GiveBack();
     const absl::StatusOr<std::string> reply = TakeReply(outcome_);
     reply.ok() ? Send(ToBuffer(*reply)) : Fail(reply.status());

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "absl/status/status.h"
+#include "core/base/reason.h"
 
 namespace rung::service {
 
@@ -50,7 +51,7 @@ class ClientMemory {
   // Whether a request or a reply of this size may be held now.
   absl::Status CheckRoom(size_t bytes) const {
     if (bytes <= kSmallBytes || !full()) return absl::OkStatus();
-    return absl::ResourceExhaustedError("client buffers are full; try again in a few seconds");
+    return ErrorFor(Reason::kBusy, "client buffers are full; try again in a few seconds");
   }
 
  private:

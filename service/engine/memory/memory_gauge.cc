@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_format.h"
 #include "core/base/limits.h"
+#include "core/base/reason.h"
 
 namespace rung::service {
 
@@ -31,8 +32,10 @@ absl::Status MemoryGauge::CheckRoomFor(size_t bytes) const {
 }
 
 absl::Status MemoryGauge::Refusal() const {
-  return absl::ResourceExhaustedError(absl::StrFormat(
-      "memory is at its limit of %s; delete data, or raise --max-memory", FormatBytes(limit_)));
+  return ErrorFor(
+      Reason::kOutOfMemory,
+      absl::StrFormat("memory is at its limit of %s; delete data, or raise --max-memory",
+                      FormatBytes(limit_)));
 }
 
 }  // namespace rung::service

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "core/base/reason.h"
 #include "service/resp/session/trim.h"
 
 namespace rung::service::resp {
@@ -13,7 +14,7 @@ constexpr size_t kRequestReplyBytes = 8 << 20;
 constexpr size_t kMaxTransactionReplyBytes = 256 << 20;
 
 const char* ErrorPrefix(const absl::Status& status) {
-  if (IsReadOnly(status)) return "READONLY ";
+  if (HasReason(status, Reason::kReadOnly)) return "READONLY ";
   switch (status.code()) {
     case absl::StatusCode::kResourceExhausted:
       return "OOM command not allowed: ";
@@ -31,7 +32,7 @@ const char* ErrorPrefix(const absl::Status& status) {
 }  // namespace
 
 void WriteError(Writer& out, const absl::Status& status) {
-  out.Error(IsWrongType(status)
+  out.Error(HasReason(status, Reason::kWrongType)
                 ? "WRONGTYPE Operation against a key holding the wrong kind of value"
                 : absl::StrCat(ErrorPrefix(status), status.message()));
 }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/reason.h"
 #include "core/set/set.h"
 #include "core/sorted_set/sorted_set.h"
 #include "tests/core/keyspace_fixture.h"
@@ -29,7 +30,7 @@ TEST_F(KeyspaceBasicsTest, AKeyOfAnotherTypeIsRefusedByName) {
   Fill("friends", 1);
   const auto found = keyspace().FindOrCreate<SortedSet>("friends");
   EXPECT_THAT(found, Fails(absl::StatusCode::kFailedPrecondition, "is a set, not a sorted set"));
-  EXPECT_TRUE(IsWrongType(found.status()));
+  EXPECT_EQ(ReasonOf(found.status()), Reason::kWrongType);
 }
 
 TEST_F(KeyspaceBasicsTest, AnEmptiedKeyDisappears) {
