@@ -2,8 +2,6 @@
 
 #include <random>
 
-#include "core/set/member_commands.h"
-
 namespace rung {
 
 absl::StatusOr<size_t> SetAdd::Run(Keyspace& keyspace) const {

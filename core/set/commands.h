@@ -1,4 +1,4 @@
-// Commands on sets. Those shared with sorted sets are in member_commands.h and combine.h.
+// Commands on sets. Those shared with sorted sets are in core/members.
 #pragma once
 
 #include <cstdint>

@@ -18,6 +18,8 @@ inline constexpr size_t kMemberFramingBytes = 24;
 // The `page_size` of a listing that is wanted whole.
 inline constexpr size_t kUnpaged = SIZE_MAX;
 
+absl::Status CheckNotNegative(std::string_view field, int64_t value);
+
 // Members and their scores, packed, so that a result costs one allocation and not one a member.
 class MemberList {
  public:

@@ -1,5 +1,4 @@
-// Commands on sorted sets. Those shared with sets are in core/set/member_commands.h and
-// core/set/combine.h.
+// Commands on sorted sets. Those shared with sets are in core/members.
 #pragma once
 
 #include <cstdint>

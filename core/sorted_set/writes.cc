@@ -3,7 +3,6 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/container/prefetch.h"
-#include "core/set/member_commands.h"
 #include "core/sorted_set/commands.h"
 
 namespace rung {

@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "core/keys/condition.h"
-#include "core/set/combine.h"
-#include "core/set/member_commands.h"
+#include "core/members/combine.h"
+#include "core/members/commands.h"
 #include "rung/v1/condition.pb.h"
 #include "rung/v1/sorted_set_types.pb.h"
 #include "service/api/convert.h"

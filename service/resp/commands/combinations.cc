@@ -1,6 +1,6 @@
 // Intersections, unions and differences, of sets and of sorted sets.
 #include "absl/strings/str_format.h"
-#include "core/set/combine.h"
+#include "core/members/combine.h"
 #include "core/set/set.h"
 #include "core/sorted_set/sorted_set.h"
 #include "service/resp/commands/members.h"

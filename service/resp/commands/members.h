@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/set/member_commands.h"
+#include "core/members/commands.h"
 #include "service/resp/commands/call.h"
 
 namespace rung::service::resp {

@@ -4,7 +4,7 @@
 #include <random>
 #include <set>
 
-#include "core/set/member_order.h"
+#include "core/members/member_order.h"
 #include "tests/core/sorted_set/fixture.h"
 
 namespace rung {

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "core/keys/commands.h"
-#include "core/set/combine.h"
+#include "core/members/combine.h"
+#include "core/members/commands.h"
 #include "core/set/commands.h"
-#include "core/set/member_commands.h"
 #include "core/sorted_set/commands.h"
 
 namespace rung {

@@ -8,7 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/keys/commands.h"
-#include "core/set/member_commands.h"
+#include "core/members/commands.h"
 #include "core/sorted_set/commands.h"
 #include "service/engine/commit/burst.h"
 #include "service/engine/commit/log_thread.h"

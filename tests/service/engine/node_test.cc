@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "core/keys/commands.h"
-#include "core/set/member_commands.h"
+#include "core/members/commands.h"
 #include "core/sorted_set/commands.h"
 #include "service/engine/commit/log_thread.h"
 #include "tests/service/engine/awaited.h"

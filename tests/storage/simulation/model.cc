@@ -6,10 +6,10 @@
 #include "core/board/read_commands.h"
 #include "core/board/score_commands.h"
 #include "core/keys/commands.h"
+#include "core/members/commands.h"
 #include "core/queue/lease_commands.h"
 #include "core/queue/task_commands.h"
 #include "core/set/commands.h"
-#include "core/set/member_commands.h"
 #include "core/sorted_set/commands.h"
 
 namespace rung::storage {

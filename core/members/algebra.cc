@@ -1,10 +1,10 @@
-#include "core/set/algebra.h"
+#include "core/members/algebra.h"
 
 #include <algorithm>
 #include <cmath>
 #include <span>
 
-#include "core/set/tally.h"
+#include "core/members/tally.h"
 
 namespace rung {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/set/combine.h"
+#include "core/members/combine.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,8 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "core/keys/commands.h"
-#include "core/set/member_commands.h"
-#include "core/set/member_order.h"
+#include "core/members/member_order.h"
 #include "core/set/set.h"
 #include "core/sorted_set/sorted_set.h"
 

@@ -1,4 +1,4 @@
-#include "core/set/tally.h"
+#include "core/members/tally.h"
 
 #include <bit>
 #include <utility>

@@ -16,8 +16,6 @@ namespace rung {
 inline constexpr size_t kMaxRepeatedPicks = 1'000'000;
 inline constexpr size_t kMaxRepeatedPickBytes = 256 << 20;
 
-absl::Status CheckNotNegative(std::string_view field, int64_t value);
-
 // SCARD and ZCARD.
 template <typename T>
 struct CountMembers {

@@ -1,4 +1,4 @@
-#include "core/set/member_order.h"
+#include "core/members/member_order.h"
 
 #include <algorithm>
 #include <array>

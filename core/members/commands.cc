@@ -1,11 +1,10 @@
-#include "core/set/member_commands.h"
+#include "core/members/commands.h"
 
 #include <algorithm>
 #include <random>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
-#include "absl/strings/str_format.h"
 #include "core/container/string_table.h"
 #include "core/keys/glob.h"
 #include "core/set/set.h"
@@ -53,11 +52,6 @@ uint64_t ScanCopy(const ScoreSource& source, uint64_t cursor, ScoreSource::Visit
 }
 
 }  // namespace
-
-absl::Status CheckNotNegative(std::string_view field, int64_t value) {
-  if (value >= 0) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrFormat("%s is %d; give 0 or more", field, value));
-}
 
 template <typename T>
 absl::StatusOr<size_t> CountMembers<T>::Run(Keyspace& keyspace) const {

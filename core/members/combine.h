@@ -6,7 +6,7 @@
 
 #include "absl/types/span.h"
 #include "core/keyspace/command.h"
-#include "core/set/algebra.h"
+#include "core/members/algebra.h"
 #include "core/set/member_list.h"
 
 namespace rung {
