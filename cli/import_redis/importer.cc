@@ -35,6 +35,16 @@ bool IsRungKey(std::string_view key) {
   return !key.empty() && key.size() <= kLongestKey && Utf8PrefixLength(key) == key.size();
 }
 
+std::string StagingName(const std::string& key) {
+  return absl::StrFormat("rung-import:%016x", std::hash<std::string>()(key));
+}
+
+// A key can become a board or a queue at any time, and the server then refuses to replace it.
+bool WasNotReplaceable(const v1::Operation& operation, const v1::Result& result) {
+  return (operation.has_key_rename() || operation.has_sorted_set_diff()) &&
+         result.error().code() == grpc::StatusCode::FAILED_PRECONDITION;
+}
+
 // Why the page that was just read ends the copy, if it does.
 std::optional<std::string> Obstacle(const RedisValue& value) {
   if (value.vanished) return "it was deleted or replaced in Redis during the import";
@@ -97,15 +107,13 @@ std::vector<RedisValue> RedisImporter::Choose(std::span<const std::string> keys)
 }
 
 void RedisImporter::Copy(RedisValue& value) {
-  const std::string staging =
-      absl::StrFormat("rung-import:%016x", std::hash<std::string>()(value.key));
-  const auto clear_staging = [&] { AddOperation(0).mutable_key_delete()->add_keys(staging); };
-  clear_staging();
+  const std::string staging = StagingName(value.key);
+  ClearStaging(value.key);
   int64_t members = 0;
   size_t additions = 0;
   while (true) {
     if (const std::optional<std::string> obstacle = Obstacle(value)) {
-      clear_staging();
+      ClearStaging(value.key);
       return Skip(value.key, *obstacle);
     }
     additions += Stage(value, staging);
@@ -117,7 +125,10 @@ void RedisImporter::Copy(RedisValue& value) {
   // several, the rename must wait until all are known to have succeeded.
   if (additions > 1) Flush();
   Publish(std::move(value), members, staging);
-  if (options_.keep_existing) clear_staging();  // In case the rename finds the key taken.
+}
+
+void RedisImporter::ClearStaging(const std::string& key) {
+  AddOperation(0).mutable_key_delete()->add_keys(StagingName(key));
 }
 
 size_t RedisImporter::Stage(const RedisValue& value, const std::string& staging) {
@@ -153,11 +164,14 @@ void RedisImporter::Publish(RedisValue value, int64_t members, const std::string
   rename.set_key(staging);
   rename.set_destination(value.key);
   rename.set_if_absent(options_.keep_existing);
-  publications_.push_back({std::move(value), members, expire, batch_.operations_size() - 1});
+  const int rename_index = batch_.operations_size() - 1;
+  ClearStaging(value.key);  // In case the rename finds the key taken.
+  publications_.push_back({std::move(value), members, expire, rename_index});
 }
 
-void RedisImporter::Count(const Publication& publication, bool renamed) {
-  if (!renamed) return Skip(publication.value.key, kAlreadyThere);
+void RedisImporter::Count(const Publication& publication, const v1::Result& rename) {
+  if (rename.has_error()) return Skip(publication.value.key, "in Rung it is a board or a queue");
+  if (!rename.key_rename().renamed()) return Skip(publication.value.key, kAlreadyThere);
   totals_.members += publication.members;
   ++(publication.value.sorted ? totals_.sorted_sets : totals_.sets);
 }
@@ -173,10 +187,15 @@ void RedisImporter::Prune() {
     const std::vector<std::string> types = redis_.Types(keys);
     for (size_t i = 0; i < keys.size(); ++i) {
       if (IsRedisSet(types[i])) continue;
-      AddOperation(keys[i].size()).mutable_key_delete()->add_keys(keys[i]);
-      ++totals_.pruned;
+      // Storing an empty result deletes the key but, unlike Delete, spares one that has become a
+      // board since it was listed.
+      auto& empty = *AddOperation(keys[i].size()).mutable_sorted_set_diff();
+      empty.add_keys(StagingName(keys[i]));
+      empty.add_keys(StagingName(keys[i]));
+      empty.set_destination(keys[i]);
     }
-    Flush();
+    const v1::ExecuteResponse response = Flush();
+    for (const v1::Result& result : response.results()) totals_.pruned += !result.has_error();
     return true;
   });
 }
@@ -200,13 +219,16 @@ v1::ExecuteResponse RedisImporter::Flush() {
     if (publication.expire) *publication.expire->mutable_ttl() = LifeLeft(publication.value);
   }
   v1::ExecuteResponse response = rung_.Call(&v1::BatchService::Stub::Execute, batch_);
+  for (int i = 0; i < response.results_size(); ++i) {
+    const v1::Result& result = response.results(i);
+    if (result.has_error() && !WasNotReplaceable(batch_.operations(i), result)) {
+      throw Failure("the import stopped: " + result.error().message());
+    }
+  }
   batch_.Clear();
   batch_bytes_ = 0;
-  for (const v1::Result& result : response.results()) {
-    if (result.has_error()) throw Failure("the import stopped: " + result.error().message());
-  }
   for (const Publication& publication : std::exchange(publications_, {})) {
-    Count(publication, response.results(publication.rename_index).key_rename().renamed());
+    Count(publication, response.results(publication.rename_index));
   }
   return response;
 }

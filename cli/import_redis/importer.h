@@ -55,12 +55,14 @@ class RedisImporter {
   // Adds the page that was read last, and returns how many operations that took.
   size_t Stage(const RedisValue& value, const std::string& staging);
   void Publish(RedisValue value, int64_t members, const std::string& staging);
-  void Count(const Publication& publication, bool renamed);
+  void Count(const Publication& publication, const v1::Result& rename);
+  void ClearStaging(const std::string& key);
   void Skip(const std::string& key, const std::string& reason);
 
   v1::Operation& AddOperation(size_t bytes);
   bool BatchIsFull() const;
-  // Sends the operations added so far, and throws a Failure if any fails.
+  // Sends the operations added so far. Throws a Failure if any fails, unless it only found a board
+  // or a queue in its way.
   v1::ExecuteResponse Flush();
 
   RedisSource& redis_;

@@ -20,7 +20,7 @@ void AddMemberRow(Table& table, const v1::ScoredMember& scored) {
 void IntersectCommand::Declare(CLI::App& command) {
   AddNames(command, "KEY", keys_, "Sets, sorted sets or boards")->required();
   CLI::Option* store = AddText(command, "--store", destination_,
-                               "Store the result under this key, in place of whatever it holds");
+                               "Store the result under this key, in place of a set or sorted set");
   command.add_flag("--count", count_only_, "Only count the members")->excludes(store);
   AddParsed(command, "--weights", "NUMBER,...", "What to multiply each key's scores by",
             [this](const std::string& list) {

@@ -31,10 +31,14 @@ absl::StatusOr<WallTime> ExpiryTime(const ExpireKey& command, WallTime now) {
 
 }  // namespace
 
-bool DropKey(Keyspace& keyspace, std::string_view key) {
+absl::Status ClearDestination(Keyspace& keyspace, std::string_view key, ValueType incoming) {
   Value* value = keyspace.FindAny(key);
-  if (value != nullptr) keyspace.Drop(*value);
-  return value != nullptr;
+  if (value == nullptr) return absl::OkStatus();
+  const bool only_members =
+      value->type() == ValueType::kSet || value->type() == ValueType::kSortedSet;
+  if (!only_members && value->type() != incoming) return WrongType(*value, TypeName(incoming));
+  keyspace.Drop(*value);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<DescribeKey::Result> DescribeKey::Run(Keyspace& keyspace) const {
@@ -67,7 +71,12 @@ absl::StatusOr<size_t> CountKeys::Run(Keyspace& keyspace) const {
 
 absl::StatusOr<size_t> DeleteKeys::Run(Keyspace& keyspace) const {
   size_t deleted = 0;
-  for (const std::string_view key : keys) deleted += DropKey(keyspace, key);
+  for (const std::string_view key : keys) {
+    if (Value* value = keyspace.FindAny(key)) {
+      keyspace.Drop(*value);
+      ++deleted;
+    }
+  }
   return deleted;
 }
 
@@ -101,14 +110,15 @@ absl::StatusOr<bool> ExpireKey::Run(Keyspace& keyspace) const {
 }
 
 absl::StatusOr<bool> RenameKey::Run(Keyspace& keyspace) const {
-  const bool taken = keyspace.FindAny(destination) != nullptr;
   Value* value = keyspace.FindAny(key);
   if (value == nullptr) return absl::NotFoundError(absl::StrFormat("no such key: \"%s\"", key));
   if (value->type() == ValueType::kQueue) {
     return absl::FailedPreconditionError(absl::StrFormat(
         "\"%s\" is a queue, which cannot be renamed: its workers' tokens hold its name", key));
   }
-  if (taken && !replace) return false;
+  if (!replace && keyspace.FindAny(destination) != nullptr) return false;
+  if (destination == key) return true;
+  RUNG_RETURN_IF_ERROR(ClearDestination(keyspace, destination, value->type()));
   keyspace.Rename(*value, destination);
   return true;
 }

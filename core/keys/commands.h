@@ -125,6 +125,7 @@ struct ExpireKey {
 };
 
 // RENAME and RENAMENX. The result is false if `replace` is off and the destination exists.
+// Otherwise ClearDestination says what may be replaced.
 struct RenameKey {
   static constexpr CommandInfo kInfo{"RenameKey", Role::kWrite};
   using Result = bool;
@@ -140,7 +141,9 @@ struct RenameKey {
   bool replace = true;
 };
 
-// Deletes the key if it exists, and returns whether it did.
-bool DropKey(Keyspace& keyspace, std::string_view key);
+// Makes way for a value of type `incoming`, by deleting the set or sorted set that `key` holds.
+// Boards and queues hold more than members, so they are refused, unless a board replaces a board.
+// A dropped value stays readable until the keyspace settles, so it may be the command's input.
+absl::Status ClearDestination(Keyspace& keyspace, std::string_view key, ValueType incoming);
 
 }  // namespace rung

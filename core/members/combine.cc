@@ -75,8 +75,7 @@ void Fill(SortedSet& set, std::vector<ScoredMember>& members) {
 template <typename T>
 absl::Status Store(std::vector<ScoredMember>& members, std::string_view key, Keyspace& keyspace) {
   RUNG_RETURN_IF_ERROR(CheckCount("the result", members.size(), kMaxMembersPerKey));
-  // If the key is also a source, the views into it stay good until the keyspace settles.
-  DropKey(keyspace, key);
+  RUNG_RETURN_IF_ERROR(ClearDestination(keyspace, key, T::kType));
   if (!members.empty()) Fill(keyspace.Create<T>(key), members);
   return absl::OkStatus();
 }

@@ -36,7 +36,7 @@ struct Combine {
   absl::Span<const std::string_view> keys;
   absl::Span<const double> weights;  // One for each key, or none.
   Aggregate aggregate = Aggregate::kSum;
-  // Replaced whatever it held, and deleted by an empty result.
+  // Replaced as ClearDestination allows, and deleted by an empty result.
   std::optional<std::string_view> destination;
   bool count_only = false;
   int64_t count_limit = 0;  // Where to stop counting an intersection; 0 is nowhere.

@@ -99,7 +99,7 @@ struct SortedSetRange {
   bool reverse = false;
   int64_t offset = 0;  // A negative one selects nothing.
   int64_t limit = -1;  // A negative one is no limit.
-  // Replaced whatever it held, and deleted by an empty result.
+  // Replaced as ClearDestination allows, and deleted by an empty result.
   std::optional<std::string_view> destination;
   size_t page_size = kUnpaged;
   size_t reply_budget = SIZE_MAX;

@@ -93,8 +93,7 @@ absl::StatusOr<MemberPage> SortedSetRange::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(const SortedSet* set, keyspace.Find<SortedSet>(key));
   const RankSpan span = set ? Select(*this, *set) : RankSpan{};
   if (!destination) return set ? ListRanks(*this, *set, span) : MemberPage{};
-  // If the destination is the source, the old value stays readable until the keyspace settles.
-  DropKey(keyspace, *destination);
+  RUNG_RETURN_IF_ERROR(ClearDestination(keyspace, *destination, SortedSet::kType));
   if (span.size() > 0) CopyRanks(*set, span, keyspace.Create<SortedSet>(*destination));
   return MemberPage{.count = span.size()};
 }
