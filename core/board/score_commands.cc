@@ -25,6 +25,9 @@ struct Target {
   const BoardSettings& settings() const {
     return board != nullptr ? board->settings() : DefaultBoardSettings();
   }
+  Arithmetic arithmetic() const {
+    return sorted_set != nullptr ? Arithmetic::kBinary : Arithmetic::kDecimal;
+  }
 
   Board* board = nullptr;
   Season* season = nullptr;
@@ -75,12 +78,13 @@ absl::Status CheckScore(const AddScore& add, const Target& target) {
 
 // The member's new standing, or none if the score is not taken because it is no better.
 absl::StatusOr<std::optional<Standing>> Decide(const AddScore& add, const BoardSettings& settings,
+                                               Arithmetic arithmetic,
                                                const std::optional<Standing>& old) {
   Standing next{add.score};
   std::ranges::copy(add.tiebreakers, next.tiebreakers.begin());
   const ScoreMode mode = add.mode.value_or(settings.mode);
   if (mode == ScoreMode::kIncrement && old) {
-    RUNG_ASSIGN_OR_RETURN(next, Sum(*old, next));
+    RUNG_ASSIGN_OR_RETURN(next, Sum(*old, next, arithmetic));
   }
   if (next.score < settings.min_score || next.score > settings.max_score) {
     return absl::OutOfRangeError(
@@ -100,7 +104,8 @@ absl::StatusOr<AddScore::Result> AddToBoard(const AddScore& add, Board& board, S
   const std::optional<Ladder::Found> old = ladder.Find(add.member);
   const std::optional<Standing> before =
       old ? std::optional(columns.StandingOf(old->key)) : std::nullopt;
-  RUNG_ASSIGN_OR_RETURN(const std::optional<Standing> taken, Decide(add, board.settings(), before));
+  RUNG_ASSIGN_OR_RETURN(const std::optional<Standing> taken,
+                        Decide(add, board.settings(), Arithmetic::kDecimal, before));
 
   const int64_t previous_rank = old ? ladder.RankAt(old->key, old->position) : 0;
   Ladder::Found entry = old ? *old : Ladder::Found{{.hidden = board.IsHidden(add.member)}};
@@ -123,7 +128,7 @@ absl::StatusOr<AddScore::Result> AddToSortedSet(const AddScore& add, SortedSet& 
   const std::optional<Standing> before =
       old ? std::optional(columns.StandingOf(old->key)) : std::nullopt;
   RUNG_ASSIGN_OR_RETURN(const std::optional<Standing> taken,
-                        Decide(add, DefaultBoardSettings(), before));
+                        Decide(add, DefaultBoardSettings(), Arithmetic::kBinary, before));
 
   const int64_t previous_rank = old ? set.size() - old->rank : 0;
   if (!taken || taken == before) {
@@ -157,7 +162,7 @@ class Rehearsal {
     if (is_first) entry = Stored(target, add.member);
 
     RUNG_ASSIGN_OR_RETURN(const std::optional<Standing> taken,
-                          Decide(add, target.settings(), entry.standing));
+                          Decide(add, target.settings(), target.arithmetic(), entry.standing));
     if (taken) entry.standing = taken;
     if (taken && add.metadata) entry.metadata_bytes = add.metadata->size();
     reply_bytes_ += ScoreReplyBytes(add.member.size(), entry.metadata_bytes);

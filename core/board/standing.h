@@ -22,9 +22,13 @@ struct Standing {
   std::array<int64_t, kMaxTiebreakers> tiebreakers{};
 };
 
+// How scores are added: a board's as the decimals that were written, a sorted set's as Redis does.
+enum class Arithmetic : uint8_t { kDecimal, kBinary };
+
 // Column by column. Fails with OutOfRange if a tiebreaker would overflow, if the score would lose
 // whole points to rounding, or if it would swallow the increment altogether.
-absl::StatusOr<Standing> Sum(const Standing& total, const Standing& increment);
+absl::StatusOr<Standing> Sum(const Standing& total, const Standing& increment,
+                             Arithmetic arithmetic = Arithmetic::kDecimal);
 
 // The columns of a board, each with its direction.
 //
