@@ -57,7 +57,6 @@ void IntersectCommand::Intersect(const Connection& server, const Output& output,
   request.mutable_keys()->Assign(keys_.begin(), keys_.end());
   request.set_destination(destination_);
   request.set_count_only(count_only_);
-  // Only the first page, since the server computes the whole intersection for each.
   const auto result = server.Call(method, request);
   const std::string count = FormatCount(result.count(), "member");
 

@@ -1,6 +1,7 @@
 // Settings and members. Rows are in board_rows.cc, and seasons in board_seasons.cc.
 #include "core/board/board.h"
 
+#include <string>
 #include <utility>
 
 #include "absl/strings/str_format.h"
@@ -9,7 +10,7 @@
 
 namespace rung {
 
-Board::Board(Keyspace& keyspace, ValueId id) : ScoreSource(keyspace, id, kType) {
+Board::Board(Keyspace& keyspace, ValueId id) : SortedScores(keyspace, id, kType) {
   seasons_.push_back({.ladder = Ladder(settings(), keyspace.ziplist_limits())});
 }
 
@@ -42,16 +43,22 @@ Ranked::Probe Board::ProbeFor(const Hint& hint) const {
   return probe;
 }
 
-std::optional<double> Board::ScoreOf(std::string_view member) const {
-  const std::optional<SortKey> key = current().ladder.visible().Find(member);
-  return key ? std::optional(settings().columns.ScoreOf(*key)) : std::nullopt;
+SortedScores::Layout Board::layout() const {
+  return {.items = current().ladder.visible(),
+          .highest_first = settings().columns.score == Order::kDescending,
+          .generation = current().number + 1};
 }
 
-void Board::ForEachScore(Visitor visit) const {
-  const Ranked& entries = current().ladder.visible();
-  entries.Visit(0, entries.size(), Direction::kForward, [&](const RankedItem& item) {
-    return visit(item.member, settings().columns.ScoreOf(item.key));
-  });
+std::optional<double> Board::StoredScoreOf(std::string_view member) const {
+  if (!IsHidden(member)) return ScoreOf(member);
+  const std::optional<Ladder::Found> found = current().ladder.Find(member);
+  return found ? std::optional(settings().columns.ScoreOf(found->key)) : std::nullopt;
+}
+
+bool Board::Erase(std::string_view member) {
+  if (!StoredScoreOf(member)) return false;
+  EraseEntry(current(), std::string(member));  // The view may be into the entry.
+  return true;
 }
 
 absl::Status CheckBoardMember(std::string_view member) {

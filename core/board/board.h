@@ -12,7 +12,7 @@
 #include "core/board/settings.h"
 #include "core/container/ranked.h"
 #include "core/keyspace/value.h"
-#include "core/set/score_source.h"
+#include "core/sorted_set/sorted_scores.h"
 
 namespace rung {
 
@@ -20,7 +20,7 @@ namespace rung {
 //
 // Seasons are kept oldest first: the closed ones, then those that are closing, then the one that is
 // open. A reference to a season is good until a season ends or the settings change.
-class Board final : public ScoreSource {
+class Board final : public SortedScores {
  public:
   static constexpr ValueType kType = ValueType::kBoard;
 
@@ -68,9 +68,12 @@ class Board final : public ScoreSource {
   Deadlines NextDeadlines() const override;
   void CatchUp() override;
 
-  size_t member_count() const override { return current().ladder.visible().size(); }
-  std::optional<double> ScoreOf(std::string_view member) const override;
-  void ForEachScore(Visitor visit) const override;
+  // The current season, for the sorted-set commands. Their writes are in score_commands.cc.
+  Layout layout() const override;
+  std::optional<double> StoredScoreOf(std::string_view member) const override;
+  absl::StatusOr<double> ScoreAfter(const ScoreWrite& write, std::optional<double> old) override;
+  void Write(const ScoreWrite& write, double score) override;
+  bool Erase(std::string_view member) override;
 
  private:
   // The other mutators, in board_rows.cc.

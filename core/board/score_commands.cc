@@ -122,6 +122,11 @@ absl::StatusOr<AddScore::Result> AddToBoard(const AddScore& add, Board& board, S
   return result;
 }
 
+AddScore AsAddScore(const ScoreWrite& write, const Board& board) {
+  return {board.name(), write.member, write.value,
+          write.increment ? ScoreMode::kIncrement : ScoreMode::kSet};
+}
+
 absl::StatusOr<AddScore::Result> AddToSortedSet(const AddScore& add, SortedSet& set) {
   const std::optional<Placement> old = set.members().Locate(add.member);
   const Columns& columns = SortedSetAsBoard().columns;
@@ -224,6 +229,20 @@ absl::Status Rehearse(const std::vector<AddScore>& scores, size_t reply_budget,
 }
 
 }  // namespace
+
+// The writes of the sorted-set commands are scores like any other.
+absl::StatusOr<double> Board::ScoreAfter(const ScoreWrite& write, std::optional<double> old) {
+  const AddScore add = AsAddScore(write, *this);
+  RUNG_RETURN_IF_ERROR(CheckScore(add, {this, &current()}));
+  const std::optional<Standing> before = old ? std::optional(Standing{*old}) : std::nullopt;
+  RUNG_ASSIGN_OR_RETURN(const std::optional<Standing> taken,
+                        Decide(add, settings(), Arithmetic::kDecimal, before));
+  return taken.value().score;
+}
+
+void Board::Write(const ScoreWrite& write, double /*score*/) {
+  AddToBoard(AsAddScore(write, *this), *this, current()).value();
+}
 
 absl::StatusOr<AddScore::Result> AddScore::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(const Target target, TargetOf(*this, keyspace));

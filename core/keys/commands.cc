@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_format.h"
 #include "core/keys/glob.h"
+#include "core/keys/result_memory.h"
 
 namespace rung {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 // The last year that a Protobuf Timestamp can hold.
 constexpr WallTime kExpiryLimit = std::chrono::sys_days(std::chrono::year(10'000) / 1 / 1);
 constexpr WallTime kNeverExpires = WallTime::max();
+constexpr size_t kShortNameBytes = 32;
 
 KeyDescription DescriptionOf(const Value& value, const Keyspace& keyspace) {
   KeyDescription description{value.type(), value.encoding(), value.size(), value.bytes()};
@@ -50,11 +52,17 @@ absl::StatusOr<ScanKeys::Result> ScanKeys::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckBytes("pattern", pattern.size(), kMaxGlobBytes));
   Result result;
   std::vector<std::string> names;
+  ReplyMemory memory(keyspace);
+  size_t bytes = 0;
   size_t seen = 0;
   result.cursor = keyspace.ScanNames(cursor, [&](std::string_view name) {
-    if (name.starts_with(prefix) && GlobMatches(pattern, name)) names.emplace_back(name);
-    return ++seen < count;
+    if (name.starts_with(prefix) && GlobMatches(pattern, name)) {
+      bytes += sizeof(Key) + names.emplace_back(name).size();
+    }
+    return ++seen < count && memory.Allows(bytes);
   });
+  RUNG_RETURN_IF_ERROR(memory.status());
+  result.keys.reserve(names.size());
   for (std::string& name : names) {
     const Value* value = keyspace.FindAny(name);
     if (value == nullptr || (type && value->type() != *type)) continue;
@@ -118,6 +126,11 @@ absl::StatusOr<bool> RenameKey::Run(Keyspace& keyspace) const {
   }
   if (!replace && keyspace.FindAny(destination) != nullptr) return false;
   if (destination == key) return true;
+  // A long name can take more memory than the rest of a small key.
+  const size_t free_name_bytes = std::max({kShortNameBytes, key.size(), value->bytes() / 8});
+  if (destination.size() > free_name_bytes && keyspace.memory_is_short()) {
+    RUNG_RETURN_IF_ERROR(keyspace.CheckMemoryFor(destination.size()));
+  }
   RUNG_RETURN_IF_ERROR(ClearDestination(keyspace, destination, value->type()));
   keyspace.Rename(*value, destination);
   return true;

@@ -22,6 +22,7 @@
 #include "core/keyspace/effects.h"
 #include "core/keyspace/memory_limit.h"
 #include "core/keyspace/receipts.h"
+#include "core/keyspace/result_cache.h"
 #include "core/keyspace/root_table.h"
 #include "core/keyspace/timetable.h"
 #include "core/keyspace/value.h"
@@ -60,7 +61,10 @@ class Keyspace {
   Keyspace& operator=(const Keyspace&) = delete;
 
   const Now& now() const { return now_; }
-  void set_now(const Now& now) { now_ = now; }
+  void set_now(const Now& now) {
+    now_ = now;
+    results_.Expire(now.steady);
+  }
   // A replica is passive: time changes nothing in it. It has no timers, and only hides expired
   // keys.
   bool passive() const { return passive_; }
@@ -71,6 +75,7 @@ class Keyspace {
   Receipts& receipts() { return receipts_; }
   // See core/board/close_task.h.
   RootTable& close_tasks() { return close_tasks_; }
+  ResultCache& results() { return results_; }
   Census& census() { return census_; }
   // Counts keys that have expired until their timers have run.
   size_t size() const { return names_.size(); }
@@ -204,6 +209,7 @@ class Keyspace {
   Journal journal_;
   Receipts receipts_{journal_};
   RootTable close_tasks_{journal_, kCloseTaskTable};
+  ResultCache results_;
   Census census_;
 
   ValueId next_id_ = kRootId + 1;

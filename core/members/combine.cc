@@ -2,10 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
+#include <span>
+#include <string>
 #include <type_traits>
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "core/base/bytes.h"
+#include "core/base/page_token.h"
 #include "core/keys/commands.h"
 #include "core/members/member_order.h"
 #include "core/set/set.h"
@@ -54,8 +59,35 @@ absl::StatusOr<std::vector<Operand>> FindOperands(const Combine<T>& command, Key
   return operands;
 }
 
+// The most members that are held at once on the way to the result.
+size_t MostGathered(Combination combination, const std::vector<Operand>& operands) {
+  if (combination == Combination::kDifference) return operands.front().size();
+  if (combination == Combination::kIntersection) {
+    return std::ranges::min(operands, {}, &Operand::size).size();
+  }
+  size_t total = 0;
+  for (const Operand& operand : operands) total += operand.size();
+  return total;
+}
+
+absl::Status CheckPagedReads(Combination combination, const std::vector<Operand>& operands) {
+  const size_t gathered = MostGathered(combination, operands);
+  size_t reads = 0;
+  for (const Operand& operand : operands) reads += std::min(operand.size(), gathered);
+  if (reads <= kMaxPagedCombineReads) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrFormat(
+      "listing this would read %d members; the limit is %d. Give a destination, and list that",
+      reads, kMaxPagedCombineReads));
+}
+
 template <typename T>
-std::vector<ScoredMember> Gather(const Combine<T>& command, std::vector<Operand> operands) {
+absl::StatusOr<std::vector<ScoredMember>> Gather(const Combine<T>& command,
+                                                 std::vector<Operand> operands,
+                                                 const Keyspace& keyspace) {
+  // A member's place in the tally, and then in the sort.
+  constexpr size_t kWorkingBytes = 80;
+  RUNG_RETURN_IF_ERROR(
+      CheckMemoryForResult(keyspace, kWorkingBytes * MostGathered(command.combination, operands)));
   // The minimum keeps every score of a set at 1, so that its members are listed by bytes alone.
   const Aggregate aggregate = std::is_same_v<T, Set> ? Aggregate::kMin : command.aggregate;
   if (command.combination == Combination::kUnion) return UnionOf(std::move(operands), aggregate);
@@ -75,33 +107,102 @@ void Fill(SortedSet& set, std::vector<ScoredMember>& members) {
 template <typename T>
 absl::Status Store(std::vector<ScoredMember>& members, std::string_view key, Keyspace& keyspace) {
   RUNG_RETURN_IF_ERROR(CheckCount("the result", members.size(), kMaxMembersPerKey));
+  size_t bytes = 0;
+  for (const ScoredMember& item : members) bytes += BytesToStore(item.member);
+  RUNG_RETURN_IF_ERROR(CheckMemoryForResult(keyspace, bytes));
   RUNG_RETURN_IF_ERROR(ClearDestination(keyspace, key, T::kType));
   if (!members.empty()) Fill(keyspace.Create<T>(key), members);
   return absl::OkStatus();
 }
 
+// All that decides what the command lists.
 template <typename T>
-void List(std::vector<ScoredMember>& members, const Combine<T>& command, MemberPage& page) {
-  if (const std::optional<MemberBookmark>& after = command.after) {
-    std::erase_if(members, [&](const ScoredMember& item) {
-      return !kInListingOrder({after->member, after->score}, item);
-    });
+std::string QueryOf(const Combine<T>& command) {
+  ByteWriter out;
+  out.Byte(static_cast<uint8_t>(T::kType)).Byte(static_cast<uint8_t>(command.combination));
+  out.Byte(static_cast<uint8_t>(command.aggregate)).Varint(command.keys.size());
+  for (const std::string_view key : command.keys) out.Bytes(key);
+  for (const double weight : command.weights) out.Fixed64(ScoreToWord(weight));
+  return out.str();
+}
+
+// A result in listing order that owns its members' bytes, and so outlives changes to its inputs.
+struct KeptMembers {
+  std::vector<ScoredMember> members;
+  std::string names;
+};
+
+void KeepForLaterPages(const std::vector<ScoredMember>& members, const std::string& query,
+                       Keyspace& keyspace) {
+  size_t name_bytes = 0;
+  for (const ScoredMember& item : members) name_bytes += item.member.size();
+  const size_t bytes = name_bytes + members.size() * sizeof(ScoredMember);
+  // Writers must not be refused for the sake of what can be computed again.
+  if (!keyspace.CheckMemoryFor(2 * (keyspace.results().bytes() + bytes)).ok()) return;
+
+  auto kept = std::make_shared<KeptMembers>(KeptMembers{members, std::string(name_bytes, '\0')});
+  char* at = kept->names.data();
+  for (ScoredMember& item : kept->members) {
+    item.member = {at, item.member.copy(at, item.member.size())};
+    at += item.member.size();
   }
-  MemberBudget left(command.page_size, command.reply_budget);
-  const auto page_end = members.begin() + std::min(members.size(), command.page_size);
-  if (std::is_same_v<T, SortedSet> || command.page_size != kUnpaged) {
-    std::nth_element(members.begin(), page_end, members.end(), kInListingOrder);
-    SortInListingOrder({members.begin(), page_end});
-  }
-  page.members.Reserve(page_end - members.begin());
-  ScoredMember last;
+  keyspace.results().Put(query, std::move(kept), bytes, keyspace.now().steady);
+}
+
+absl::StatusOr<MemberList> Collect(std::span<const ScoredMember> members, size_t page_size,
+                                   size_t reply_budget, const Keyspace& keyspace) {
+  MemberCollector listed(keyspace, std::min(members.size(), page_size), reply_budget);
   for (const ScoredMember& item : members) {
-    if (!left.Take(item.member)) {
-      page.next = {last.score, std::string(last.member)};
-      break;
-    }
-    page.members.Add(last = item);
+    if (!listed.Add(item)) break;
   }
+  return listed.Finish();
+}
+
+// A position is the last member of the page before, with its score. So it also fits a result that
+// was computed later, or on another node.
+template <typename T>
+absl::StatusOr<MemberPage> PageOf(std::span<const ScoredMember> sorted, const Combine<T>& command,
+                                  const Listing& listing, std::string_view position,
+                                  const Keyspace& keyspace) {
+  MemberPage page{.count = sorted.size()};
+  if (!position.empty()) {
+    ByteReader in(position);
+    const double score = WordToScore(in.Fixed64());
+    const ScoredMember last{in.Rest(), score};
+    if (!in.ok() || std::isnan(score)) return ForeignPageToken();
+    sorted = {std::ranges::upper_bound(sorted, last, kInListingOrder), sorted.end()};
+  }
+  RUNG_ASSIGN_OR_RETURN(page.members,
+                        Collect(sorted, command.page_size, command.reply_budget, keyspace));
+  if (page.members.size() < sorted.size()) {
+    const auto& [member, score] = sorted[page.members.size() - 1];
+    page.next_page_token =
+        listing.TokenFor(ByteWriter().Fixed64(ScoreToWord(score)).Raw(member).view());
+  }
+  return page;
+}
+
+template <typename T>
+absl::StatusOr<MemberPage> ListPage(const Combine<T>& command, std::vector<Operand> operands,
+                                    Keyspace& keyspace) {
+  const std::string query = QueryOf(command);
+  const Listing listing("Combine", query);
+  RUNG_ASSIGN_OR_RETURN(const std::string position, listing.PositionOf(command.page_token));
+  ResultCache& results = keyspace.results();
+  if (position.empty()) results.Erase(query);
+  if (const KeptMembers* kept = results.Find<KeptMembers>(query)) {
+    RUNG_ASSIGN_OR_RETURN(MemberPage page,
+                          PageOf(kept->members, command, listing, position, keyspace));
+    if (page.next_page_token.empty()) results.Erase(query);
+    return page;
+  }
+  RUNG_RETURN_IF_ERROR(CheckPagedReads(command.combination, operands));
+  RUNG_ASSIGN_OR_RETURN(std::vector<ScoredMember> members,
+                        Gather(command, std::move(operands), keyspace));
+  SortInListingOrder(members);
+  RUNG_ASSIGN_OR_RETURN(MemberPage page, PageOf(members, command, listing, position, keyspace));
+  if (!page.next_page_token.empty()) KeepForLaterPages(members, query, keyspace);
+  return page;
 }
 
 }  // namespace
@@ -113,12 +214,17 @@ absl::StatusOr<MemberPage> Combine<T>::Run(Keyspace& keyspace) const {
   if (count_limit > 0 && combination == Combination::kIntersection) {
     return MemberPage{.count = CountIntersection(std::move(operands), count_limit)};
   }
-  std::vector<ScoredMember> members = Gather(*this, std::move(operands));
+  if (!destination && !count_only && page_size != kUnpaged) {
+    return ListPage(*this, std::move(operands), keyspace);
+  }
+  RUNG_ASSIGN_OR_RETURN(std::vector<ScoredMember> members,
+                        Gather(*this, std::move(operands), keyspace));
   MemberPage page{.count = members.size()};
   if (destination) {
     RUNG_RETURN_IF_ERROR(Store<T>(members, *destination, keyspace));
   } else if (!count_only) {
-    List(members, *this, page);
+    if (std::is_same_v<T, SortedSet>) SortInListingOrder(members);
+    RUNG_ASSIGN_OR_RETURN(page.members, Collect(members, kUnpaged, SIZE_MAX, keyspace));
   }
   return page;
 }

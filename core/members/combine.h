@@ -11,12 +11,18 @@
 
 namespace rung {
 
+// How many members a paged combination may read. It runs in one go, and its result is kept.
+inline constexpr size_t kMaxPagedCombineReads = 2'000'000;
+
 enum class Combination : uint8_t { kIntersection, kUnion, kDifference };
 
 // SINTER, SUNION, SDIFF, ZINTER, ZUNION and ZDIFF, with their STORE and CARD forms.
 //
 // T is the type of the result. A Set is made from sets; a SortedSet from sets, sorted sets and
 // boards. Members are listed by score and then by bytes, but for unpaged sets, in any order.
+//
+// The first page computes the result, and leaves it in the keyspace's ResultCache for the later
+// ones. A page that does not find it there computes it again.
 template <typename T>
 struct Combine {
   using Result = MemberPage;
@@ -42,7 +48,7 @@ struct Combine {
   int64_t count_limit = 0;  // Where to stop counting an intersection; 0 is nowhere.
   size_t page_size = kUnpaged;
   size_t reply_budget = SIZE_MAX;
-  std::optional<MemberBookmark> after;
+  std::string_view page_token;
 };
 
 }  // namespace rung

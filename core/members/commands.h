@@ -1,4 +1,5 @@
-// Commands that are the same for sets and sorted sets. T is Set or SortedSet.
+// Commands that are the same for sets and sorted sets. T is Set or SortedSet, and those for
+// SortedSet work on boards too.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,8 @@
 #include "core/set/commands.h"
 
-#include <random>
+#include <algorithm>
+
+#include "core/set/position_picker.h"
 
 namespace rung {
 
@@ -16,28 +18,26 @@ absl::StatusOr<size_t> SetAdd::Run(Keyspace& keyspace) const {
 
 absl::StatusOr<MemberList> SetMembers::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(const Set* set, keyspace.Find<Set>(key));
-  MemberList members;
-  if (set == nullptr) return members;
-  members.Reserve(set->size());
+  if (set == nullptr) return MemberList();
+  MemberCollector members(keyspace, set->size(), SIZE_MAX);
   set->ForEachScore([&](std::string_view member, double score) {
-    members.Add({member, score});
-    return true;
+    return members.Add({member, score});
   });
-  return members;
+  return members.Finish();
 }
 
 absl::StatusOr<MemberList> SetPop::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckNotNegative("count", count));
   RUNG_ASSIGN_OR_RETURN(Set * set, keyspace.Find<Set>(key));
-  MemberList popped;
-  MemberBudget left(count, reply_budget);
-  while (set && set->size() > 0 && left.Fits(0)) {
-    std::uniform_int_distribution<size_t> positions(0, set->size() - 1);
-    const ScoredMember pick = set->At(positions(keyspace.random()));
-    if (!left.Take(pick.member)) break;
-    popped.Add(pick);
-    set->Erase(pick.member);
+  if (set == nullptr) return MemberList();
+  const size_t wanted = std::min<size_t>(count, set->size());
+  MemberCollector picks(keyspace, wanted, reply_budget);
+  PositionPicker picker(set->size(), /*allow_repeats=*/false);
+  for (size_t i = 0; i < wanted; ++i) {
+    if (!picks.Add(set->At(picker.Next(keyspace.random())))) break;
   }
+  RUNG_ASSIGN_OR_RETURN(MemberList popped, picks.Finish());
+  for (const ScoredMember item : popped) set->Erase(item.member);
   return popped;
 }
 

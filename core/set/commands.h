@@ -51,7 +51,7 @@ struct SetPop {
 
 // SMOVE. The result is whether the member was in the source.
 struct SetMove {
-  static constexpr CommandInfo kInfo{"SetMove", Role::kWrite};
+  static constexpr CommandInfo kInfo{"SetMove", Role::kWrite, Growth::kGrows};
   using Result = bool;
 
   void ForEachKey(KeyVisitor visit) const {

@@ -1,13 +1,15 @@
 // How members leave the engine: copied into one buffer, a page at a time.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <iterator>
-#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
+#include "core/keys/result_memory.h"
 #include "core/keyspace/command.h"
 #include "core/set/score_source.h"
 
@@ -17,6 +19,9 @@ namespace rung {
 inline constexpr size_t kMemberFramingBytes = 24;
 // The `page_size` of a listing that is wanted whole.
 inline constexpr size_t kUnpaged = SIZE_MAX;
+
+// About what a member takes in a stored result, with its row on the way to the log.
+inline size_t BytesToStore(std::string_view member) { return 80 + 3 * member.size(); }
 
 absl::Status CheckNotNegative(std::string_view field, int64_t value);
 
@@ -100,25 +105,42 @@ class MemberBudget {
   size_t used_bytes_ = 0;
 };
 
-// Where a page of an ordered listing ended. It names a member and not a rank, so the next page is
-// right whatever has been added or removed before it.
-struct MemberBookmark {
-  double score = 0;
-  std::string member;
-  size_t passed = 0;      // Members on this page and the ones before.
-  size_t first_rank = 0;  // Where a range began, counted in its direction.
+// Builds a reply's members, within its budget and the memory that is free.
+class MemberCollector {
+ public:
+  // Takes up to `count` members, and makes room for that many.
+  MemberCollector(const Keyspace& keyspace, size_t count, size_t reply_budget)
+      : left_(count, reply_budget), memory_(keyspace) {
+    const size_t least_bytes = std::min(count * kMemberFramingBytes, reply_budget);
+    if (memory_.Allows(least_bytes)) members_.Reserve(least_bytes / kMemberFramingBytes);
+  }
+
+  // Returns false, and adds nothing, if the member does not fit.
+  bool Add(const ScoredMember& item) {
+    if (!left_.Take(item.member) || !memory_.Allows(left_.used_bytes())) return false;
+    members_.Add(item);
+    return true;
+  }
+  size_t used_bytes() const { return left_.used_bytes(); }
+  // Fails if it was memory that ran out. Call it once.
+  absl::StatusOr<MemberList> Finish() {
+    RUNG_RETURN_IF_ERROR(memory_.status());
+    return std::move(members_);
+  }
+
+ private:
+  MemberBudget left_;
+  ReplyMemory memory_;
+  MemberList members_;
 };
 
 // What a range or a combination selected.
 struct MemberPage {
-  // A page token spells its member in under twice the bytes.
-  size_t reply_bytes() const {
-    return members.reply_bytes() + (next ? 2 * next->member.size() : 0);
-  }
+  size_t reply_bytes() const { return members.reply_bytes() + next_page_token.size(); }
 
-  MemberList members;  // None if they were stored or only counted.
-  size_t count = 0;    // Over all pages.
-  std::optional<MemberBookmark> next;
+  MemberList members;           // None if they were stored or only counted.
+  size_t count = 0;             // Over all pages.
+  std::string next_page_token;  // Empty on the last page.
 };
 
 }  // namespace rung

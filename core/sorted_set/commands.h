@@ -1,4 +1,5 @@
-// Commands on sorted sets. Those shared with sets are in core/members.
+// Commands on sorted sets. All but the pop work on boards too: see SortedScores. Those shared with
+// sets are in core/members.
 #pragma once
 
 #include <cstdint>
@@ -52,10 +53,7 @@ struct SortedSetIncrement {
 // ZRANK and ZREVRANK.
 struct SortedSetRank {
   static constexpr CommandInfo kInfo{"SortedSetRank", Role::kRead};
-  struct Place {
-    size_t rank;
-    double score;
-  };
+  using Place = SortedScores::Place;
   using Result = std::optional<Place>;
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
@@ -103,7 +101,7 @@ struct SortedSetRange {
   std::optional<std::string_view> destination;
   size_t page_size = kUnpaged;
   size_t reply_budget = SIZE_MAX;
-  std::optional<MemberBookmark> after;
+  std::string_view page_token;
 };
 
 // ZREMRANGEBYRANK, ZREMRANGEBYSCORE and ZREMRANGEBYLEX. The result is how many were removed.

@@ -5,25 +5,23 @@
 
 #include "absl/strings/str_format.h"
 #include "core/base/status.h"
+#include "core/keyspace/keyspace.h"
+#include "core/sorted_set/sorted_set.h"
 
 namespace rung {
 namespace {
 
-RankSpan Resolve(const ByRank& range, const Ranked& members) {
-  const auto size = static_cast<int64_t>(members.size());
+RankSpan Resolve(const ByRank& range, const SortedScores& set) {
+  const auto size = static_cast<int64_t>(set.member_count());
   const int64_t start = range.start < 0 ? range.start + size : range.start;
   const int64_t stop = range.stop < 0 ? range.stop + size : range.stop;
   return {static_cast<size_t>(std::clamp<int64_t>(start, 0, size)),
           static_cast<size_t>(std::clamp<int64_t>(stop, -1, size - 1) + 1)};
 }
 
-RankSpan Resolve(const ByScore& range, const Ranked& members) {
-  const auto count = [&](double score, bool through) {
-    const SortKey key = SortedSet::KeyOf(score);
-    return through ? members.CountThrough(key, 1) : members.CountBelow(key);
-  };
-  return {count(range.min.score, range.min.exclusive),
-          count(range.max.score, !range.max.exclusive)};
+RankSpan Resolve(const ByScore& range, const SortedScores& set) {
+  return {set.CountBelow(range.min.score, range.min.exclusive),
+          set.CountBelow(range.max.score, !range.max.exclusive)};
 }
 
 // How many members are below the bound, or with `through`, below it or equal to it. All have `key`.
@@ -43,7 +41,8 @@ bool IsWithin(const ByMember& range, std::string_view member) {
                       (max.kind == ByMember::kInclusive && member == max.member));
 }
 
-RankSpan Resolve(const ByMember& range, const Ranked& members) {
+RankSpan Resolve(const ByMember& range, const SortedScores& set) {
+  const Ranked& members = set.layout().items;
   if (members.empty()) return {};
   if (const SortKey key = members.At(0).key; key == members.At(members.size() - 1).key) {
     return {CountByMember(members, key, range.min, range.min.kind == ByMember::kExclusive),
@@ -68,19 +67,21 @@ absl::Status CheckScore(std::string_view field, double score) {
   return absl::InvalidArgumentError(absl::StrFormat("%s is NaN; give a number", field));
 }
 
-absl::Status CheckRange(const MemberRange& range) {
-  const auto* scores = std::get_if<ByScore>(&range);
-  if (scores == nullptr) return absl::OkStatus();
-  RUNG_RETURN_IF_ERROR(CheckScore("min", scores->min.score));
-  return CheckScore("max", scores->max.score);
+absl::StatusOr<SortedScores*> FindForRange(Keyspace& keyspace, std::string_view key,
+                                           const MemberRange& range) {
+  if (std::holds_alternative<ByMember>(range)) return keyspace.Find<SortedSet>(key);
+  if (const auto* scores = std::get_if<ByScore>(&range)) {
+    RUNG_RETURN_IF_ERROR(CheckScore("min", scores->min.score));
+    RUNG_RETURN_IF_ERROR(CheckScore("max", scores->max.score));
+  }
+  return FindSortedScores(keyspace, key);
 }
 
-RankSpan RanksOf(const MemberRange& range, const SortedSet& set, Direction direction) {
-  const RankSpan span =
-      std::visit([&](const auto& by) { return Resolve(by, set.members()); }, range);
+RankSpan RanksOf(const MemberRange& range, const SortedScores& set, Direction direction) {
+  const RankSpan span = std::visit([&](const auto& by) { return Resolve(by, set); }, range);
   if (span.begin >= span.end) return {};
   if (direction == Direction::kForward || !std::holds_alternative<ByRank>(range)) return span;
-  return {set.size() - span.end, set.size() - span.begin};
+  return {set.member_count() - span.end, set.member_count() - span.begin};
 }
 
 }  // namespace rung

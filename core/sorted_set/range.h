@@ -7,7 +7,7 @@
 #include <variant>
 
 #include "absl/status/status.h"
-#include "core/sorted_set/sorted_set.h"
+#include "core/sorted_set/sorted_scores.h"
 
 namespace rung {
 
@@ -52,10 +52,13 @@ struct RankSpan {
 };
 
 absl::Status CheckScore(std::string_view field, double score);
-absl::Status CheckRange(const MemberRange& range);
+// Checks the range, and finds its key: null if that is missing. A board takes no ByMember, because
+// its ties are not in order of name.
+absl::StatusOr<SortedScores*> FindForRange(Keyspace& keyspace, std::string_view key,
+                                           const MemberRange& range);
 
 // O(log n). Only ByRank depends on the direction: backwards, its ranks count from the highest.
-RankSpan RanksOf(const MemberRange& range, const SortedSet& set,
+RankSpan RanksOf(const MemberRange& range, const SortedScores& set,
                  Direction direction = Direction::kForward);
 
 }  // namespace rung

@@ -1,6 +1,7 @@
 #include "core/sorted_set/sorted_set.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/bytes.h"
 #include "core/container/prefetch.h"
@@ -8,26 +9,10 @@
 
 namespace rung {
 
-ScoredMember SortedSet::At(size_t rank) const {
-  const RankedItem item = members_.At(rank);
-  return {item.member, ScoreOf(item.key)};
-}
-
-uint64_t SortedSet::Scan(uint64_t cursor, Visitor visit) const {
-  return members_.Scan(
-      cursor, [&](const RankedItem& item) { return visit(item.member, ScoreOf(item.key)); });
-}
-
-void SortedSet::Visit(size_t first, size_t count, Direction direction, Visitor visit) const {
-  members_.Visit(first, count, direction,
-                 [&](const RankedItem& item) { return visit(item.member, ScoreOf(item.key)); });
-}
-
-void SortedSet::ForEachScore(Visitor visit) const { Visit(0, size(), Direction::kForward, visit); }
-
-std::optional<double> SortedSet::ScoreOf(std::string_view member) const {
-  const std::optional<SortKey> key = members_.Find(member);
-  return key ? std::optional(ScoreOf(*key)) : std::nullopt;
+absl::StatusOr<double> SortedSet::ScoreAfter(const ScoreWrite& write, std::optional<double> old) {
+  const double score = write.increment ? old.value_or(0) + write.value : write.value;
+  if (std::isnan(score)) return absl::OutOfRangeError("resulting score is not a number (NaN)");
+  return score;
 }
 
 Ranked::Probe SortedSet::ProbeFor(const Hint& hint) const {

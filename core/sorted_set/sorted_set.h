@@ -6,35 +6,30 @@
 
 #include "core/container/ranked.h"
 #include "core/keyspace/value.h"
-#include "core/set/score_source.h"
+#include "core/sorted_set/sorted_scores.h"
 
 namespace rung {
 
 // Members ordered by score, lowest first, and then by their bytes, as in a Redis sorted set.
-class SortedSet final : public ScoreSource {
+class SortedSet final : public SortedScores {
  public:
   static constexpr ValueType kType = ValueType::kSortedSet;
 
   static SortKey KeyOf(double score) { return {ScoreToWord(score)}; }
-  static double ScoreOf(const SortKey& key) { return WordToScore(key[0]); }
 
-  SortedSet(Keyspace& keyspace, ValueId id) : ScoreSource(keyspace, id, kType) {}
+  SortedSet(Keyspace& keyspace, ValueId id) : SortedScores(keyspace, id, kType) {}
 
   const Ranked& members() const { return members_; }
-  // As Ranked's.
-  ScoredMember At(size_t rank) const;
-  uint64_t Scan(uint64_t cursor, Visitor visit) const;
-  void Visit(size_t first, size_t count, Direction direction, Visitor visit) const;
 
   // Returns the member's rank. The score must not be NaN.
   size_t Put(std::string_view member, double score);
   // Fills a new sorted set with distinct members, which had best be in order.
   void Load(std::span<const ScoredMember> members);
-  bool Erase(std::string_view member);
 
-  size_t member_count() const override { return size(); }
-  std::optional<double> ScoreOf(std::string_view member) const override;
-  void ForEachScore(Visitor visit) const override;
+  Layout layout() const override { return {members_}; }
+  absl::StatusOr<double> ScoreAfter(const ScoreWrite& write, std::optional<double> old) override;
+  void Write(const ScoreWrite& write, double score) override { Put(write.member, score); }
+  bool Erase(std::string_view member) override;
 
   size_t size() const override { return members_.size(); }
   size_t bytes() const override { return sizeof(*this) + members_.bytes(); }

@@ -1,5 +1,5 @@
 // The commands that add to a sorted set or take from it.
-#include <cmath>
+#include <algorithm>
 
 #include "absl/container/inlined_vector.h"
 #include "core/container/prefetch.h"
@@ -9,14 +9,17 @@ namespace rung {
 namespace {
 
 // Null if the key is missing and the condition would add nothing to it.
-absl::StatusOr<SortedSet*> FindForWrite(Keyspace& keyspace, std::string_view key,
-                                        const Condition& condition) {
+absl::StatusOr<SortedScores*> FindForWrite(Keyspace& keyspace, std::string_view key,
+                                           const Condition& condition) {
   RUNG_RETURN_IF_ERROR(condition.Check());
-  return condition.if_present ? keyspace.Find<SortedSet>(key)
-                              : keyspace.FindOrCreate<SortedSet>(key);
+  RUNG_ASSIGN_OR_RETURN(SortedScores * set, FindSortedScores(keyspace, key));
+  if (condition.if_present) return set;
+  if (set == nullptr) return &keyspace.Create<SortedSet>(key);
+  RUNG_RETURN_IF_ERROR(Keyspace::CheckRoom(*set));
+  return set;
 }
 
-void PrefetchPuts(const SortedSet& set, absl::Span<const ScoredMember> members) {
+void PrefetchPuts(const SortedScores& set, absl::Span<const ScoredMember> members) {
   if (members.size() < 2) return;  // There are no misses to overlap.
   absl::InlinedVector<Ranked::Probe, kPrefetchWindow> probes;
   for (const auto& [member, score] : members) {
@@ -32,16 +35,19 @@ absl::StatusOr<SortedSetAdd::Result> SortedSetAdd::Run(Keyspace& keyspace) const
     RUNG_RETURN_IF_ERROR(CheckBytes("member", member.size(), kMaxMemberBytes));
     RUNG_RETURN_IF_ERROR(CheckScore("score", score));
   }
-  RUNG_ASSIGN_OR_RETURN(SortedSet * set, FindForWrite(keyspace, key, condition));
+  RUNG_ASSIGN_OR_RETURN(SortedScores * set, FindForWrite(keyspace, key, condition));
   Result result;
   if (set == nullptr) return result;
+  for (const auto& [member, score] : members) {
+    RUNG_RETURN_IF_ERROR(set->ScoreAfter({member, score}, std::nullopt).status());
+  }
   for (size_t i = 0; i < members.size(); ++i) {
     if (i % kPrefetchWindow == 0) PrefetchPuts(*set, members.subspan(i, kPrefetchWindow));
     const auto& [member, score] = members[i];
-    const std::optional<double> old = set->ScoreOf(member);
+    const std::optional<double> old = set->StoredScoreOf(member);
     if (!condition.AllowsPresence(old.has_value())) continue;
     if (old && (*old == score || !condition.AllowsChange(*old, score))) continue;
-    set->Put(member, score);
+    set->Write({member, score}, score);
     ++(old ? result.updated : result.added);
   }
   return result;
@@ -50,26 +56,24 @@ absl::StatusOr<SortedSetAdd::Result> SortedSetAdd::Run(Keyspace& keyspace) const
 absl::StatusOr<SortedSetIncrement::Result> SortedSetIncrement::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckBytes("member", member.size(), kMaxMemberBytes));
   RUNG_RETURN_IF_ERROR(CheckScore("amount", amount));
-  RUNG_ASSIGN_OR_RETURN(SortedSet * set, FindForWrite(keyspace, key, condition));
+  RUNG_ASSIGN_OR_RETURN(SortedScores * set, FindForWrite(keyspace, key, condition));
   if (set == nullptr) return Result();
 
-  const std::optional<double> old = set->ScoreOf(member);
+  const std::optional<double> old = set->StoredScoreOf(member);
   if (!condition.AllowsPresence(old.has_value())) return Result();
-  const double score = old.value_or(0) + amount;
-  if (std::isnan(score)) {
-    return absl::OutOfRangeError("resulting score is not a number (NaN)");
-  }
+  const ScoreWrite write{.member = member, .value = amount, .increment = true};
+  RUNG_ASSIGN_OR_RETURN(const double score, set->ScoreAfter(write, old));
   if (old && !condition.AllowsChange(*old, score)) return Result();
-  if (old != score) set->Put(member, score);
+  if (old != score) set->Write(write, score);
   return score;
 }
 
 absl::StatusOr<size_t> SortedSetRemoveRange::Run(Keyspace& keyspace) const {
-  RUNG_RETURN_IF_ERROR(CheckRange(range));
-  RUNG_ASSIGN_OR_RETURN(SortedSet * set, keyspace.Find<SortedSet>(key));
+  RUNG_ASSIGN_OR_RETURN(SortedScores * set, FindForRange(keyspace, key, range));
   if (set == nullptr) return 0;
   const RankSpan span = RanksOf(range, *set);
-  if (span.size() == set->size()) {
+  // A board has more to it than its members.
+  if (set->type() == SortedSet::kType && span.size() == set->size()) {
     keyspace.Drop(*set);
   } else {
     for (size_t rank = span.end; rank > span.begin; --rank) set->Erase(set->At(rank - 1).member);
@@ -84,16 +88,17 @@ absl::StatusOr<SortedSetPop::Result> SortedSetPop::Run(Keyspace& keyspace) const
   for (size_t i = 0; set == nullptr && i < keys.size(); ++i) {
     RUNG_ASSIGN_OR_RETURN(set, keyspace.Find<SortedSet>(keys[i]));
   }
-  Result result;
-  MemberBudget left(count, reply_budget);
-  while (set && set->size() > 0 && left.Fits(0)) {
-    const ScoredMember item = set->At(max ? set->size() - 1 : 0);
-    if (!left.Take(item.member)) break;
-    result.members.Add(item);
-    set->Erase(item.member);
-  }
-  if (!result.members.empty()) result.key = set->name();
-  return result;
+  if (set == nullptr || count == 0) return Result();
+  const size_t wanted = std::min<size_t>(count, set->size());
+  MemberCollector popped(keyspace, wanted, reply_budget);
+  set->Visit(max ? set->size() - wanted : 0, wanted,
+             max ? Direction::kBackward : Direction::kForward,
+             [&](std::string_view member, double score) {
+               return popped.Add({member, score});
+             });
+  RUNG_ASSIGN_OR_RETURN(MemberList members, popped.Finish());
+  for (const ScoredMember item : members) set->Erase(item.member);
+  return Result{std::string(set->name()), std::move(members)};
 }
 
 }  // namespace rung

@@ -233,6 +233,52 @@ def test_a_range_token_outlives_a_restart(server):
     assert pairs(server.sorted_sets.Range(request)) == [(b"m0002", 2)]
 
 
+def test_a_token_fits_only_the_listing_that_gave_it(server):
+    for key in "z1", "z2":
+        zadd(server, key, numbered(3))
+    for key in "s1", "s2":
+        sadd(server, key, list(numbered(3)))
+    zsets, sets = server.sorted_sets, server.sets
+    listings = [
+        (zsets.Range, z.SortedSetServiceRangeRequest(key="z1")),
+        (zsets.Range, z.SortedSetServiceRangeRequest(key="z2")),
+        (zsets.Range, z.SortedSetServiceRangeRequest(key="z1", reverse=True)),
+        (zsets.Range, z.SortedSetServiceRangeRequest(key="z1", range={"by_rank": {"start": 1}})),
+        (zsets.Scan, z.SortedSetServiceScanRequest(key="z1")),
+        (zsets.Scan, z.SortedSetServiceScanRequest(key="z2")),
+        (zsets.Union, z.SortedSetServiceUnionRequest(keys=["s1", "s2"])),
+        (zsets.Union, z.SortedSetServiceUnionRequest(keys=["s1", "s2"], weights=[1, 2])),
+        (sets.Union, s.SetServiceUnionRequest(keys=["s1", "s2"])),
+        (sets.Union, s.SetServiceUnionRequest(keys=["s1"])),
+        (sets.Intersect, s.SetServiceIntersectRequest(keys=["s1", "s2"])),
+        (sets.Members, s.SetServiceMembersRequest(key="s1")),
+        (sets.Members, s.SetServiceMembersRequest(key="s1", pattern=b"m*")),
+        (server.keys.List, k.KeyServiceListRequest()),
+        (server.keys.List, k.KeyServiceListRequest(type="set")),
+    ]
+    tokens = []
+    for call, request in listings:
+        request.page_size = 1
+        tokens.append(call(request).next_page_token)
+    for (call, request), own in zip(listings, tokens, strict=True):
+        request.page_size, request.page_token = 2, own
+        call(request)
+        for request.page_token in set(tokens) - {own}:
+            with refused(StatusCode.INVALID_ARGUMENT, "page_token is not from this listing"):
+                call(request)
+    assert len(set(tokens)) == len(listings)
+
+
+def test_the_pages_of_a_union_come_from_one_computation(server):
+    zadd(server, "z", numbered(5))
+    listing = pages(
+        server.sorted_sets.Union, z.SortedSetServiceUnionRequest(keys=["z"], page_size=2)
+    )
+    first = next(listing)
+    zadd(server, "z", {b"m0000": 100})
+    assert pairs(first, *listing) == list(numbered(5).items())
+
+
 def test_the_example_in_the_manual_runs(server, capsys):
     page = (ROOT / "docs/sets.md").read_text()
     example = page.split("```python\n")[1].split("```")[0]

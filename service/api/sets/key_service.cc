@@ -23,20 +23,20 @@ void EncodeDescribe(const DescribeKey::Result& key, v1::KeyServiceDescribeRespon
   if (key->expiry) SetTimestamp(key->expiry->time, *response.mutable_expire_time());
 }
 
-absl::StatusOr<ScanKeys> DecodeList(const v1::KeyServiceListRequest& request) {
+absl::StatusOr<PagedScan<ScanKeys>> DecodeList(const v1::KeyServiceListRequest& request) {
   ScanKeys scan{.pattern = ToPattern(request.pattern())};
   RUNG_ASSIGN_OR_RETURN(scan.type, ToValueType(request.type()));
   RUNG_ASSIGN_OR_RETURN(scan.count, PageSizeOf(request));
-  RUNG_ASSIGN_OR_RETURN(scan.cursor, ToCursor(request.page_token()));
-  return scan;
+  const Listing listing("ScanKeys", scan.pattern, request.type());
+  return PagedScan<ScanKeys>::From(scan, listing, request.page_token());
 }
-void EncodeList(const ScanKeys::Result& page, v1::KeyServiceListResponse& response) {
+void EncodeList(const PagedScan<ScanKeys>::Result& page, v1::KeyServiceListResponse& response) {
   for (const ScanKeys::Key& key : page.keys) {
     v1::ListedKey& out = *response.add_keys();
     out.set_key(key.name);
     EncodeDescribe(key.description, *out.mutable_description());
   }
-  response.set_next_page_token(CursorToken(page.cursor));
+  response.set_next_page_token(page.next_page_token);
 }
 
 CountAllKeys DecodeKeyCount(const v1::KeyServiceCountRequest& /*request*/) { return {}; }

@@ -15,7 +15,7 @@
 #include "service/api/convert.h"
 #include "service/api/enums.h"
 #include "service/api/method_table.h"
-#include "service/api/sets/page_token.h"
+#include "service/api/sets/paged_scan.h"
 
 namespace rung::service {
 
@@ -63,12 +63,12 @@ inline constexpr auto kEncodeMembers = [](const MemberList& members, auto& respo
 inline constexpr auto kEncodePage = [](const MemberPage& page, auto& response) {
   kEncodeMembers(page.members, response);
   response.set_count(page.count);
-  if (page.next) response.set_next_page_token(BookmarkToken(page.next));
+  response.set_next_page_token(page.next_page_token);
 };
 
 inline constexpr auto kEncodeScan = [](const auto& page, auto& response) {
   kEncodeMembers(page.members, response);
-  response.set_next_page_token(CursorToken(page.cursor));
+  response.set_next_page_token(page.next_page_token);
 };
 
 inline constexpr auto kEncodeCount = [](size_t count, auto& response) {
@@ -100,11 +100,12 @@ inline constexpr auto kDecodeFind =
 };
 
 template <typename T>
-inline constexpr auto kDecodeScan = [](const auto& request) -> absl::StatusOr<ScanMembers<T>> {
+inline constexpr auto kDecodeScan =
+    [](const auto& request) -> absl::StatusOr<PagedScan<ScanMembers<T>>> {
   ScanMembers<T> scan{.key = request.key(), .pattern = ToPattern(request.pattern())};
   RUNG_ASSIGN_OR_RETURN(scan.page_size, PageSizeOf(request));
-  RUNG_ASSIGN_OR_RETURN(scan.cursor, ToCursor(request.page_token()));
-  return scan;
+  const Listing listing("ScanMembers", TypeName(T::kType), scan.key, scan.pattern);
+  return PagedScan<ScanMembers<T>>::From(scan, listing, request.page_token());
 };
 
 template <typename T, Combination kCombination>
@@ -112,9 +113,9 @@ inline constexpr auto kDecodeCombine =
     [](const auto& request, Arena& arena) -> absl::StatusOr<Combine<T>> {
   Combine<T> combine{.combination = kCombination,
                      .keys = Views(request.keys(), arena),
-                     .destination = ToDestination(request.destination())};
+                     .destination = ToDestination(request.destination()),
+                     .page_token = request.page_token()};
   RUNG_ASSIGN_OR_RETURN(combine.page_size, PageSizeOf(request));
-  RUNG_ASSIGN_OR_RETURN(combine.after, ToBookmark(request.page_token()));
   if constexpr (requires { request.weights(); }) {
     combine.weights = request.weights();
     RUNG_ASSIGN_OR_RETURN(combine.aggregate,

@@ -83,9 +83,9 @@ absl::StatusOr<SortedSetRange> DecodeRange(const v1::SortedSetServiceRangeReques
                        .reverse = request.reverse(),
                        .offset = request.offset(),
                        .limit = request.has_limit() ? request.limit() : -1,
-                       .destination = ToDestination(request.destination())};
+                       .destination = ToDestination(request.destination()),
+                       .page_token = request.page_token()};
   RUNG_ASSIGN_OR_RETURN(range.page_size, PageSizeOf(request));
-  RUNG_ASSIGN_OR_RETURN(range.after, ToBookmark(request.page_token()));
   return range;
 }
 

@@ -1,6 +1,8 @@
 #include <cmath>
 #include <limits>
+#include <random>
 
+#include "core/board/decimal_sum.h"
 #include "core/set/set.h"
 #include "core/sorted_set/sorted_set.h"
 #include "tests/core/board/board_fixture.h"
@@ -57,7 +59,51 @@ TEST_F(BoardTest, AnIncrementThatCannotBeHeldIsRefused) {
   ExpectRefused(Increment("zoe", 1e308), StatusCode::kOutOfRange, "cannot hold");
   Submit("ana", 0.1);
   ExpectRefused(Increment("ana", 1e-30), StatusCode::kOutOfRange, "cannot hold");
-  EXPECT_EQ(Do(Increment("ana", 0.2)).entry.score, 0.1 + 0.2);
+  EXPECT_EQ(Do(Increment("ana", 0.2)).entry.score, 0.3);
+}
+
+TEST_F(BoardTest, TheOrderOfDecimalIncrementsDecidesNoTie) {
+  for (const double amount : {0.3, 0.2, 0.1}) Do(Increment("first", amount));
+  for (const double amount : {0.1, 0.2, 0.3}) Do(Increment("second", amount));
+  EXPECT_EQ(EntryOf("second").score, 0.6);
+  EXPECT_THAT(Top(), ElementsAre("first", "second"));
+}
+
+TEST_F(BoardTest, DecimalIncrementsReachABoundExactly) {
+  Create({.min_score = 0, .max_score = 0.3});
+  for (const double amount : {0.1, 0.2, -0.1, -0.2}) Do(Increment("mia", amount));
+  EXPECT_EQ(EntryOf("mia").score, 0);
+  const AddScores together{{Increment("zoe", 0.3), Increment("zoe", -0.1), Increment("zoe", -0.2)}};
+  EXPECT_EQ(Do(together).back().entry.score, 0);
+}
+
+TEST_F(BoardTest, ASortedSetAddsIncrementsInBinaryAsRedisDoes) {
+  keyspace().Create<SortedSet>("b").Put("mia", 0.1);
+  EXPECT_EQ(Do(Increment("mia", 0.2)).entry.score, 0.1 + 0.2);
+}
+
+TEST(DecimalSumTest, IsExactUpToFifteenDigitsAtAnyScale) {
+  std::mt19937_64 random(1);
+  const auto read = [](int64_t digits, int exponent) {
+    return std::stod(absl::StrFormat("%de%d", digits, exponent));
+  };
+  const auto any_digits = [&] {
+    const auto most = static_cast<int64_t>(std::pow(10, random() % 15)) * 5 - 1;
+    return std::uniform_int_distribution<int64_t>(-most, most)(random);
+  };
+  for (int i = 0; i < 20'000; ++i) {
+    const int exponent = -static_cast<int>(random() % (i % 2 == 0 ? 8 : 290));
+    const int64_t a = any_digits();
+    const int64_t b = any_digits();
+    ASSERT_EQ(DecimalSum(read(a, exponent), read(b, exponent)), read(a + b, exponent))
+        << a << " " << b << " " << exponent;
+  }
+}
+
+TEST(DecimalSumTest, RoundsWhatADoubleCannotHold) {
+  EXPECT_EQ(DecimalSum(1e308, 0.5), 1e308);
+  EXPECT_EQ(DecimalSum(0, 5e-324), 5e-324);
+  EXPECT_DOUBLE_EQ(DecimalSum(1.0 / 3, 200.0 / 3), 67);
 }
 
 TEST_F(BoardTest, TiebreakersAreExactOverAllOfInt64AndRefuseOverflow) {

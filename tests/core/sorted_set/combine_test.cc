@@ -107,6 +107,43 @@ TEST_P(CombineTest, AStoreReportsItsDestinationToWaiters) {
   EXPECT_THAT(changed, ElementsAre("out"));
 }
 
+TEST_P(CombineTest, LaterPagesComeFromTheFirstPagesResultForAMinute) {
+  ZaddNumbered("z", 5);
+  const std::string_view keys[] = {"z"};
+  Zcombine listing{.combination = kUnion, .keys = keys, .page_size = 2};
+  const std::string token = Do(listing).next_page_token;
+  listing.page_token = token;
+  Zadd("z", {{"late", 2.5}});
+  EXPECT_THAT(NamesIn(Do(listing).members), ElementsAre("m2", "m3"));
+  Advance(ResultCache::kLifetime);
+  EXPECT_EQ(keyspace().results().bytes(), 0);
+  EXPECT_THAT(NamesIn(Do(listing).members), ElementsAre("m2", "late"));
+}
+
+TEST_P(CombineTest, AFirstPageIsAlwaysFreshAndTheLastOneFreesTheResult) {
+  ZaddNumbered("z", 2);
+  const std::string_view keys[] = {"z"};
+  Zcombine listing{.combination = kUnion, .keys = keys, .page_size = 1};
+  Do(listing);
+  Zadd("z", {{"m1", -1}});
+  const MemberPage first = Do(listing);
+  EXPECT_THAT(NamesIn(first.members), ElementsAre("m1"));
+  EXPECT_GT(keyspace().results().bytes(), 0);
+  listing.page_token = first.next_page_token;
+  EXPECT_THAT(NamesIn(Do(listing).members), ElementsAre("m0"));
+  EXPECT_EQ(keyspace().results().bytes(), 0);
+}
+
+TEST_P(CombineTest, AListingThatWouldReadTooManyMembersIsRefused) {
+  ZaddNumbered("z", 1001);
+  Zadd("few", {{"m1", 1}});
+  std::vector<std::string_view> keys(kMaxPagedCombineReads / 1000, "z");
+  EXPECT_THAT(Try(Zcombine{.combination = kUnion, .keys = keys, .page_size = 10}),
+              Fails(StatusCode::kInvalidArgument, "Give a destination"));
+  keys.back() = "few";
+  EXPECT_EQ(Do(Zcombine{.combination = kIntersection, .keys = keys, .page_size = 10}).count, 1);
+}
+
 TEST(MemberOrderTest, SortsAsTheComparisonDoes) {
   std::mt19937_64 random(1);
   for (const uint64_t scores : {1, 3, 100'000}) {

@@ -61,12 +61,13 @@ class ModelTest : public BothEncodingsTest {
     listing.page_size = any_.Between(1, 60);
     Scores all;
     size_t count = 0;
+    std::string token;
     do {
       const MemberPage page = Do(listing);
       for (const auto& item : ScoresIn(page.members)) all.push_back(item);
-      listing.after = page.next;
+      listing.page_token = token = page.next_page_token;
       count = page.count;
-    } while (listing.after);
+    } while (!token.empty());
     EXPECT_EQ(count, all.size());
     return all;
   }

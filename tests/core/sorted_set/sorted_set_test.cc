@@ -120,7 +120,8 @@ TEST_P(SortedSetTest, RangesByMemberWorkWhereverMembersAscend) {
 TEST_P(SortedSetTest, APageContinuesAfterItsLastMemberWhateverHappensBeforeIt) {
   ZaddNumbered("z", 5);
   SortedSetRange range{.key = "z", .reverse = true, .page_size = 2};
-  range.after = Do(range).next;
+  const std::string token = Do(range).next_page_token;
+  range.page_token = token;
   Zadd("z", {{"leader", 100}, {"second", 99}});
   Do(RemoveMembers<SortedSet>{"z", {"m3"}});
   EXPECT_THAT(NamesIn(Do(range).members), ElementsAre("m2", "m1"));
@@ -131,13 +132,14 @@ TEST_P(SortedSetTest, PagesOfRanksKeepTheirLengthWhileMembersComeAndGoBeforeThem
     for (const ByRank ranks : {ByRank{4, 7}, ByRank{-6, -3}}) {
       ZaddNumbered("z", 10);
       SortedSetRange range{.key = "z", .range = ranks, .reverse = reverse, .page_size = 2};
-      range.after = Do(range).next;
+      const std::string token = Do(range).next_page_token;
+      range.page_token = token;
       const Names rest = reverse ? Names{"m3", "m2"} : Names{"m6", "m7"};
       Zadd("z", {{"newcomer", reverse ? HUGE_VAL : -HUGE_VAL}});
       EXPECT_EQ(NamesIn(Do(range).members), rest);
       Do(SortedSetPop{{"z"}, reverse, 7});
       EXPECT_EQ(NamesIn(Do(range).members), rest);
-      EXPECT_FALSE(Do(range).next.has_value());
+      EXPECT_EQ(Do(range).next_page_token, "");
     }
   }
 }

@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections.abc import Callable
 
 SET_KEYS = ["s1", "s2", "s3", "s4"]
 SORTED_KEYS = ["z1", "z2", "z3", "z4"]
@@ -64,6 +65,29 @@ FORMS = """
 FORMS_SINCE_REDIS_8_8 = """
     {ZRANK|ZREVRANK} <z> <member> WITHSCORE
     {ZUNION|ZINTER} <weighted> AGGREGATE COUNT WITHSCORES
+"""
+
+# What a board takes. It orders ties its own way, so BoardCommands keeps all scores distinct.
+BOARD_FORMS = """
+    ZADD <z> <pairs>
+    ZADD <z> [{NX|XX}] [{GT|LT|XX}] [{CH|LT}] <pairs>
+    ZADD <z> XX [{GT|LT}] [CH] INCR <score> <member>
+    ZADD <z> NX INCR <first_pair>
+    ZINCRBY <z> <increment>
+    {ZSCORE|ZRANK|ZREVRANK} <z> <member>
+    {ZMSCORE|ZMSCORE|ZREM} <z> <members>
+    ZCARD <z>
+    {ZCOUNT|ZCOUNT|ZREMRANGEBYSCORE} <z> <bound> <bound>
+    ZREMRANGEBYRANK <z> <rank> <rank>
+    ZRANGE <z> <rank> <rank> [REV] [WITHSCORES]
+    ZRANGE <z> <bound> <bound> BYSCORE [REV] [LIMIT <count> <count>] [WITHSCORES]
+    ZREVRANGE <z> <rank> <rank> [WITHSCORES]
+    {ZRANGEBYSCORE|ZREVRANGEBYSCORE} <z> <bound> <bound> [WITHSCORES] [LIMIT <count> <count>]
+    ZRANGESTORE stored <z> {<rank> <rank>|<bound> <bound> BYSCORE [LIMIT <count> <count>]} [REV]
+    {ZUNIONSTORE|ZINTERSTORE|ZDIFFSTORE} stored 2 <z> <z>
+    ZRANGE stored 0 -1 WITHSCORES
+    ZRANDMEMBER <z> [<count> [WITHSCORES]]
+    ZSCAN <z> 0 [MATCH <pattern>] [COUNT <count>]
 """
 
 ODD_MEMBERS = [b"", b"\x00", b"\xff\xfe", b"a\r\nb", b"x" * 64, b"y" * 65, "é".encode()]
@@ -185,3 +209,45 @@ class RandomCommands:
 
     def milliseconds(self) -> object:
         return self._usually(YEAR_2100 * 1000 + self.random.randrange(4000), [0, 1000, -1])
+
+
+class BoardCommands(RandomCommands):
+    """Each member's score has its own fraction, which is exact in binary and in decimal."""
+
+    KEYS = ("descending", "ascending")
+
+    def __init__(self, seed: int, has_member: Callable[[str, str], bool]) -> None:
+        self.random = random.Random(seed)
+        self._forms = [form for form in BOARD_FORMS.splitlines() if form]
+        self._has_member = has_member
+        self._key = self.KEYS[0]
+
+    def _damage(self, words: list[bytes]) -> None:
+        """Keeps the words whole, since a damaged write could make a tie."""
+
+    def _pair(self, member: str) -> list:
+        return [self.score() + int(member[1:]) / 512, member]
+
+    def z(self) -> object:
+        self._key = self.random.choice(self.KEYS)
+        return self._key
+
+    def member(self) -> str:
+        return f"m{self.random.randrange(self.random.choice([8, 40, 400]))}"
+
+    def score(self) -> int:
+        return self.random.randint(-5, 5)
+
+    def first_pair(self) -> list:
+        return self._pair(self.member())
+
+    def pairs(self) -> list:
+        return [word for member in self.members() for word in self._pair(member)]
+
+    def increment(self) -> list:
+        member = self.member()
+        return [self.score(), member] if self._has_member(self._key, member) else self._pair(member)
+
+    def bound(self) -> object:
+        bound = f"{self.random.choice(['', '('])}{self.first_pair()[0]}"
+        return self._usually(bound, ["-inf", "+inf"])

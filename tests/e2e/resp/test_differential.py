@@ -8,8 +8,9 @@ import re
 from collections import Counter
 
 import pytest
-from random_commands import RandomCommands
+from random_commands import BoardCommands, RandomCommands
 from resp_client import Error, Unordered
+from rung.v1 import leaderboard_pb2
 
 COMMANDS = int(os.environ.get("RUNG_DIFFERENTIAL_COMMANDS", 12_000))
 SEED = int(os.environ.get("RUNG_DIFFERENTIAL_SEED", 1))
@@ -169,3 +170,26 @@ def test_rung_answers_as_redis_does(real_redis, start_rung, connect, protocol, p
         assert readers[1].contents() == readers[0].contents()
     print(f"Redis {compare.version}: {dict(compare.counts)}")
     assert 0.05 < compare.counts["errors"] / compare.counts["commands"] < 0.3
+
+
+@pytest.mark.parametrize("packed_members", [128, 0])
+def test_a_board_answers_as_a_sorted_set_in_redis_does(
+    real_redis, start_rung, connect, packed_members
+):
+    rung = start_rung("--in-memory", "--zset-max-ziplist-entries", packed_members)
+    for key in BoardCommands.KEYS:
+        board = {"name": key, "order": f"ORDER_{key.upper()}"}
+        rung.boards.CreateBoard(leaderboard_pb2.CreateBoardRequest(board=board))
+    compare = Comparison(connect(real_redis), connect(rung))
+    commands = BoardCommands(
+        SEED * 1000 + packed_members,
+        lambda key, member: compare.redis("ZSCORE", key, member) is not None,
+    )
+
+    while compare.counts["commands"] < COMMANDS // 4:
+        for _ in range(50):
+            compare.command(commands.next())
+        for key in BoardCommands.KEYS:
+            compare.same(b"ZRANGE", key, 0, -1, "WITHSCORES")
+    assert [compare.rung("TYPE", key) for key in BoardCommands.KEYS] == ["board", "board"]
+    assert compare.counts["errors"] < compare.counts["commands"] / 20

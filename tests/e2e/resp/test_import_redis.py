@@ -115,6 +115,13 @@ def test_keep_existing_keeps_a_key_written_during_its_copy(rung, client, real_re
     assert "Imported 0 sets" in printed.out
 
 
+def test_a_board_created_during_the_copy_is_not_replaced(rung, client, real_redis, source, capfd):
+    with frozen_while_copying(rung, client, source, real_redis.url):
+        rung.boards.AddScore(leaderboard_pb2.AddScoreRequest(board="s", member="mia", score=1))
+    assert client.pipeline("KEYS *", "TYPE s") == [[b"s"], "board"]
+    assert 'skipped "s": in Rung it is a board' in capfd.readouterr().err
+
+
 def test_time_spent_copying_does_not_delay_an_expiry(rung, client, real_redis, source):
     # Those that the scan lists after "s" wait for its copy with their time to live already read.
     keys = [f"t{i}" for i in range(40)]
