@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(Protobuf REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
@@ -8,12 +9,14 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 rung_library(rung_cli_text
   SOURCES text/*.cc
   LINK absl::str_format absl::strings absl::time PkgConfig::utf8proc protobuf::libprotobuf)
-rung_library(rung_cli_files SOURCES files/*.cc LINK rung_cli_text rung_messages ${CSV_LIBRARY})
+rung_library(rung_cli_files
+  SOURCES files/*.cc
+  LINK rung_cli_text rung_core rung_messages nlohmann_json::nlohmann_json ${CSV_LIBRARY})
 
 # Shared with rung-bench.
 rung_library(rung_cli_credentials
   SOURCES credentials/*.cc
-  LINK absl::str_format absl::strings CLI11::CLI11 PkgConfig::grpc)
+  LINK rung_cli_text CLI11::CLI11 PkgConfig::grpc)
 
 rung_program(rung
   SOURCES main.cc frame/*.cc backup/*.cc board/*.cc import_redis/*.cc keys/*.cc queue/*.cc

@@ -1,5 +1,6 @@
 #include <google/protobuf/struct.pb.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -10,6 +11,7 @@
 #include "cli/board/common.h"
 #include "cli/board/importer.h"
 #include "cli/files/board_fit.h"
+#include "cli/files/encoding.h"
 #include "cli/text/json.h"
 #include "cli/text/progress.h"
 #include "cli/text/unicode.h"
@@ -39,7 +41,9 @@ DecimalMark ParseDecimalMark(const std::string& word) {
 struct ImportCommand {
   v1::AddScoreRequest target;
   std::string path;
+  std::string encoding;
   ColumnNames columns;
+  v1::Order order = v1::ORDER_UNSPECIFIED;
   v1::ScoreMode mode = v1::SCORE_MODE_UNSPECIFIED;
   bool count = false;
   std::optional<DecimalMark> decimal_mark;
@@ -48,33 +52,45 @@ struct ImportCommand {
 
   void Declare(CLI::App& command) {
     AddBoardArgument(command, target);
-    command.add_option("FILE", path, "CSV or JSON lines, in UTF-8; - for standard input")
+    command.add_option("FILE", path, "CSV, JSON lines or a JSON array; - for standard input")
         ->required();
+    AddText(command, "--encoding", encoding, "If not UTF-8: windows-1252, utf-16 or another")
+        ->type_name("NAME");
     AddText(command, "--member-column", columns.member, "The column of members")
         ->capture_default_str();
     CLI::Option* score = AddText(command, "--score-column", columns.score, "The column of scores")
                              ->capture_default_str();
     AddEnum(command, "--mode", mode, "What a row does to an entry (default: the board's mode)");
+    AddEnum(command, "--order", order, "For a new board; ascending if lower is better");
     command.add_flag("--count", count, "Add one point for each row")->excludes(score);
     AddSeasonOption(command, target);
     AddParsed(command, "--decimal", "point|comma", "The decimal mark, if the file does not show it",
               [this](const std::string& word) { decimal_mark = ParseDecimalMark(word); });
-    AddCount(command, "--from-line", from_line, "Skip the rows before this line");
+    AddCount(command, "--from-line", from_line,
+             "Skip the rows before this line, or this object of an array");
     command.add_flag("--dry-run", dry_run, "Check the file and write nothing");
   }
 
   void Run(const Connection& server, const Output& output) {
     SettleMode();
     std::vector<ScoreRow> rows;
-    BlameTheFile([&] { rows = ReadScores(ReadWholeFile(path), columns, decimal_mark); });
+    NameFileOnFailure([&] { rows = ReadScores(ReadText(), columns, decimal_mark); });
     if (const auto warning = FindLookalikes(rows)) Output::Warn(*warning);
     // Ranks say how the score is ordered, and nothing about another column.
     const bool is_score = ColumnKey(columns.score) == kScoreColumn;
     v1::Board implied = is_score ? SettingsImpliedBy(rows) : v1::Board();
-    std::erase_if(rows, [&](const ScoreRow& row) { return row.line < from_line; });
+    if (order != v1::ORDER_UNSPECIFIED) implied.set_order(order);
+    const bool order_is_known = implied.order() != v1::ORDER_UNSPECIFIED;
+    std::erase_if(rows, [&](const ScoreRow& row) { return row.place.number < from_line; });
 
     const Importer importer(server, target, rows, std::move(implied));
-    BlameTheFile([&] { importer.Check(); });
+    CheckOrder(importer);
+    NameFileOnFailure([&] { importer.Check(); });
+    if (importer.is_new() && !order_is_known && std::ranges::any_of(rows, &ScoreRow::is_time)) {
+      Output::Warn(
+          "the scores are times, and the longest ranks first. For the shortest, import into a new "
+          "board with --order ascending.");
+    }
     if (!dry_run) {
       if (const std::optional<v1::Board> board = importer.CreateBoard()) {
         output.Remark(absl::StrFormat("Created %s to fit the file: %s; %s ranks", board->name(),
@@ -83,6 +99,18 @@ struct ImportCommand {
       importer.Write();
     }
     Report(output, std::ssize(rows));
+  }
+
+  std::string ReadText() const {
+    return encoding.empty() ? ReadWholeFile(path) : ConvertToUtf8(ReadWholeFile(path), encoding);
+  }
+
+  void CheckOrder(const Importer& importer) const {
+    if (order == v1::ORDER_UNSPECIFIED || order == importer.order()) return;
+    throw Failure(absl::StrFormat(
+        "nothing was imported: %s exists, and its order is %s. Leave out --order, or name a new "
+        "board.",
+        target.board(), EnumWord(importer.order())));
   }
 
   void SettleMode() {
@@ -96,7 +124,7 @@ struct ImportCommand {
     target.set_mode(count ? v1::SCORE_MODE_INCREMENT : mode);
   }
 
-  void BlameTheFile(const std::function<void()>& check) const {
+  void NameFileOnFailure(const std::function<void()>& check) const {
     try {
       check();
     } catch (const Failure& failure) {

@@ -17,7 +17,7 @@ std::span<const ScoreRow> FirstBatch(std::span<const ScoreRow> rows) {
   size_t count = 0;
   for (size_t bytes = 0; count < std::min(rows.size(), kBatchRows) && bytes < kBatchBytes;
        ++count) {
-    bytes += rows[count].member.size() + rows[count].metadata.size();
+    bytes += rows[count].member.size() + rows[count].metadata.value_or("").size();
   }
   return rows.first(count);
 }
@@ -26,9 +26,9 @@ Failure StoppedAt(std::span<const ScoreRow> batch, bool is_first, const Failure&
   const bool unknown = cause.code() == ExitCode::kUnavailable;
   return Failure(
       absl::StrFormat(
-          "%slines %d to %d %s: %s",
+          "%s%ss %d to %d %s: %s",
           is_first ? "" : "the file is partly imported (--from-line skips what is in), and ",
-          batch.front().line, batch.back().line,
+          batch.front().place.unit, batch.front().place.number, batch.back().place.number,
           unknown ? "were imported all or not at all" : "were refused", cause.what()),
       cause.code());
 }
@@ -48,6 +48,7 @@ Importer::Importer(const Connection& server, v1::AddScoreRequest target,
     lookup.set_board(target_.board());
     board_ = server_.Call(&Leaderboards::GetBoard, lookup).board();
   }
+  board_.set_name(target_.board());
 
   // By its id, so that a season's end cannot split the file between two seasons.
   v1::TopNRequest top;
@@ -63,7 +64,12 @@ void Importer::Check() const {
     throw Failure(
         absl::StrFormat("season %s is closed and takes no more scores", target_.season()));
   }
-  CheckRowsFit(rows_, board_, target_.mode(), [this] { return CurrentScores(); });
+  CheckRowsFit(rows_, board_, Increments(), [this] { return CurrentScores(); });
+}
+
+bool Importer::Increments() const {
+  const bool chosen = target_.mode() != v1::SCORE_MODE_UNSPECIFIED;
+  return (chosen ? target_.mode() : board_.mode()) == v1::SCORE_MODE_INCREMENT;
 }
 
 std::unordered_map<std::string, double> Importer::CurrentScores() const {
@@ -87,7 +93,6 @@ std::optional<v1::Board> Importer::CreateBoard() const {
   if (!is_new_ || !needs_settings) return std::nullopt;
   v1::CreateBoardRequest request;
   *request.mutable_board() = board_;
-  request.mutable_board()->set_name(target_.board());
   return server_.Call(&Leaderboards::CreateBoard, request).board();
 }
 
@@ -112,7 +117,8 @@ v1::AddScoresRequest Importer::ToRequest(std::span<const ScoreRow> batch) const 
     score.set_member(row.member);
     score.set_score(row.score);
     score.mutable_tiebreakers()->Assign(row.tiebreakers.begin(), row.tiebreakers.end());
-    if (!row.metadata.empty()) score.set_metadata(row.metadata);
+    // An empty cell clears the metadata of the score that it replaces. An increment replaces none.
+    if (row.metadata && !(row.metadata->empty() && Increments())) score.set_metadata(*row.metadata);
   }
   return request;
 }

@@ -18,6 +18,13 @@ class Importer {
   Importer(const Connection& server, v1::AddScoreRequest target, std::span<const ScoreRow> rows,
            v1::Board new_settings);
 
+  bool is_new() const { return is_new_; }
+
+  // The order that the board has, or will get.
+  v1::Order order() const {
+    return board_.order() == v1::ORDER_UNSPECIFIED ? v1::ORDER_DESCENDING : board_.order();
+  }
+
   // Throws a Failure that names a closed season, or the first row that the board would refuse.
   // Writes nothing.
   void Check() const;
@@ -29,6 +36,7 @@ class Importer {
   void Write() const;
 
  private:
+  bool Increments() const;
   std::unordered_map<std::string, double> CurrentScores() const;
   v1::AddScoresRequest ToRequest(std::span<const ScoreRow> batch) const;
 

@@ -3,16 +3,11 @@
 #include <algorithm>
 #include <vector>
 
-#include "absl/strings/str_format.h"
 #include "cli/files/lines.h"
-#include "cli/text/values.h"
+#include "core/board/score_commands.h"
 
 namespace rung::cli {
 namespace {
-
-// As stated in leaderboard.proto.
-constexpr size_t kMaxMemberBytes = 64 << 10;
-constexpr size_t kMaxMetadataBytes = 1 << 10;
 
 // The first column in which two rows differ, the score being column 0.
 struct Difference {
@@ -74,29 +69,30 @@ v1::RankStyle ImpliedRankStyle(std::span<const ScoreRow> rows) {
   return dense ? v1::RANK_STYLE_DENSE : v1::RANK_STYLE_COMPETITION;
 }
 
-void CheckSize(const ScoreRow& row, std::string_view what, size_t bytes, size_t limit) {
-  if (bytes <= limit) return;
-  throw BadLine(row.line, absl::StrFormat("the %s is %s; the limit is %s", what,
-                                          FormatCount(bytes, "byte"), FormatBytes(limit)));
+// The settings that decide whether a board takes a score, less its bounds.
+BoardSettings UnboundedSettings(const v1::Board& board, bool increments) {
+  BoardSettings settings{.mode = increments ? ScoreMode::kIncrement : ScoreMode::kSet};
+  settings.columns.tiebreakers.resize(board.tiebreakers_size());
+  return settings;
 }
 
-void CheckTiebreakers(const ScoreRow& row, const v1::Board& board, bool increments) {
-  if (std::ssize(row.tiebreakers) == board.tiebreakers_size()) return;
-  if (increments && row.tiebreakers.empty()) return;
-  throw BadLine(row.line, absl::StrFormat("the row has %s and the board has %d. They go in columns "
-                                          "named %s and so on.",
-                                          FormatCount(row.tiebreakers.size(), "tiebreaker"),
-                                          board.tiebreakers_size(), TiebreakerColumn(0)));
-}
+using Totals = std::unordered_map<std::string, Standing>;
 
-void CheckBounds(const ScoreRow& row, const v1::Board& board, double result) {
-  const bool low = board.has_min_score() && result < board.min_score();
-  const bool high = board.has_max_score() && result > board.max_score();
-  if (!low && !high) return;
-  throw BadLine(row.line,
-                absl::StrFormat("%s would have %s, and the board's %s score is %s",
-                                Quoted(row.member), FormatScore(result), low ? "lowest" : "highest",
-                                FormatScore(low ? board.min_score() : board.max_score())));
+void PreviewRows(std::span<const ScoreRow> rows, std::string_view board,
+                 const BoardSettings& settings, Totals totals) {
+  for (const ScoreRow& row : rows) {
+    // Only an increment can be refused for what the entry already holds.
+    Standing unused;
+    Standing& total = settings.mode == ScoreMode::kIncrement ? totals[row.member] : unused;
+    const AddScore add{.board = board,
+                       .member = row.member,
+                       .score = row.score,
+                       .tiebreakers = row.tiebreakers,
+                       .metadata = row.metadata};
+    const absl::StatusOr<Standing> after = PreviewScore(add, settings, total);
+    if (!after.ok()) throw BadRow(row.place, std::string(after.status().message()));
+    total = *after;
+  }
 }
 
 }  // namespace
@@ -112,22 +108,23 @@ v1::Board SettingsImpliedBy(std::span<const ScoreRow> rows) {
   return board;
 }
 
-void CheckRowsFit(std::span<const ScoreRow> rows, const v1::Board& board, v1::ScoreMode mode,
+void CheckRowsFit(std::span<const ScoreRow> rows, const v1::Board& board, bool increments,
                   const ScoreLookup& current_scores) {
-  const bool increments =
-      (mode == v1::SCORE_MODE_UNSPECIFIED ? board.mode() : mode) == v1::SCORE_MODE_INCREMENT;
-  for (const ScoreRow& row : rows) {
-    CheckSize(row, "member", row.member.size(), kMaxMemberBytes);
-    CheckSize(row, "metadata", row.metadata.size(), kMaxMetadataBytes);
-    CheckTiebreakers(row, board, increments);
+  BoardSettings settings = UnboundedSettings(board, increments);
+  if (const absl::Status status = settings.Validate(); !status.ok()) {
+    throw Failure(std::string(status.message()));
   }
+  // First without the bounds: looking up a member that is too long would fail, and name no row.
+  PreviewRows(rows, board.name(), settings, {});
   if (!board.has_min_score() && !board.has_max_score()) return;
 
-  std::unordered_map<std::string, double> totals;
-  if (increments) totals = current_scores();
-  for (const ScoreRow& row : rows) {
-    CheckBounds(row, board, increments ? totals[row.member] += row.score : row.score);
+  if (board.has_min_score()) settings.min_score = board.min_score();
+  if (board.has_max_score()) settings.max_score = board.max_score();
+  Totals totals;
+  if (increments) {
+    for (const auto& [member, score] : current_scores()) totals[member].score = score;
   }
+  PreviewRows(rows, board.name(), settings, std::move(totals));
 }
 
 }  // namespace rung::cli

@@ -18,9 +18,9 @@ v1::Board SettingsImpliedBy(std::span<const ScoreRow> rows);
 // The members' scores on the board now. It is called only if increments could pass a bound.
 using ScoreLookup = std::function<std::unordered_map<std::string, double>()>;
 
-// Throws a Failure that names a row that the board would refuse. The server has the last word, but
-// it sees a file one batch at a time, when the batches before are already written.
-void CheckRowsFit(std::span<const ScoreRow> rows, const v1::Board& board, v1::ScoreMode mode,
+// Throws a Failure that names a row that the board would refuse, by the server's own rule. The
+// server sees a file one batch at a time, when the batches before are already written.
+void CheckRowsFit(std::span<const ScoreRow> rows, const v1::Board& board, bool increments,
                   const ScoreLookup& current_scores);
 
 }  // namespace rung::cli

@@ -5,6 +5,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "cli/files/csv.h"
+#include "cli/files/encoding.h"
 #include "cli/files/rows.h"
 
 namespace rung::cli {
@@ -30,28 +31,8 @@ struct Header {
     return first == titles[0] || first == '"' + titles[0] + '"';
   }
 
-  // A title that is spelled exactly so wins over those that only resemble it.
-  std::vector<size_t> Matches(const std::string& name) const {
-    std::vector<size_t> exact;
-    std::vector<size_t> similar;
-    const std::string key = ColumnKey(name);
-    for (size_t i = 0; i < titles.size(); ++i) {
-      if (titles[i] == name) exact.push_back(i);
-      if (ColumnKey(titles[i]) == key) similar.push_back(i);
-    }
-    return exact.empty() ? similar : exact;
-  }
-
-  bool Has(const std::string& name) const { return !name.empty() && !Matches(name).empty(); }
-
-  std::optional<size_t> Find(const std::string& name) const {
-    const std::vector<size_t> matches = Matches(name);
-    if (matches.size() > 1) {
-      throw BadLine(start.number(),
-                    absl::StrFormat("columns %d and %d are both named %s. Rename one of them.",
-                                    matches[0] + 1, matches[1] + 1, Quoted(name)));
-    }
-    return matches.empty() ? std::nullopt : std::optional(matches[0]);
+  bool Has(const std::string& name) const {
+    return !name.empty() && !MatchingColumns(titles, name).empty();
   }
 };
 
@@ -64,11 +45,14 @@ Header ReadHeader(const LineReader& start, char delimiter) {
   }
 }
 
-Failure MissingColumn(const Header& best, const ColumnNames& names) {
+Failure MissingColumn(std::string_view text, const Header& best, const ColumnNames& names) {
   if (best.titles.empty()) return Failure("the file is empty");
   const std::string titles = absl::StrJoin(best.titles, ", ");
-  if (titles.find('\0') != titles.npos) {
-    return BadLine(best.start.number(), "the file has zero bytes, so it is not UTF-8 text");
+  if (titles.find('\0') != titles.npos) return NotUtf8(best.start.number());
+  const size_t json = std::min({text.find("\n{\""), text.find("\n[{"), text.find("\n[\n")});
+  if (json != text.npos) {
+    return BadLine(LineAfter(text.substr(0, json + 1)),
+                   "JSON seems to begin here. Delete the lines around it.");
   }
   const bool has_member = best.Has(names.member);
   return Failure(absl::StrFormat(
@@ -95,7 +79,7 @@ Header FindHeader(std::string_view text, const ColumnNames& names) {
     }
     if (will_do(best) && best.titles.size() > 1) break;
   }
-  if (!will_do(best)) throw MissingColumn(best, names);
+  if (!will_do(best)) throw MissingColumn(text, best, names);
   return best;
 }
 
@@ -122,7 +106,7 @@ class CsvLayout {
 
  private:
   std::optional<size_t> Use(const std::string& name) {
-    const std::optional<size_t> column = header_.Find(name);
+    const std::optional<size_t> column = FindColumn(header_.titles, name, {header_.start.number()});
     if (column) used_width_ = std::max(used_width_, *column + 1);
     return column;
   }
@@ -147,11 +131,11 @@ class CsvLayout {
     const auto cell = [&](std::optional<size_t> column) {
       return column && *column < record.cells.size() ? record.cells[*column] : std::string();
     };
-    TextRow row{.line = record.line,
+    TextRow row{.place = {record.line},
                 .member = std::string(CellText(cell(member_))),
                 .score = {cell(score_)},
-                .rank = {cell(rank_)},
-                .metadata = std::string(CellText(cell(metadata_)))};
+                .rank = {cell(rank_)}};
+    if (metadata_) row.metadata = std::string(CellText(cell(metadata_)));
     for (const size_t column : tiebreakers_) row.tiebreakers.push_back({cell(column)});
     return row;
   }

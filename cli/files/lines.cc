@@ -22,24 +22,23 @@ LineReader LineReader::Limited(size_t bytes) const {
   return limited;
 }
 
-Failure BadLine(int64_t line, std::string_view problem) {
-  return Failure(absl::StrFormat("line %d: %s", line, problem));
+int64_t LineAfter(std::string_view text) {
+  LineReader lines(text);
+  while (!lines.done()) lines.Next();
+  const bool in_mid_line = !text.empty() && !text.ends_with('\n') && !text.ends_with('\r');
+  return lines.number() - (in_mid_line ? 1 : 0);
+}
+
+std::string Place::Name() const { return absl::StrFormat("%s %d", unit, number); }
+
+Failure BadRow(Place place, std::string_view problem) {
+  return Failure(absl::StrFormat("%s: %s", place.Name(), problem));
 }
 
 std::string Quoted(std::string_view cell) {
   constexpr size_t kMaxBytes = 100;
   if (cell.size() <= kMaxBytes) return absl::StrFormat("\"%s\"", cell);
   return absl::StrFormat("\"%s...\"", cell.substr(0, Utf8PrefixLength(cell.substr(0, kMaxBytes))));
-}
-
-std::string_view RequireUtf8(std::string_view bytes) {
-  if (const size_t valid = Utf8PrefixLength(bytes); valid < bytes.size()) {
-    LineReader lines(bytes.substr(0, valid + 1));
-    while (!lines.done()) lines.Next();
-    throw BadLine(lines.number() - 1,
-                  "the file is not UTF-8 text. Save it as UTF-8 (in Excel: \"CSV UTF-8\").");
-  }
-  return bytes.substr(bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
 }
 
 }  // namespace rung::cli

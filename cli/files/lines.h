@@ -9,8 +9,6 @@
 
 namespace rung::cli {
 
-inline constexpr std::string_view kByteOrderMark = "\ufeff";
-
 // Lines end in LF, CRLF or CR. The text must outlive the reader. A copy reads on independently.
 class LineReader {
  public:
@@ -32,13 +30,23 @@ class LineReader {
   int64_t number_ = 1;
 };
 
+// The number of the line that holds whatever follows `text`.
+int64_t LineAfter(std::string_view text);
+
+// Where a row is in its file. A JSON array may be all on one line, so its objects are counted.
+struct Place {
+  // "line 7"
+  std::string Name() const;
+
+  int64_t number = 0;  // From 1.
+  const char* unit = "line";
+};
+
 // "line 7: problem"
-Failure BadLine(int64_t line, std::string_view problem);
+Failure BadRow(Place place, std::string_view problem);
+inline Failure BadLine(int64_t line, std::string_view problem) { return BadRow({line}, problem); }
 
 // A cell as a message quotes it: in quotes, and cut short if it is long.
 std::string Quoted(std::string_view cell);
-
-// The text without its byte-order mark. Throws a Failure unless it is UTF-8.
-std::string_view RequireUtf8(std::string_view bytes);
 
 }  // namespace rung::cli

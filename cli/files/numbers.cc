@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "cli/files/lines.h"
 
 namespace rung::cli {
 namespace {
@@ -41,6 +41,20 @@ std::optional<std::string> Ungroup(absl::string_view whole, char separator) {
   return grouped ? std::optional(absl::StrJoin(groups, "")) : std::nullopt;
 }
 
+// The whole seconds in M:SS or H:MM:SS.
+std::optional<std::string> TimeToSeconds(absl::string_view time) {
+  const std::vector<absl::string_view> parts = absl::StrSplit(time, ':');
+  if (parts.size() > 3) return std::nullopt;
+  int64_t seconds = 0;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    int32_t part = 0;
+    if (!AllDigits(parts[i]) || !absl::SimpleAtoi(parts[i], &part)) return std::nullopt;
+    if (i > 0 && (parts[i].size() != 2 || part >= 60)) return std::nullopt;
+    seconds = 60 * seconds + part;
+  }
+  return std::to_string(seconds);
+}
+
 // "", "e5" or "E-05".
 bool IsExponent(absl::string_view text) {
   if (text.empty()) return true;
@@ -64,7 +78,9 @@ std::optional<std::string> PlainNumber(std::string_view text, DecimalMark mark) 
   const std::pair<absl::string_view, absl::string_view> parts =
       absl::StrSplit(rest, absl::MaxSplits(point ? '.' : ',', 1));
   const auto& [grouped, fraction] = parts;
-  const std::optional<std::string> whole = Ungroup(grouped, point ? ',' : '.');
+  const bool is_time = grouped.find(':') != grouped.npos;
+  const std::optional<std::string> whole =
+      is_time ? TimeToSeconds(grouped) : Ungroup(grouped, point ? ',' : '.');
 
   if (!whole || !AllDigits(fraction) || !IsExponent(exponent)) return std::nullopt;
   if (whole->empty() && fraction.empty()) return std::nullopt;
@@ -74,7 +90,7 @@ std::optional<std::string> PlainNumber(std::string_view text, DecimalMark mark) 
                          significant.empty() ? "" : ".", significant, exponent);
 }
 
-void DecimalMarkFinder::See(std::string_view text, int64_t line) {
+void DecimalMarkFinder::See(std::string_view text, Place place) {
   if (text.find_first_of(".,") == text.npos) return;
   const bool point = PlainNumber(text, DecimalMark::kPoint).has_value();
   const bool comma = PlainNumber(text, DecimalMark::kComma).has_value();
@@ -82,20 +98,20 @@ void DecimalMarkFinder::See(std::string_view text, int64_t line) {
   if (point && comma && plain_is_point_ && text.find(',') == text.npos) return;
 
   std::optional<Example>& first = point && comma ? ambiguous_ : point ? with_point_ : with_comma_;
-  if (!first) first = {std::string(text), line};
+  if (!first) first = {std::string(text), place};
   if (with_point_ && with_comma_) {
-    throw BadLine(line, absl::StrFormat("the file mixes decimal points (%s on line %d) and decimal "
-                                        "commas (%s on line %d). Use one of them throughout.",
-                                        Quoted(with_point_->text), with_point_->line,
-                                        Quoted(with_comma_->text), with_comma_->line));
+    throw BadRow(place, absl::StrFormat("the file mixes decimal points (%s at %s) and decimal "
+                                        "commas (%s at %s). Use one of them throughout.",
+                                        Quoted(with_point_->text), with_point_->place.Name(),
+                                        Quoted(with_comma_->text), with_comma_->place.Name()));
   }
 }
 
 DecimalMark DecimalMarkFinder::Decide() const {
   if (with_comma_) return DecimalMark::kComma;
   if (with_point_ || !ambiguous_) return DecimalMark::kPoint;
-  throw BadLine(
-      ambiguous_->line,
+  throw BadRow(
+      ambiguous_->place,
       absl::StrFormat("%s is ambiguous: it is %s with --decimal point, and %s with "
                       "--decimal comma. Give one of the two.",
                       Quoted(ambiguous_->text), *PlainNumber(ambiguous_->text, DecimalMark::kPoint),

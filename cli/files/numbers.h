@@ -1,13 +1,15 @@
-// Numbers as spreadsheets save them: 1234.5, 1,234.5, 1.234,5, 1 234,5 or 1'234.5.
+// Numbers as spreadsheets save them: 1234.5, 1,234.5, 1.234,5, 1 234,5 or 1'234.5. A time such as
+// 1:02.500 or 1:00:03,250 is a number of seconds.
 //
 // A file uses one decimal mark throughout. Most numbers with a mark show which it is, and those
 // settle the ones that do not, such as 1,234.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "cli/files/lines.h"
 
 namespace rung::cli {
 
@@ -25,7 +27,7 @@ class DecimalMarkFinder {
   explicit DecimalMarkFinder(bool plain_is_point) : plain_is_point_(plain_is_point) {}
 
   // Throws a Failure if this number has one mark and an earlier one has the other.
-  void See(std::string_view text, int64_t line);
+  void See(std::string_view text, Place place);
 
   // Throws a Failure if a number can be read in two ways and none has settled it.
   DecimalMark Decide() const;
@@ -33,7 +35,7 @@ class DecimalMarkFinder {
  private:
   struct Example {
     std::string text;
-    int64_t line;
+    Place place;
   };
 
   bool plain_is_point_;

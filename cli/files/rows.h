@@ -1,13 +1,15 @@
-// The rows of a file of scores, still as text. CSV and JSON lines differ only up to here.
+// The rows of a file of scores, still as text. CSV and JSON differ only up to here.
 //
 // Readers throw a Failure that names the line of whatever they cannot read.
 #pragma once
 
-#include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "cli/files/lines.h"
 
 namespace rung::cli {
 
@@ -32,12 +34,12 @@ struct NumberCell {
 
 // A cell that the row lacks is empty.
 struct TextRow {
-  int64_t line = 0;
+  Place place;
   std::string member;
   NumberCell score;
   NumberCell rank;
   std::vector<NumberCell> tiebreakers;
-  std::string metadata;  // Base64.
+  std::optional<std::string> metadata;  // Base64. None if the row has no such column.
 };
 
 struct RowSource {
@@ -52,9 +54,21 @@ struct RowSource {
 RowSource CsvRows(std::string_view text, const ColumnNames& names);
 
 // One object a line.
-RowSource JsonRows(std::string_view text, const ColumnNames& names);
+RowSource JsonLineRows(std::string_view text, const ColumnNames& names);
+
+// One array of objects.
+RowSource JsonArrayRows(std::string_view text, const ColumnNames& names);
 
 // A form in which "Player Name" and "player_name" are the same column.
 std::string ColumnKey(const std::string& name);
+
+// The positions of the titles that mean `name`. One that is spelled exactly so wins over those that
+// only resemble it.
+std::vector<size_t> MatchingColumns(const std::vector<std::string>& titles,
+                                    const std::string& name);
+
+// The one title that means `name`, if any. Throws a Failure about `place` if there are two.
+std::optional<size_t> FindColumn(const std::vector<std::string>& titles, const std::string& name,
+                                 Place place);
 
 }  // namespace rung::cli

@@ -10,7 +10,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "cli/files/csv.h"
+#include "cli/files/encoding.h"
 #include "cli/text/unicode.h"
 #include "cli/text/values.h"
 
@@ -18,16 +20,22 @@ namespace rung::cli {
 namespace {
 
 RowSource OpenRows(std::string_view text, const ColumnNames& names) {
-  // A JSON array goes to the JSON reader too, which knows what to say about it.
-  const size_t first = text.find_first_not_of(" \t\r\n[");
-  return first != text.npos && text[first] == '{' ? JsonRows(text, names) : CsvRows(text, names);
+  const auto skip_space = [](std::string_view rest) {
+    return rest.substr(std::min(rest.find_first_not_of(" \t\r\n"), rest.size()));
+  };
+  const std::string_view start = skip_space(text);
+  if (start.starts_with('{')) return JsonLineRows(text, names);
+  // A CSV file may open with a bracket too, in a title such as "[Week 1]".
+  const std::string_view inside = start.starts_with('[') ? skip_space(start.substr(1)) : "";
+  if (inside.starts_with('{') || inside.starts_with(']')) return JsonArrayRows(text, names);
+  return CsvRows(text, names);
 }
 
 DecimalMark FindDecimalMark(const RowSource& source) {
   DecimalMarkFinder finder(source.plain_is_point);
   source.for_each([&](const TextRow& row) {
     const auto see = [&](const NumberCell& cell) {
-      if (!cell.is_plain) finder.See(cell.text, row.line);
+      if (!cell.is_plain) finder.See(cell.text, row.place);
     };
     see(row.score);
     std::ranges::for_each(row.tiebreakers, see);
@@ -46,23 +54,37 @@ std::string RequireNumber(const NumberCell& cell, std::string_view what, Decimal
                                 mark == DecimalMark::kPoint ? "1234.5" : "1234,5"));
 }
 
+// A place such as 3, 3.0, #3, T3 or 3rd. A rank is only a hint, so anything else is 0 and no error.
+int64_t ReadRank(NumberCell cell, DecimalMark mark) {
+  absl::string_view place = cell.text;
+  for (const char* prefix : {"#", "T", "="}) absl::ConsumePrefix(&place, prefix);
+  for (const char* suffix : {"st", "nd", "rd", "th"}) absl::ConsumeSuffix(&place, suffix);
+  cell.text = std::string(place);
+  // Ranks had no say in the file's decimal mark, and may have the other one.
+  const DecimalMark other = mark == DecimalMark::kPoint ? DecimalMark::kComma : DecimalMark::kPoint;
+  std::optional<std::string> plain = NumberIn(cell, mark);
+  if (!plain) plain = NumberIn(cell, other);
+  double rank = 0;
+  if (!plain || !absl::SimpleAtod(*plain, &rank)) return 0;
+  return rank >= 1 && rank < 0x1p53 && rank == std::floor(rank) ? static_cast<int64_t>(rank) : 0;
+}
+
 ScoreRow ToScoreRow(TextRow text, bool scored, DecimalMark mark) {
-  ScoreRow row{.line = text.line, .member = std::move(text.member)};
+  ScoreRow row{.place = text.place, .member = std::move(text.member)};
   if (row.member.empty()) throw Failure("the member is empty");
   if (!scored) return row;
 
   row.score = ParseScore(RequireNumber(text.score, "score", mark));
+  row.is_time = absl::StrContains(text.score.text, ':');
   if (std::isinf(row.score))
     throw Failure("the score " + Quoted(text.score.text) + " is too large");
   for (const NumberCell& cell : text.tiebreakers) {
     row.tiebreakers.push_back(ParseInteger(RequireNumber(cell, "tiebreaker", mark)));
   }
-  if (!absl::Base64Unescape(text.metadata, &row.metadata)) {
-    throw Failure("the metadata " + Quoted(text.metadata) + " is not base64");
+  if (text.metadata && !absl::Base64Unescape(*text.metadata, &row.metadata.emplace())) {
+    throw Failure("the metadata " + Quoted(*text.metadata) + " is not base64");
   }
-  // A rank is only a hint, so one such as "T3" is no error.
-  const std::string rank = NumberIn(text.rank, mark).value_or("");
-  if (!absl::SimpleAtoi(rank, &row.rank) || row.rank < 0) row.rank = 0;
+  row.rank = ReadRank(text.rank, mark);
   return row;
 }
 
@@ -97,7 +119,7 @@ void RefuseTotalRow(const std::vector<ScoreRow>& rows, bool scored) {
   const size_t footer = rows.size() - std::min(rows.size(), kMaxFooterRows);
   for (size_t i = std::max<size_t>(footer, 1); i < rows.size(); ++i) {
     if (!IsTotalRow(rows, i, footer, scored)) continue;
-    throw BadLine(rows[i].line, Quoted(rows[i].member) +
+    throw BadRow(rows[i].place, Quoted(rows[i].member) +
                                     " looks like the total of the rows above it. Delete such rows "
                                     "or, if it is a member, move it to the top.");
   }
@@ -113,11 +135,11 @@ std::vector<ScoreRow> ReadScores(std::string_view bytes, const ColumnNames& name
 
   std::vector<ScoreRow> rows;
   source.for_each([&](TextRow text) {
-    const int64_t line = text.line;
+    const Place place = text.place;
     try {
       rows.push_back(ToScoreRow(std::move(text), scored, *mark));
     } catch (const Failure& failure) {
-      throw BadLine(line, failure.what());
+      throw BadRow(place, failure.what());
     }
   });
   RefuseTotalRow(rows, scored);
@@ -125,19 +147,19 @@ std::vector<ScoreRow> ReadScores(std::string_view bytes, const ColumnNames& name
 }
 
 std::optional<std::string> FindLookalikes(const std::vector<ScoreRow>& rows) {
-  std::unordered_map<std::string, int64_t> unusual;  // A line, by its member's usual spelling.
+  std::unordered_map<std::string, Place> unusual;  // By the usual spelling of its member.
   for (const ScoreRow& row : rows) {
     if (std::ranges::all_of(row.member, absl::ascii_isascii)) continue;
     if (std::string usual = Normalize(row.member); usual != row.member) {
-      unusual.emplace(std::move(usual), row.line);
+      unusual.emplace(std::move(usual), row.place);
     }
   }
   for (const ScoreRow& row : rows) {
     if (const auto twin = unusual.find(row.member); twin != unusual.end()) {
       return absl::StrFormat(
-          "line %d spells %s with other characters than line %d (a no-break "
+          "%s spells %s with other characters than %s (a no-break "
           "space or a separate accent, say), so they count as two members",
-          twin->second, Quoted(row.member), row.line);
+          twin->second.Name(), Quoted(row.member), row.place.Name());
     }
   }
   return std::nullopt;

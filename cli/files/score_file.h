@@ -13,16 +13,17 @@
 namespace rung::cli {
 
 struct ScoreRow {
-  int64_t line = 0;
+  Place place;
   std::string member;
   double score = 1;  // A file with no score column counts a point a row.
   int64_t rank = 0;  // As the file has it, or 0.
   std::vector<int64_t> tiebreakers;
-  std::string metadata;
+  std::optional<std::string> metadata;  // None if the row has no such column.
+  bool is_time = false;                 // The score was written as one, such as 1:02.5.
 };
 
-// Reads CSV, or JSON lines if the text opens with "{". Without a `mark`, the numbers must show
-// theirs. Throws a Failure that names the first bad line.
+// Reads CSV, JSON lines or a JSON array, in UTF-8. Without a `mark`, the numbers must show theirs.
+// Throws a Failure that names the first bad row.
 std::vector<ScoreRow> ReadScores(std::string_view bytes, const ColumnNames& names,
                                  std::optional<DecimalMark> mark);
 

@@ -52,25 +52,29 @@ absl::StatusOr<Target> TargetOf(const AddScore& add, Keyspace& keyspace) {
   return Target{.sorted_set = static_cast<SortedSet*>(value)};
 }
 
-// All that can be checked without looking at the member's entry.
-absl::Status CheckScore(const AddScore& add, const Target& target) {
+absl::Status CheckFields(const AddScore& add, const BoardSettings& settings) {
   RUNG_RETURN_IF_ERROR(CheckBoardMember(add.member));
   if (std::isnan(add.score)) return absl::InvalidArgumentError("score is NaN; give a number");
   if (std::isinf(add.score)) return absl::OutOfRangeError("score is infinite; give a finite one");
   if (add.metadata) {
     RUNG_RETURN_IF_ERROR(CheckBytes("metadata", add.metadata->size(), kMaxMetadataBytes));
-    if (target.sorted_set != nullptr && !add.metadata->empty()) {
-      return absl::FailedPreconditionError(
-          absl::StrFormat("\"%s\" is a plain sorted set, which holds no metadata", add.board));
-    }
   }
-  const BoardSettings& settings = target.settings();
   const size_t wanted = settings.columns.tiebreakers.size();
   if (add.tiebreakers.size() != wanted &&
       !(add.tiebreakers.empty() && add.mode.value_or(settings.mode) == ScoreMode::kIncrement)) {
     return absl::InvalidArgumentError(
         absl::StrFormat("tiebreakers: the score has %d, but \"%s\" takes %d",
                         add.tiebreakers.size(), add.board, wanted));
+  }
+  return absl::OkStatus();
+}
+
+// All that can be checked without looking at the member's entry.
+absl::Status CheckScore(const AddScore& add, const Target& target) {
+  RUNG_RETURN_IF_ERROR(CheckFields(add, target.settings()));
+  if (target.sorted_set != nullptr && add.metadata && !add.metadata->empty()) {
+    return absl::FailedPreconditionError(
+        absl::StrFormat("\"%s\" is a plain sorted set, which holds no metadata", add.board));
   }
   if (target.sorted_set != nullptr) return Keyspace::CheckRoom(*target.sorted_set);
   return target.board != nullptr ? Keyspace::CheckRoom(*target.board) : absl::OkStatus();
@@ -242,6 +246,14 @@ absl::StatusOr<double> Board::ScoreAfter(const ScoreWrite& write, std::optional<
 
 void Board::Write(const ScoreWrite& write, double /*score*/) {
   AddToBoard(AsAddScore(write, *this), *this, current()).value();
+}
+
+absl::StatusOr<Standing> PreviewScore(const AddScore& add, const BoardSettings& settings,
+                                      const std::optional<Standing>& old) {
+  RUNG_RETURN_IF_ERROR(CheckFields(add, settings));
+  RUNG_ASSIGN_OR_RETURN(const std::optional<Standing> taken,
+                        Decide(add, settings, Arithmetic::kDecimal, old));
+  return taken ? *taken : *old;
 }
 
 absl::StatusOr<AddScore::Result> AddScore::Run(Keyspace& keyspace) const {

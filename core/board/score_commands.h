@@ -9,6 +9,7 @@
 
 #include "core/board/entry.h"
 #include "core/board/season.h"
+#include "core/board/settings.h"
 #include "core/keyspace/command.h"
 #include "core/queue/token.h"
 
@@ -37,6 +38,11 @@ struct AddScore {
   std::optional<std::string_view> metadata;  // None: the entry keeps what it has.
   std::string_view season;
 };
+
+// The standing that `add` would leave a member with on a board with these settings, or the reason
+// to refuse it. With this, a client can check a whole file before it sends any of it.
+absl::StatusOr<Standing> PreviewScore(const AddScore& add, const BoardSettings& settings,
+                                      const std::optional<Standing>& old);
 
 // All of the scores, and the end of the task that `ack` is a token for; or nothing.
 struct AddScores {

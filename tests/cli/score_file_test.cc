@@ -7,7 +7,9 @@
 #include <cmath>
 #include <random>
 
+#include "absl/strings/str_cat.h"
 #include "cli/files/board_fit.h"
+#include "cli/files/encoding.h"
 #include "cli/text/json.h"
 #include "tests/cli/fails_with.h"
 
@@ -45,6 +47,10 @@ TEST(ScoreFileTest, EverySavedFormGivesTheSameScores) {
            "member,score\nmia,1200.5\nmember,score\nJosé,-3\n",
            "\ufeffmember,score\nmia,1200.5\n\ufeff\"member\",\"score\"\nJosé,-3\n",
            "member,score,note\nmia,1200.5,,\nJosé,-3,,\n",
+           "[Week 1]\nmember,score\nmia,20:00.5\nJosé,-0:03\n",
+           R"([{"member":"mia","score":1200.5},{"score":-3,"member":"José"}])",
+           ("\ufeff [\r\n {\n \"was\": {\"member\": [{\"score\": 9}]}, \"member\": \"mia\",\n"
+            "\"score\": 1200.5\n },\n {\"Member\": \"José\", \"Score\": \"-3\"}\n]\n"),
            ("{\"member\":\"mia\",\"score\":1200.5}\r\n\n{\"Score\":\"-3\",\"Member\":"
             "\"Jos\\u00e9\"}"),
        }) {
@@ -88,7 +94,23 @@ TEST(ScoreFileTest, ABadFileIsRefusedWithItsLineAndCause) {
            {"member,score\nmia,1\nEnd of report\n", "line 3: \"End of report\" is one cell"},
            {"member,score\na,0.1\nb,0.2\nGrand Total,0.3\n",
             "line 4: \"Grand Total\" looks like the total"},
-           {"[\n{\"member\":\"a\",\"score\":1}]", "line 1: this is not a JSON object"},
+           {R"([{"member":"a","score":1},{"member":"b","score":"x"}])",
+            "object 2: the score \"x\""},
+           {R"([{"member":"a","score":1},7])", "object 2: this is not an object"},
+           {R"([{"member":"a","score":1},[{"member":"b","score":1}]])", "this is not an object"},
+           {"[\n{\"member\":\"a\",\"score\":1}", "object 2: parse error at line 2"},
+           {R"([{"member":"a","score":1}][{"member":"b","score":1}])", "Write one JSON array"},
+           {"[{\"member\":\"a\",\"score\":1}]\0[]"sv, "not UTF-8"},
+           {R"({"member":"a","score":1,"score":2})", "are both named \"score\""},
+           {R"({"member":"a","score":1,"tiebreakers":5})", "must be a list"},
+           {R"({"member":"a","score":{"best":1}})", "must be a string or a number"},
+           {R"({"member":"a","score":18446744073709551617})", "would be rounded"},
+           {"// Saved on Monday\n{\"member\":\"a\",\"score\":1}", "line 2: JSON seems to begin"},
+           {"member,score\nmia,1:60\n", "the score \"1:60\" is not a number"},
+           {"member,score\nmia,2:1\n", "the score \"2:1\" is not a number"},
+           {"member,score\nmia,1:02:500\n", "the score \"1:02:500\" is not a number"},
+           {"member,score\nmia,1:02e3\n", "the score \"1:02e3\" is not a number"},
+           {"member,score\nmia,1:00:00:00\n", "is not a number"},
            {"member,score,note\nmia,1,234,\nzoe,900,\n", "line 2: the row has 4 cells"},
            {"member,score\na,1\nb,2\nTotal,3\nAverage,1.5\n", "line 4: \"Total\" looks like"},
            {"member,score\na,1\nb,2\nAverage,1.5\nTotal,3\n", "line 5: \"Total\" looks like"},
@@ -102,16 +124,50 @@ TEST(ScoreFileTest, ABadFileIsRefusedWithItsLineAndCause) {
            {"member,score\n\"Big\" Al,1\n\"zoe\",2\n", "line 2: a cell that opens with a quote"},
            {"member,score,tiebreaker_1\na,1,1.5\n", "line 2: \"1.5\" is not a whole number"},
            {"member,score,metadata_base64\na,1,?\n", "line 2: the metadata \"?\" is not base64"},
-           {"member,score\nmia,1\nJos\xe9,2\n", "line 3: the file is not UTF-8"},
+           {"member,score\nmia,1\nJos\xe9,2\n",
+            "line 3: the file is not UTF-8 text. Name its encoding"},
            {"\xff\xfem\0e\0"sv, "line 1: the file is not UTF-8"},
-           {"m\0e\0m\0"sv, "not UTF-8"},
+           {"m\0e\0m\0"sv, "--encoding utf-16"},
            {"{\"member\":\"a\",\"score\":1}\n{\"member\":", "line 2: this is not a JSON object"},
            {"{\"member\":\"a\"}", "line 1: there is no field named \"score\""},
            {"{\"member\":\"a\",\"score\":null}", "line 1: the score is empty"},
-           {"{\"member\":76561198000000001,\"score\":1}", "line 1: a member or tiebreaker of 2^53"},
        }) {
     EXPECT_THAT([text = text] { Read(text); }, FailsWith(message));
   }
+}
+
+TEST(ScoreFileTest, ATimeIsANumberOfSeconds) {
+  for (const char* text : {"member,score\na,1:02.500\nb,59.750\nc,1:00:03.250\nd,90:00\n",
+                           "member\tscore\na\t1:02.500\nb\t59.750\nc\t1:00:03.250\nd\t1:30:00\n",
+                           "member;score\na;01:02,5\nb;59,750\nc;01:00:03,25\nd;90:00,0\n"}) {
+    EXPECT_THAT(Read(text),
+                ElementsAre(Pair("a", 62.5), Pair("b", 59.75), Pair("c", 3603.25), Pair("d", 5400)))
+        << text;
+  }
+}
+
+TEST(ScoreFileTest, ANamedEncodingIsConvertedOrRefusedWithItsLine) {
+  EXPECT_EQ(ConvertToUtf8("Ren\xe9"
+                          "e \x80",
+                          "windows-1252"),
+            "Renée €");
+  EXPECT_EQ(ConvertToUtf8("mia", "windows-1258"), "mia");
+  EXPECT_EQ(ConvertToUtf8("", "utf-16"), "");
+  EXPECT_THAT([] { ConvertToUtf8("a\r\n\x81", "windows-1252"); },
+              FailsWith("line 2: the file is not windows-1252"));
+  EXPECT_THAT([] { ConvertToUtf8("odd", "utf-16"); }, FailsWith("not utf-16"));
+  EXPECT_THAT([] { ConvertToUtf8("a", "klingon"); }, FailsWith("iconv -l"));
+}
+
+TEST(ScoreFileTest, JsonKeepsLongNumbersAndTakesTheColumnsOfACsvExport) {
+  const auto rows = ReadScores(R"([{"member": 76561198000000001, "score": 1,
+      "Tiebreaker 1": 9223372036854775807, "metadata_base64": "aGk="}])",
+                               {}, std::nullopt);
+  ASSERT_EQ(rows.size(), 1);
+  EXPECT_EQ(rows[0].member, "76561198000000001");
+  EXPECT_THAT(rows[0].tiebreakers, ElementsAre(INT64_MAX));
+  EXPECT_EQ(rows[0].metadata, "hi");
+  EXPECT_THAT(Read("[ ]"), testing::IsEmpty());
 }
 
 TEST(ScoreFileTest, NamesAreTakenAsTheyAreWritten) {
@@ -136,9 +192,18 @@ TEST(ScoreFileTest, NamesThatDifferInvisiblyAreReported) {
   EXPECT_EQ(warning("member\nAl\u00a0Lee\nAl\u00a0Lee\nJosé\nJose\nJosé\n"), "");
 }
 
-TEST(ScoreFileTest, RanksSavedAsFractionsStillShowTheOrder) {
-  const auto rows = ReadScores("member;score;rank\na;5,0;1,0\nb;6,0;2,0\n", {}, std::nullopt);
-  EXPECT_EQ(SettingsImpliedBy(rows).order(), v1::ORDER_ASCENDING);
+TEST(ScoreFileTest, RanksShowTheOrderHoweverTheyAreSpelled) {
+  for (const auto& [first, second] :
+       std::vector<std::pair<const char*, const char*>>{{"1,0", "2,0"},
+                                                        {"1.0", "2.0"},
+                                                        {"1E+00", "2E+00"},
+                                                        {"1st", "2nd"},
+                                                        {"#1", "#2"},
+                                                        {"1.", "2."}}) {
+    const std::string text = absl::StrCat("member;score;rank\na;5,5;", first, "\nb;6;", second);
+    EXPECT_EQ(SettingsImpliedBy(ReadScores(text, {}, std::nullopt)).order(), v1::ORDER_ASCENDING)
+        << first;
+  }
 }
 
 TEST(ScoreFileTest, WithoutAScoreColumnEachRowIsOnePoint) {

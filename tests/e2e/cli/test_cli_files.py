@@ -85,9 +85,9 @@ def test_options_choose_columns_mode_and_rows(server, options, expected):
     ("last_row", "cause"),
     [
         ("zoe,ten", "not a number"),
-        ("zoe,101", "highest score is 100"),
-        ("mia,20", "would have 110"),
-        ("p7,100", "would have 101"),
+        ("zoe,101", "would be 101"),
+        ("mia,20", "would be 110"),
+        ("p7,100", "would be 101"),
         ("z" * 65537 + ",1", "the limit is 64"),
     ],
     ids=["number", "bound", "total with the board", "total in the file", "member"],
@@ -146,3 +146,68 @@ def test_a_terminal_is_shown_progress(server, tmp_path):
     path = tmp_path / "scores.csv"
     path.write_text("member,score\n" + "".join(f"p{i},{i}\n" for i in range(2000)))
     assert "1,000 of 2,000 rows (50%)" in on_terminal(server, "import", "arena", path)
+
+
+def test_lap_times_make_a_board_on_which_lower_is_better(server):
+    text = "member,score\nmia,1:02.500\nzoe,59.750\nana,1:00:03.250\nzoe,1:10.000\n"
+    assert "--order ascending" in server.cli("import", "laps", "-", "--dry-run", input=text).stderr
+    done = server.cli("import", "laps", "-", "--order", "ascending", input=text)
+    assert "--order" not in done.stderr
+    assert scores(server, "laps") == [("zoe", 59.75), ("mia", 62.5), ("ana", 3603.25)]
+
+
+def test_an_order_that_the_board_does_not_have_is_refused(server):
+    server.cli("add", "arena", "mia", 1)
+    command, text = ["import", "arena", "-", "--order"], "member,score\nzoe,2\n"
+    assert "its order is descending" in failure(server, 1, *command, "ascending", input=text)
+    assert scores(server, "arena") == [("mia", 1)]
+    server.cli(*command, "descending", input=text)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "delimiter"), [("windows-1252", ","), ("utf-16", "\t"), ("utf-16le", "\t")]
+)
+def test_another_encoding_is_read_once_it_is_named(server, tmp_path, encoding, delimiter):
+    path = tmp_path / "scores.txt"
+    path.write_bytes(f"member{delimiter}score\r\nRenée{delimiter}12\r\n".encode(encoding))
+    assert "--encoding" in failure(server, 1, "import", "arena", path)
+    server.cli("import", "arena", path, "--encoding", encoding)
+    assert scores(server, "arena") == [("Renée", 12)]
+
+
+def test_an_array_on_one_line_is_imported_and_resumed_by_object(server):
+    text = '[{"member": "mia", "score": 1}, {"member": "zoe", "score": 2}]'
+    server.cli("import", "arena", "-", input=text)
+    server.cli("import", "arena", "-", "--mode", "increment", "--from-line", 2, input=text)
+    assert scores(server, "arena") == [("zoe", 4), ("mia", 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "mode", "kept"),
+    [
+        ("member,score,metadata_base64\nmia,20,\n", "best", False),
+        ('{"member": "mia", "score": 20, "metadata": ""}', "best", False),
+        ("member,score,metadata_base64\nmia,5,\n", "set", False),
+        ("member,score,metadata_base64\nmia,5,\n", "best", True),
+        ("member,score,metadata_base64\nmia,20,\n", "increment", True),
+        ("member,score\nmia,20\n", "best", True),
+    ],
+)
+def test_an_empty_cell_clears_the_metadata_of_a_replaced_score(server, text, mode, kept):
+    server.cli("add", "arena", "mia", 10, "--metadata", "replay")
+    server.cli("import", "arena", "-", "--mode", mode, input=text)
+    entry = server.boards.Rank(pb.RankRequest(board="arena", member="mia")).entry
+    assert entry.metadata == (b"replay" if kept else b"")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"member,score\nmia,{2**53}\nmia,1\n", "line 3: the score 9007199254740992 cannot hold"),
+        (f"member,score,tiebreaker_1\nmia,1,{2**63 - 1}\nmia,1,1\n", "line 3: tiebreakers[0]"),
+        ('{"member": "mia", "score": 1, "tiebreakers": [1, 2, 3, 4]}', "tiebreakers"),
+    ],
+)
+def test_a_dry_run_refuses_what_the_server_would(server, text, cause):
+    command = ["import", "arena", "-", "--mode", "increment", "--dry-run"]
+    assert cause in failure(server, 1, *command, input=text)
