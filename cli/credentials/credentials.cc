@@ -16,6 +16,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
+#include "cli/text/values.h"
 
 namespace rung::cli {
 namespace {
@@ -81,6 +82,8 @@ void Credentials::SetToken(const std::string& source, const std::string& text) {
 
 std::shared_ptr<grpc::Channel> Credentials::OpenChannel(const std::string& server,
                                                         grpc::ChannelArguments arguments) const {
+  // gRPC would hand even a loopback address to the proxy in http_proxy, https_proxy or grpc_proxy.
+  if (IsLoopback(server)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   if (!tls()) {
     return grpc::CreateCustomChannel(server, grpc::InsecureChannelCredentials(), arguments);
   }

@@ -96,6 +96,16 @@ TEST(AddressTest, NeedsAHostAndAPort) {
   }
 }
 
+TEST(WordsTest, EverySpellingOfThisMachineIsLoopback) {
+  for (const char* host : {"127.0.0.1", "127.8.9.10", "LocalHost", "localhost.", "a.localhost",
+                           "[::1]", "[0:0:0:0:0:0:0:1]", "[::ffff:127.0.0.1]", "0.0.0.0", "[::]"}) {
+    EXPECT_TRUE(IsLoopback(std::string(host) + ":7400")) << host;
+  }
+  for (const char* host : {"192.0.2.127", "127.example", "notlocalhost", "[2001:db8::1]"}) {
+    EXPECT_FALSE(IsLoopback(std::string(host) + ":7400")) << host;
+  }
+}
+
 TEST(WordsTest, CountsAndSizes) {
   EXPECT_EQ(FormatCount(-123456), "-123,456");
   EXPECT_EQ(FormatCount(1, "entry", "entries"), "1 entry");

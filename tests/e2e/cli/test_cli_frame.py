@@ -6,7 +6,7 @@ import socket
 import subprocess
 
 import pytest
-from cli_helpers import failure, on_terminal, scores
+from cli_helpers import failure, on_terminal, running, scores
 from harness import BIN
 
 
@@ -75,6 +75,36 @@ def test_a_silent_server_times_out(nowhere):
     done = rung("--server", nowhere, "--timeout", "100ms", "top", "arena")
     assert done.returncode == 4
     assert "did not answer within 100ms" in done.stderr
+
+
+@pytest.fixture
+def proxy():
+    """A proxy that never answers, so a call that is sent through it fails."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(10)
+        yield listener
+
+
+def behind(proxy, variable="http_proxy"):
+    others = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
+    return {**others, variable: f"http://127.0.0.1:{proxy.getsockname()[1]}"}
+
+
+@pytest.mark.parametrize("variable", ["http_proxy", "https_proxy", "grpc_proxy"])
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_loopback_is_reached_without_the_proxy(server, proxy, variable, host):
+    address, environment = server.address.replace("127.0.0.1", host), behind(proxy, variable)
+    rung(
+        "--server", address, "--timeout", "5s", "add", "b", "mia", "1", env=environment, check=True
+    )
+    load = [BIN / "rung-bench", "--server", address, "--work", "fill", "--members", "1"]
+    subprocess.run(load, env=environment, check=True, timeout=10)
+
+
+def test_another_machine_is_still_reached_through_the_proxy(proxy):
+    command = [BIN / "rung", "--server", "rung.invalid:7400", "boards"]
+    with running(command, env=behind(proxy)), proxy.accept()[0] as connection:
+        assert connection.recv(100).startswith(b"CONNECT rung.invalid:7400")
 
 
 def test_output_that_cannot_be_written_is_a_failure(server):
