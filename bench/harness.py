@@ -119,7 +119,8 @@ def peer_programs() -> list[str]:
 
 def load_command(server: Server, protocol: str, **options: object) -> list[str]:
     port = server.grpc_port if protocol == "grpc" else server.redis_port
-    options = {"server": f"127.0.0.1:{port}", "protocol": protocol, **options}
+    # The server is a scratch one, and reading the key first would count towards its CPU.
+    options = {"server": f"127.0.0.1:{port}", "protocol": protocol, "check_key": False, **options}
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     return ["taskset", "-c", CLIENT_CORE, str(BIN / "rung-bench"), "--json", *flags]
 

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "bench/load/workload.h"
 
@@ -15,6 +16,9 @@ using Clock = std::chrono::steady_clock;
 class Client {
  public:
   virtual ~Client() = default;
+
+  // Reads the whole key. Returns what it holds besides made-up members, if anything.
+  virtual std::optional<std::string> FindRealData() = 0;
 
   virtual void Send(int slot, int operations) = 0;
   // Waits for a reply, checks it, and returns its slot; nothing, if the deadline comes first.

@@ -6,6 +6,7 @@
 #include <deque>
 #include <vector>
 
+#include "absl/time/clock.h"
 #include "bench/load/client.h"
 #include "rung/v1/batch.pb.h"
 
@@ -39,6 +40,33 @@ class GrpcClient final : public Client {
           Connected(options.credentials.OpenChannel(options.server, own_connection)));
     }
     for (int slot = 0; options.batch > 1 && slot < options.in_flight; ++slot) OpenPipeline(slot);
+  }
+
+  std::optional<std::string> FindRealData() override {
+    v1::TopNRequest top;
+    top.set_board(options_.key);
+    top.set_n(1000);
+    do {
+      const auto page = Ask<v1::TopNResponse>("/rung.v1.LeaderboardService/TopN", top);
+      if (!page.season().id().empty()) return "seasons";
+      for (const v1::Entry& entry : page.entries()) {
+        if (!Workload::IsMadeUp(entry.member())) return "the member " + entry.member();
+      }
+      top.set_page_token(page.next_page_token());
+    } while (!top.page_token().empty());
+
+    v1::KeyServiceDescribeRequest key;
+    key.set_key(options_.key);
+    if (Ask<v1::KeyServiceDescribeResponse>("/rung.v1.KeyService/Describe", key).type() !=
+        "board") {
+      return std::nullopt;
+    }
+    v1::ListHiddenMembersRequest list;
+    list.set_board(options_.key);
+    const auto hidden =
+        Ask<v1::ListHiddenMembersResponse>("/rung.v1.LeaderboardService/ListHiddenMembers", list);
+    if (hidden.members().empty()) return std::nullopt;
+    return "the hidden member " + hidden.members(0);
   }
 
   void Send(int index, int operations) override {
@@ -86,6 +114,23 @@ class GrpcClient final : public Client {
     slots_[index].events_to_come = 1;
     options_.credentials.Sign(context);
     return &context;
+  }
+
+  // Makes one call and waits for it. Only for use before the load starts.
+  template <typename Response>
+  Response Ask(const char* path, const MessageLite& request) {
+    Slot slot;
+    slot.events_to_come = 1;
+    grpc::ClientContext& context = slot.context.emplace();
+    options_.credentials.Sign(context);
+    context.set_deadline(absl::ToChronoTime(absl::Now() + absl::Seconds(options_.timeout_seconds)));
+    Response response;
+    const auto reader = stubs_.front().PrepareUnaryCall(&context, path, request, &queue_);
+    reader->StartCall();
+    reader->Finish(&response, &slot.status, &slot);
+    while (Await(gpr_inf_future(GPR_CLOCK_MONOTONIC)) == nullptr) {
+    }
+    return response;
   }
 
   void OpenPipeline(int index) {

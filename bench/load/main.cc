@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_format.h"
 #include "bench/load/run.h"
+#include "cli/text/unicode.h"
 #include "cli/text/values.h"
 
 namespace rung::bench {
@@ -52,11 +53,22 @@ void AddOptions(CLI::App& app, Options& options) {
   AddChoice(app, "--scores", options.tied, {{"spread", false}, {"tied", true}}, "spread",
             "With tied, 99 scores in 100 are the same");
   app.add_option("--check", options.check, "Whether to check what the replies say");
+  app.add_option("--check-key", options.check_key,
+                 "Whether to read the key first, and refuse one that holds real data");
   app.add_option("--spin", options.spin,
                  "With --rate, whether to poll for Redis replies, as the gRPC client always does");
   app.add_option("--timeout", options.timeout_seconds, "Seconds to wait for a reply")
       ->check(CLI::Range(0.001, 86'400.0));
   app.add_option("--seed", options.seed, "Of the members and scores picked")->default_str("random");
+}
+
+void RefuseRealData(Client& client, const std::string& key) {
+  if (const std::optional<std::string> found = client.FindRealData()) {
+    throw std::runtime_error(
+        absl::StrFormat("\"%s\" holds %s, which rung-bench did not put there. Give --key a name "
+                        "that is not in use.",
+                        key, *found));
+  }
 }
 
 void Print(const Report& report, bool json) {
@@ -100,9 +112,11 @@ int main(int argc, char** argv) {
     rung::cli::ParseAddress(options.server);
     // Never destroyed: after an error, gRPC still has calls in flight that point into it.
     auto& client = *(options.redis ? ConnectRedis(options) : ConnectGrpc(options)).release();
+    if (options.check_key) rung::bench::RefuseRealData(client, options.key);
     rung::bench::Print(Run(client, options, interrupted), json);
   } catch (const std::exception& error) {
-    absl::FPrintF(stderr, "rung-bench: %s: %s\n", options.server, error.what());
+    absl::FPrintF(stderr, "rung-bench: %s: %s\n", options.server,
+                  rung::cli::Printable(error.what()));
     return 1;
   }
 }

@@ -28,9 +28,31 @@ class RedisClient final : public Client {
       connections_.push_back({{context, redisFree}});
       Expect(context->err == 0, context->errstr);
       redisSetTimeout(context, absl::ToTimeval(absl::Seconds(options.timeout_seconds)));
-      LogIn(*context, options.credentials.token());
+      const std::string& token = options.credentials.token();
+      if (!token.empty()) Ask(*context, "AUTH %s", token.c_str());
       sockets_.push_back({context->fd, POLLIN});
     }
+  }
+
+  std::optional<std::string> FindRealData() override {
+    redisContext& context = *connections_.front().context;
+    const char* key = options_.key.c_str();
+    if (Ask(context, "EXISTS %s", key)->integer == 0) return std::nullopt;
+    bool has_members = false;
+    std::string cursor = "0";
+    do {
+      const Reply page = Ask(context, "ZSCAN %s %s COUNT 1000", key, cursor.c_str());
+      const redisReply& members_and_scores = *page->element[1];
+      for (size_t i = 0; i < members_and_scores.elements; i += 2) {
+        const redisReply& name = *members_and_scores.element[i];
+        const std::string member(name.str, name.len);
+        if (!Workload::IsMadeUp(member)) return "the member " + member;
+        has_members = true;
+      }
+      cursor = page->element[0]->str;
+    } while (cursor != "0");
+    // Only a board exists with no members, and this port cannot see its other seasons.
+    return has_members ? std::nullopt : std::optional<std::string>("a board");
   }
 
   void Send(int slot, int operations) override {
@@ -63,13 +85,16 @@ class RedisClient final : public Client {
     int replies_owed = 0;
   };
 
-  static void LogIn(redisContext& context, const std::string& token) {
-    if (token.empty()) return;
-    const std::unique_ptr<redisReply, decltype(&freeReplyObject)> reply(
-        static_cast<redisReply*>(redisCommand(&context, "AUTH %s", token.c_str())),
-        freeReplyObject);
+  using Reply = std::unique_ptr<redisReply, decltype(&freeReplyObject)>;
+
+  // Sends one command and waits for it. Only for use before the load starts.
+  template <typename... Words>
+  static Reply Ask(redisContext& context, const char* format, Words... words) {
+    Reply reply(static_cast<redisReply*>(redisCommand(&context, format, words...)),
+                freeReplyObject);
     Expect(reply != nullptr, context.errstr);
-    Expect(reply->type != REDIS_REPLY_ERROR, reply->str);
+    Expect(reply->type != REDIS_REPLY_ERROR, {reply->str, static_cast<size_t>(reply->len)});
+    return reply;
   }
 
   static void Append(std::string& out, std::initializer_list<std::string_view> words) {

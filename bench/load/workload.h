@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <random>
@@ -7,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "absl/strings/ascii.h"
 #include "cli/credentials/credentials.h"
 
 namespace rung::bench {
@@ -28,6 +30,7 @@ struct Options {
   bool skewed = false;
   bool tied = false;
   bool check = true;
+  bool check_key = true;
   bool spin = false;
   double timeout_seconds = 30;
   // With a repeated seed, updates would set the scores that are there already, which costs less.
@@ -50,6 +53,12 @@ class Workload {
     uint64_t number = options_.work == Work::kFill ? filled_++ : Pick();
     for (int digit = 13; digit >= 5; --digit, number /= 10) name_[digit] = '0' + number % 10;
     return {name_, 14};
+  }
+
+  // Whether NextMember could have made this name.
+  static bool IsMadeUp(std::string_view member) {
+    return member.size() == 14 && member.starts_with("m:000") &&
+           std::ranges::all_of(member.substr(5), absl::ascii_isdigit);
   }
 
   int64_t NextScore() {

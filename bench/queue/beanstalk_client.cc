@@ -10,6 +10,9 @@ class BeanstalkClient final : public TimerClient {
   explicit BeanstalkClient(int port) : socket_("127.0.0.1", std::to_string(port)) {
     socket_.socket().set_option(asio::ip::tcp::no_delay(true));
     socket_.unsetf(std::ios::unitbuf);
+    // The default tube may hold real jobs, which the load would delete.
+    socket_ << "use rung-bench\r\nwatch rung-bench\r\nignore default\r\n";
+    for (const char* answer : {"USING", "WATCHING", "WATCHING"}) Await(answer);
   }
 
   void AddBacklog(int tasks) override {

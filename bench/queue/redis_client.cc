@@ -46,12 +46,12 @@ class RedisClient final : public BatchClient {
 
   void Cycle(const std::vector<std::string>& ids, const Arrived& arrived) override {
     Schedule(ids, 0);
-    const Reply leased =
-        Send({{"EVALSHA", lease_, "3", "pending", "leased", "payloads", MillisecondsFromNow(0),
-               MillisecondsFromNow(30'000), std::to_string(kBatchTasks)}});
+    const Reply leased = Send(
+        {{"EVALSHA", lease_, "3", "rung-bench:pending", "rung-bench:leased", "rung-bench:payloads",
+          MillisecondsFromNow(0), MillisecondsFromNow(30'000), std::to_string(kBatchTasks)}});
     Expect(leased->element[0]->elements == kBatchTasks, "too few deliveries");
-    Words release = {"ZREM", "leased"};
-    Words discard = {"HDEL", "payloads"};
+    Words release = {"ZREM", "rung-bench:leased"};
+    Words discard = {"HDEL", "rung-bench:payloads"};
     for (int i = 0; i < kBatchTasks; ++i) {
       Expect(Text(leased->element[1]->element[i]) == kPayload, "wrong payload");
       const std::string_view id = Text(leased->element[0]->element[i]);
@@ -65,8 +65,8 @@ class RedisClient final : public BatchClient {
  private:
   void Schedule(const std::vector<std::string>& ids, int64_t delay_ms) {
     const std::string due = MillisecondsFromNow(delay_ms);
-    Words enqueue = {"ZADD", "pending", "NX"};
-    Words store = {"HSET", "payloads"};
+    Words enqueue = {"ZADD", "rung-bench:pending", "NX"};
+    Words store = {"HSET", "rung-bench:payloads"};
     for (const std::string& id : ids) {
       enqueue.insert(enqueue.end(), {due, id});
       store.insert(store.end(), {id, kPayload});

@@ -12,9 +12,13 @@ namespace {
 
 using google::protobuf::Arena;
 
+// The load finishes every task in it, so it has a name that no real queue would.
+constexpr char kQueue[] = "rung-bench:q";
+
 std::shared_ptr<grpc::Channel> OwnConnection(int port) {
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return grpc::CreateCustomChannel("127.0.0.1:" + std::to_string(port),
                                    grpc::InsecureChannelCredentials(), arguments);
 }
@@ -24,12 +28,12 @@ class RungClient final : public BatchClient, public TimerClient {
   RungClient(int port, Timing timing) : timing_(timing), channel_(OwnConnection(port)) {
     for (int i = 0; i < kBatchTasks; ++i) {
       v1::ScheduleRequest& task = *schedule_.add_operations()->mutable_schedule();
-      task.set_queue("q");
+      task.set_queue(kQueue);
       task.set_payload(kPayload);
       ack_tokens_.add_tokens();
     }
     v1::PopDueRequest& pop = *pop_.add_operations()->mutable_pop_due();
-    pop.add_queues("q");
+    pop.add_queues(kQueue);
     pop.set_max_tasks(kBatchTasks);
   }
   ~RungClient() override {
@@ -63,7 +67,7 @@ class RungClient final : public BatchClient, public TimerClient {
 
   void AddTimer(const std::string& payload, Clock::time_point due) override {
     v1::ScheduleRequest request;
-    request.set_queue("q");
+    request.set_queue(kQueue);
     request.set_payload(payload);
     if (timing_ == Timing::kDelay) {
       request.mutable_delay()->set_seconds(1);
@@ -80,7 +84,7 @@ class RungClient final : public BatchClient, public TimerClient {
     grpc::ClientContext context;
     const auto stream = queues_.StreamDue(&context);
     v1::StreamDueRequest request;
-    request.add_queues("q");
+    request.add_queues(kQueue);
     stream->Write(request);
     for (v1::StreamDueResponse response; tasks > 0; tasks -= response.outcomes_size()) {
       Expect(stream->Read(&response), "the stream broke");

@@ -47,3 +47,36 @@ def test_it_gives_up_on_a_server_that_stops_replying(rung, protocol):
 def test_options_that_would_mislead_are_refused(rung, flags, advice):
     done = subprocess.run(command(rung, "grpc", flags), capture_output=True, text=True)
     assert done.returncode != 0 and advice in done.stderr
+
+
+def fill(rung, protocol, flags="--members 5"):
+    arguments = command(rung, protocol, f"--work fill {flags}")
+    return subprocess.run(arguments, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("protocol", ["grpc", "redis"])
+def test_one_real_member_among_its_own_is_enough_to_refuse_a_key(rung, protocol):
+    assert fill(rung, protocol, "--members 2500").returncode == 0
+    rung.cli("add", "rung-bench", "mia", -1)
+    before = rung.cli("export", "rung-bench").stdout
+    done = fill(rung, protocol)
+    assert done.returncode == 1 and "holds the member mia" in done.stderr
+    assert rung.cli("export", "rung-bench").stdout == before
+    assert fill(rung, protocol, "--members 5 --check-key false").returncode == 0
+
+
+@pytest.mark.parametrize("protocol", ["grpc", "redis"])
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["add arena mia 1"],
+        ["add arena mia 1", "hide arena mia"],
+        ["board create arena --period daily", "add arena mia 1", "close-season arena"],
+    ],
+    ids=["member", "hidden member", "past season"],
+)
+def test_a_real_board_is_left_alone(rung, protocol, steps):
+    for step in steps:
+        rung.cli(*step.split())
+    assert fill(rung, protocol, "--members 5 --key arena").returncode == 1
+    assert "m:0" not in rung.cli("top", "arena").stdout
