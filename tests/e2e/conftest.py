@@ -1,6 +1,7 @@
 import pytest
 from authority import Authority
 from harness import Server
+from sanitizers import pytest_runtest_makereport, pytest_runtest_setup  # noqa: F401
 
 
 @pytest.fixture

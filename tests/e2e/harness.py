@@ -1,4 +1,8 @@
-"""Starts the real programs on loopback. RUNG_BUILD names the build folder, if it is not build/."""
+"""Starts the real programs on loopback.
+
+RUNG_BUILD names the build folder, if it is not build/. SANITIZED_RUNGD names a rungd to run in
+place of that folder's.
+"""
 
 import os
 import re
@@ -19,6 +23,8 @@ from rig.loopback import free_port, wait_until
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("RUNG_BUILD", ROOT / "build")).resolve()
 BIN = BUILD / "bin"
+SANITIZED = os.environ.get("SANITIZED_RUNGD")
+RUNGD = Path(SANITIZED or BIN / "rungd").resolve()
 STUBS = BUILD / "python"
 sys.path.insert(0, str(STUBS))
 
@@ -60,7 +66,7 @@ class Server:
 
     def command(self):
         listen = ["--listen", self.address, "--metrics-listen", self.metrics_address]
-        return [str(BIN / "rungd"), *listen, *self.flags]
+        return [str(RUNGD), *listen, *self.flags]
 
     def start(self):
         return self.launch().await_serving()

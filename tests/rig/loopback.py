@@ -1,6 +1,7 @@
 """Ports for servers, and waiting for them."""
 
 import itertools
+import os
 import random
 import socket
 import time
@@ -12,7 +13,13 @@ T = TypeVar("T")
 
 # Below the range that the kernel picks from, so that neither the next call nor an outgoing
 # connection can take a port before its server does, or while that server restarts.
-PORTS = itertools.cycle(random.sample(range(10_000, 30_000), 20_000))
+# Workers that run tests side by side each have their own share.
+WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+SHARE = range(10_000 + WORKER, 30_000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")))
+PORTS = itertools.cycle(random.sample(SHARE, len(SHARE)))
+
+# gRPC would send even these to a proxy in the environment.
+os.environ["no_grpc_proxy"] = "127.0.0.1,localhost"
 
 
 def free_port() -> int:

@@ -117,6 +117,7 @@ def hoard_receipts(server):
 
 
 # 128 MiB is the default in a container of 256 MiB.
+@pytest.mark.release
 @pytest.mark.parametrize(("cap", "most"), [(128, 256), (256, 450)])
 def test_a_flood_under_a_cap_is_refused_without_a_crash_or_a_loss(start, cap, most):
     server, written = start("--max-memory", f"{cap}MiB"), []
@@ -216,6 +217,7 @@ def test_calls_whose_replies_are_not_taken_make_way_for_others(start):
         next(calls[0])
 
 
+@pytest.mark.release
 def test_a_compressed_request_is_refused_without_being_inflated(server):
     request = set_pb2.SetServiceAddRequest(key="k", members=[bytes(100 * MIB)])
     before = peak_memory(server)

@@ -1,0 +1,15 @@
+# Builds everything with -fsanitize=${RUNG_SANITIZE}. Debian's libraries stay uninstrumented.
+
+add_compile_options(-fsanitize=${RUNG_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+add_link_options(-fsanitize=${RUNG_SANITIZE})
+
+if(RUNG_SANITIZE MATCHES "undefined")
+  # As shared libraries, GCC's two runtimes do not share a log_path, where the tests find reports.
+  add_link_options($<$<CXX_COMPILER_ID:GNU>:-static-libasan> $<$<CXX_COMPILER_ID:GNU>:-static-libubsan>)
+endif()
+
+if(RUNG_SANITIZE MATCHES "thread")
+  # Protobuf's headers would give map fields another layout than the library has. The standard
+  # library must still know, or it counts shared_ptr references in a way that looks like a race.
+  add_compile_options(-U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1)
+endif()
