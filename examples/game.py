@@ -33,7 +33,12 @@ class Game:
         return reply.season.id
 
     def record_match(self, season: str, match_id: str, points: dict[str, int]) -> None:
-        """Counts a match for all of its players or none, and once however often it is sent."""
+        """Counts a match for all of its players or none.
+
+        A repeat counts once only within the server's --request-id-ttl, ten minutes by default. If
+        phones may resend a match for longer, start rungd with a longer one, such as 24h, and refuse
+        matches that are older than that.
+        """
         scores = [
             pb.AddScoreRequest(board=BOARD, season=season, member=player, score=score)
             for player, score in points.items()

@@ -25,8 +25,6 @@ PRIZES = [500, 250, 100]
 def pay(boards: LeaderboardServiceStub, delivery: Delivery) -> None:
     closed = json.loads(delivery.task.payload)
     top = boards.TopN(pb.TopNRequest(board=closed["board"], season=closed["season"], n=len(PRIZES)))
-    if top.season.state != pb.SEASON_STATE_CLOSED:
-        raise LookupError("the board was deleted and made again, so these are not its standings")
     coins = [
         pb.AddScoreRequest(
             board=WALLETS, member=entry.member, score=prize, mode=pb.SCORE_MODE_INCREMENT
@@ -48,9 +46,6 @@ def work(channel: grpc.Channel, once: bool) -> None:
             except grpc.RpcError as error:
                 # If the task is still unpaid, it comes back when its lease ends.
                 print(f"task {delivery.task.id}: {error.details()}", file=sys.stderr)
-                continue
-            except LookupError as error:
-                print(f"task {delivery.task.id}: {error}", file=sys.stderr)
                 continue
             if once:
                 return

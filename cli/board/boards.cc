@@ -29,15 +29,19 @@ struct ListBoardsCommand {
 
 struct CreateBoardCommand {
   std::string name;
+  bool convert = false;
   SettingOptions settings;
 
   void Declare(CLI::App& command) {
     AddName(command, "BOARD", name, "The board's name");
+    command.add_flag("--convert", convert, "Turn the sorted set of that name into the board");
     settings.Declare(command);
   }
 
   void Run(const Connection& server, const Output& output) const {
+    settings.CheckForNewBoard();
     v1::CreateBoardRequest request;
+    request.set_convert(convert);
     *request.mutable_board() = settings.ToBoard(name);
     const auto reply = server.Call(&Leaderboards::CreateBoard, request);
     output.Show(reply, SettingsTable(reply.board(), reply.season()));
@@ -69,9 +73,9 @@ struct UpdateBoardCommand {
     if (settings.empty()) {
       throw Failure("give a setting to change. See `rung board update --help`.", ExitCode::kUsage);
     }
-    const v1::Board before = server.Call(&Leaderboards::GetBoard, lookup).board();
+    settings.CheckForUpdateOf(server.Call(&Leaderboards::GetBoard, lookup).board());
     v1::UpdateBoardRequest request;
-    *request.mutable_board() = settings.ToBoard(before.name(), before.seasons().calendar());
+    *request.mutable_board() = settings.ToBoard(lookup.board());
     *request.mutable_update_mask() = settings.Mask();
     const auto reply = server.Call(&Leaderboards::UpdateBoard, request);
     output.Show(reply, SettingsTable(reply.board(), reply.season()));

@@ -1,8 +1,11 @@
+#include <string>
+#include <utility>
+
 #include "cli/board/commands.h"
 #include "cli/board/common.h"
+#include "cli/board/whole_board.h"
 #include "cli/files/score_file.h"
 #include "cli/text/json.h"
-#include "cli/text/progress.h"
 #include "cli/text/unicode.h"
 
 namespace rung::cli {
@@ -16,44 +19,23 @@ struct ExportCommand {
     AddSeasonOption(command, request);
   }
 
-  void Run(const Connection& server, const Output& output) {
-    request.set_n(kMaxPageEntries);
+  void Run(const Connection& server, const Output& output) const {
+    const v1::TopNResponse board = ReadWholeBoard(server, request.board(), request.season());
+    const Entries& entries = board.entries();
+
+    constexpr size_t kWriteBytes = 64 << 10;
     const bool on_terminal = Output::OnTerminal();
-    std::optional<Progress> progress;
-    int64_t exported = 0;
-    int64_t total = 0;
-    server.ForEachPage(&Leaderboards::TopN, request, [&](const v1::TopNResponse& page) {
-      std::string text;
-      for (const std::string& line : Lines(page, output.json(), /*is_first=*/!progress)) {
-        text += (on_terminal ? Printable(line) : line) + '\n';
-      }
-      Output::WriteRaw(text);
-      if (!progress) progress.emplace("Exporting", "entries", page.total());
-      if (!on_terminal) progress->Advance(page.entries_size());
-      exported += page.entries_size();
-      total = page.total();
-      return true;
-    });
-    progress.reset();
-
-    if (exported == 0) Output::Warn(request.board() + " has no entries");
-    if (exported != total) {
-      Output::Warn(
-          "the board changed during the export, so members that moved may be missing or "
-          "repeated. A closed season exports exactly.");
+    std::string text;
+    if (!output.json()) {
+      text = CsvHeaderLine(entries.empty() ? 0 : entries[0].tiebreakers_size()) + '\n';
     }
-  }
-
-  static std::vector<std::string> Lines(const v1::TopNResponse& page, bool json, bool is_first) {
-    std::vector<std::string> lines;
-    if (is_first && !json) {
-      lines.push_back(
-          CsvHeaderLine(page.entries().empty() ? 0 : page.entries(0).tiebreakers_size()));
+    for (const v1::Entry& entry : entries) {
+      const std::string line = output.json() ? ToJson(entry) : CsvLine(entry);
+      text += (on_terminal ? Printable(line) : line) + '\n';
+      if (text.size() >= kWriteBytes) Output::WriteRaw(std::exchange(text, {}));
     }
-    for (const v1::Entry& entry : page.entries()) {
-      lines.push_back(json ? ToJson(entry) : CsvLine(entry));
-    }
-    return lines;
+    Output::WriteRaw(text);
+    if (entries.empty()) Output::Warn(request.board() + " has no entries");
   }
 };
 

@@ -1,4 +1,5 @@
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "cli/board/commands.h"
 #include "cli/board/common.h"
 
@@ -71,14 +72,25 @@ struct EraseCommand {
   void Declare(CLI::App& command) {
     AddMemberArgument(command, request);
     AddText(command, "--prefix", *request.mutable_prefix(),
-            "Only from boards whose names begin with this");
+            "Only from keys whose names begin with this");
+    command.add_flag_callback(
+        "--include-sets", [this] { request.set_include_sets(true); },
+        "From sets and sorted sets too. Without this, the command fails if one holds the member");
   }
 
   void Run(const Connection& server, const Output& output) const {
     const auto reply = server.Call(&Leaderboards::EraseMember, request);
-    output.Show(reply, absl::StrFormat("Erased %s: %s on %s", request.member(),
-                                       FormatCount(reply.entries(), "entry", "entries"),
-                                       FormatCount(reply.boards(), "board")));
+    std::string erased = FormatCount(reply.entries(), "entry", "entries") + " on " +
+                         FormatCount(reply.boards(), "board");
+    if (request.include_sets()) erased += ", and from " + FormatCount(reply.sets(), "set");
+    if (reply.remaining_keys().empty()) {
+      return output.Show(reply, absl::StrFormat("Erased %s: %s", request.member(), erased));
+    }
+    if (output.json()) output.Show(reply, "");
+    throw Failure(absl::StrFormat(
+        "erased %s, but sets or sorted sets still hold %s: %s. Give --include-sets to erase it "
+        "there too, or a --prefix that leaves them out.",
+        erased, request.member(), absl::StrJoin(reply.remaining_keys(), ", ")));
   }
 };
 

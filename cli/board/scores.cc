@@ -1,8 +1,11 @@
+#include <algorithm>
 #include <cmath>
+#include <cstdint>
 
 #include "absl/strings/str_format.h"
 #include "cli/board/commands.h"
 #include "cli/board/common.h"
+#include "cli/board/whole_board.h"
 
 namespace rung::cli {
 namespace {
@@ -35,7 +38,7 @@ struct AddCommand {
               [this](const std::string& text) { request.set_metadata(text); });
     AddSeasonOption(command, request);
     AddText(command, "--request-id", *request.mutable_request_id(),
-            "Makes the command safe to repeat for ten minutes");
+            "Makes the command safe to repeat, for ten minutes by default");
   }
 
   void Run(const Connection& server, const Output& output) {
@@ -67,16 +70,22 @@ struct TopCommand {
 
   void List(const Connection& server, const Output& output) {
     request.set_start_rank(from_rank);
-    v1::TopNResponse top;
-    do {
-      request.set_n(n - top.entries_size());
-      const auto page = server.Call(&Leaderboards::TopN, request);
-      top.MergeFrom(page);
-      top.set_next_page_token(page.next_page_token());
-      request.set_page_token(page.next_page_token());
-    } while (top.entries_size() < n && !request.page_token().empty());
+    request.set_n(n);
+    v1::TopNResponse top = server.Call(&Leaderboards::TopN, request);
+    if (top.entries_size() < n && !top.next_page_token().empty()) top = ReadPastOnePage(server);
     output.Show(top, EntryTable(top.entries()));
     output.Remark(FormatShare(top.entries_size(), top.total(), top.season()));
+  }
+
+  v1::TopNResponse ReadPastOnePage(const Connection& server) const {
+    const size_t limit = from_rank > 1 ? SIZE_MAX : static_cast<size_t>(n);
+    v1::TopNResponse top = ReadWholeBoard(server, request.board(), request.season(), limit);
+    Entries& entries = *top.mutable_entries();
+    entries.erase(entries.begin(), std::ranges::find_if(entries, [&](const v1::Entry& entry) {
+                    return entry.rank() >= from_rank;
+                  }));
+    if (entries.size() > n) entries.erase(entries.begin() + n, entries.end());
+    return top;
   }
 
   void Watch(const Connection& server, const Output& output) const {
@@ -154,6 +163,7 @@ struct FriendsCommand {
       throw Failure("name some members, or a set of them with --set", ExitCode::kUsage);
     }
     request.mutable_members()->Assign(members.begin(), members.end());
+    request.set_n(INT32_MAX);  // One page is one instant, so nobody moves between two.
     const auto group = server.AllPages(&Leaderboards::RankAmong, request);
     output.Show(group, EntryTable(group.entries()));
     output.Remark(FormatShare(group.entries_size(), group.total(), group.season()));

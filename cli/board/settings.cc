@@ -5,17 +5,6 @@
 namespace rung::cli {
 namespace {
 
-// A new period starts from the old time and zone alone, since the old days do not apply to it.
-void EditCalendar(const v1::Calendar& edit, v1::Calendar& calendar) {
-  if (edit.period() != v1::PERIOD_UNSPECIFIED) {
-    v1::Calendar kept;
-    kept.set_local_time(calendar.local_time());
-    kept.set_time_zone(calendar.time_zone());
-    calendar = std::move(kept);
-  }
-  calendar.MergeFrom(edit);
-}
-
 std::string FormatSeasonEnds(const v1::Board& board) {
   if (!board.has_seasons()) return "";
   return board.seasons().has_calendar() ? FormatCalendar(board.seasons().calendar()) : "by hand";
@@ -66,6 +55,7 @@ void SettingOptions::DeclareRanking(CLI::App& command) {
 void SettingOptions::DeclareSeasons(CLI::App& command) {
   using Text = const std::string&;
   const auto by_hand = [this] {
+    manual_seasons_ = true;
     given_.mutable_seasons();
     paths_.emplace_back("seasons.calendar");
   };
@@ -95,20 +85,33 @@ void SettingOptions::DeclareSeasons(CLI::App& command) {
   }
 }
 
-v1::Board SettingOptions::ToBoard(const std::string& name, v1::Calendar calendar) const {
+void SettingOptions::CheckForNewBoard() const {
+  if (calendar_) RequirePeriod(*calendar_);
+}
+
+void SettingOptions::CheckForUpdateOf(const v1::Board& board) const {
+  if (calendar_ && !board.seasons().has_calendar()) RequirePeriod(*calendar_);
+  if (given_.has_seasons() && !board.has_seasons() && !calendar_ && !manual_seasons_) {
+    throw Failure(
+        "the board has no seasons, and could not lose them again; to start them, add --period or "
+        "--manual-seasons",
+        ExitCode::kUsage);
+  }
+}
+
+v1::Board SettingOptions::ToBoard(const std::string& name) const {
   v1::Board board = given_;
   board.set_name(name);
-  if (calendar_) {
-    EditCalendar(*calendar_, calendar);
-    *board.mutable_seasons()->mutable_calendar() = std::move(calendar);
-  }
+  if (calendar_) *board.mutable_seasons()->mutable_calendar() = *calendar_;
   return board;
 }
 
 google::protobuf::FieldMask SettingOptions::Mask() const {
   google::protobuf::FieldMask mask;
   mask.mutable_paths()->Assign(paths_.begin(), paths_.end());
-  if (calendar_) mask.add_paths("seasons.calendar");
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  if (calendar_) v1::Calendar::GetReflection()->ListFields(*calendar_, &fields);
+  for (const auto* field : fields) mask.add_paths("seasons.calendar." + field->name());
   return mask;
 }
 

@@ -16,8 +16,12 @@ class SettingOptions {
 
   bool empty() const { return paths_.empty() && !calendar_; }
 
-  // The settings that were given. Calendar options are edits to `calendar`.
-  v1::Board ToBoard(const std::string& name, v1::Calendar calendar = {}) const;
+  // Each throws a Failure if an option would start seasons or a calendar without saying so.
+  void CheckForNewBoard() const;
+  void CheckForUpdateOf(const v1::Board& board) const;
+
+  // The settings that were given.
+  v1::Board ToBoard(const std::string& name) const;
 
   // The fields that were given.
   google::protobuf::FieldMask Mask() const;
@@ -32,6 +36,7 @@ class SettingOptions {
 
   v1::Board given_;
   std::vector<std::string> paths_;
+  bool manual_seasons_ = false;
   std::optional<v1::Calendar> calendar_;
 };
 

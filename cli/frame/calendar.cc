@@ -1,6 +1,7 @@
 #include "cli/frame/calendar.h"
 
 #include "absl/strings/str_format.h"
+#include "cli/text/failure.h"
 
 namespace rung::cli {
 namespace {
@@ -28,7 +29,7 @@ void AddCalendar(CLI::App& command, std::optional<v1::Calendar>& target) {
     const auto take = [&target, set](Text text) { set(target ? *target : target.emplace(), text); };
     AddParsed(command, name, type_name, help, take)->group("Calendar");
   };
-  add("--period", EnumWords(*v1::Period_descriptor()), "How often (default: daily)",
+  add("--period", EnumWords(*v1::Period_descriptor()), "How often",
       [](v1::Calendar& calendar, Text text) { calendar.set_period(ParseEnum<v1::Period>(text)); });
   add("--local-time", "HH:MM", "The time of day (default: 00:00)",
       [](v1::Calendar& calendar, Text text) { calendar.set_local_time(text); });
@@ -44,10 +45,21 @@ void AddCalendar(CLI::App& command, std::optional<v1::Calendar>& target) {
         ImplyPeriod(calendar, v1::PERIOD_MONTHLY);
         calendar.set_day_of_month(ParseCount(text));
       });
-  add("--every-days", "N", "If daily: every N days, counted from --anchor-date",
-      [](v1::Calendar& calendar, Text text) { calendar.set_every_days(ParseCount(text)); });
+  add("--every-days", "N", "Every N days, counted from --anchor-date",
+      [](v1::Calendar& calendar, Text text) {
+        ImplyPeriod(calendar, v1::PERIOD_DAILY);
+        calendar.set_every_days(ParseCount(text));
+      });
   add("--anchor-date", "YYYY-MM-DD", "Any one date on which --every-days falls",
       [](v1::Calendar& calendar, Text text) { calendar.set_anchor_date(text); });
+}
+
+void RequirePeriod(const v1::Calendar& calendar) {
+  if (calendar.period() != v1::PERIOD_UNSPECIFIED) return;
+  throw Failure(
+      "--time-zone, --local-time and --anchor-date only adjust a calendar; to start one, add "
+      "--period daily, weekly or monthly",
+      ExitCode::kUsage);
 }
 
 std::string FormatCalendar(const v1::Calendar& calendar) {

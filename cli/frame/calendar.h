@@ -12,6 +12,9 @@ namespace rung::cli {
 // Declares --period, --local-time, --time-zone and the rest. Any one of them sets `target`.
 void AddCalendar(CLI::App& command, std::optional<v1::Calendar>& target);
 
+// For a new calendar. Throws a Failure unless an option has said how often it recurs.
+void RequirePeriod(const v1::Calendar& calendar);
+
 // "weekly on monday at 04:00 Europe/Paris"
 std::string FormatCalendar(const v1::Calendar& calendar);
 

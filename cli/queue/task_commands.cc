@@ -62,6 +62,7 @@ struct ScheduleCommand {
       throw Failure("repeat by --every or by a calendar, not both", ExitCode::kUsage);
     }
     if (every) *request.mutable_repeat()->mutable_interval() = *every;
+    if (calendar) RequirePeriod(*calendar);
     if (calendar) *request.mutable_repeat()->mutable_calendar() = *calendar;
     if (request.payload() == "-") request.set_payload(ReadPayload());
     request.set_on_conflict(on_conflict);

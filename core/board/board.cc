@@ -10,8 +10,21 @@
 
 namespace rung {
 
-Board::Board(Keyspace& keyspace, ValueId id) : SortedScores(keyspace, id, kType) {
-  seasons_.push_back({.ladder = Ladder(settings(), keyspace.ziplist_limits())});
+Board::Board(Keyspace& keyspace, ValueId id)
+    : SortedScores(keyspace, id, kType),
+      current_{.ladder = Ladder(settings(), keyspace.ziplist_limits())} {}
+
+absl::StatusOr<bool> Board::PrepareDenseRanks(bool is_first_slice) {
+  // Later slices check only that other calls have not filled the memory meanwhile.
+  size_t bytes = is_first_slice ? 0 : kDenseSliceEntries * current_.ladder.BytesPerDenseRank();
+  if (is_first_slice) {
+    ForEachSeason([&](const Season& season) { bytes += season.ladder.EstimateDenseIndexBytes(); });
+  }
+  if (absl::Status room = keyspace().CheckMemoryFor(bytes); !room.ok()) {
+    if (!is_first_slice) AbandonDenseIndex();
+    return room;
+  }
+  return size() <= kDenseSliceEntries || ExtendDenseIndex();
 }
 
 SortKey Board::AsLatest(SortKey key) const {
@@ -22,19 +35,24 @@ SortKey Board::AsLatest(SortKey key) const {
 bool Board::SetHidden(std::string_view member, bool hidden) {
   if (IsHidden(member) == hidden) return false;
   MarkHidden(member, hidden);
-  for (Season& season : seasons_) {
+  ForEachSeason([&](Season& season) {
     if (const std::optional<Ladder::Found> found = season.ladder.Find(member)) {
       PutEntry(season, member, {found->key, hidden, found->metadata});
     }
-  }
+  });
   return true;
 }
 
 size_t Board::bytes() const {
-  size_t total = sizeof(*this) + seasons_.capacity() * sizeof(Season) + hidden_members_.bytes();
+  size_t total = sizeof(*this) + hidden_members_.bytes();
   if (own_settings_) total += sizeof(BoardSettings);
-  for (const Season& season : seasons_) total += season.ladder.bytes();
+  if (past_) total += sizeof(Past) + past_->seasons.size() * sizeof(Season);
+  ForEachSeason([&](const Season& season) { total += season.ladder.bytes(); });
   return total;
+}
+
+void Board::Count(Census& census, int sign) const {
+  if (past_ && past_->blocked) census.blocked_boards += sign;
 }
 
 Ranked::Probe Board::ProbeFor(const Hint& hint) const {

@@ -3,12 +3,12 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
+#include <string>
 #include <string_view>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/board/season.h"
+#include "core/board/season_history.h"
 #include "core/board/settings.h"
 #include "core/container/ranked.h"
 #include "core/keyspace/value.h"
@@ -18,8 +18,7 @@ namespace rung {
 
 // A leaderboard: its settings, its seasons with their entries, and its hidden members.
 //
-// Seasons are kept oldest first: the closed ones, then those that are closing, then the one that is
-// open. A reference to a season is good until a season ends or the settings change.
+// A reference to a season is good until a season ends or is dropped.
 class Board final : public SortedScores {
  public:
   static constexpr ValueType kType = ValueType::kBoard;
@@ -31,16 +30,41 @@ class Board final : public SortedScores {
   // seasons so must they.
   void Configure(BoardSettings next);
 
-  std::span<Season> seasons() { return seasons_; }
-  Season& current() { return seasons_.back(); }
-  const Season& current() const { return seasons_.back(); }
+  // Does one slice of the work that Configure would need for dense ranks. Returns whether that was
+  // the last, or fails if memory has no room for their index.
+  absl::StatusOr<bool> PrepareDenseRanks(bool is_first_slice);
+
+  Season& current() { return current_; }
+  const Season& current() const { return current_; }
+  size_t season_count() const { return 1 + (past_ ? past_->seasons.size() : 0); }
+  // Oldest first.
+  template <typename Function>
+  void ForEachSeason(Function visit) {
+    if (past_) {
+      for (auto& [number, season] : past_->seasons) visit(season);
+    }
+    visit(current_);
+  }
+  template <typename Function>
+  void ForEachSeason(Function visit) const {
+    if (past_) {
+      for (const auto& [number, season] : past_->seasons) visit(season);
+    }
+    visit(current_);
+  }
   // By "current" or "", "previous" or an id. Fails with NotFound if it is not kept, and with
   // FailedPrecondition if the board has no seasons.
   absl::StatusOr<Season*> FindSeason(std::string_view wanted);
+  // Each gives null if there is none.
   Season* SeasonNumbered(uint64_t number);
+  Season* SeasonAtOrBefore(uint64_t number);
   bool TakesScores(const Season& season) const;
   // Ends the current season and opens the next. The board must have seasons.
   void EndSeasonNow();
+  // Has the timer drop the seasons past `keep` whose tasks are finished, as each close does.
+  void DropSurplusSoon();
+  // Call after a rename: gives up the ids that another board's close tasks use under the new name.
+  void YieldSeasonIds();
 
   // `key` with the sequence number of one who has only now reached that standing.
   SortKey AsLatest(SortKey key) const;
@@ -65,6 +89,7 @@ class Board final : public SortedScores {
   Ranked::Probe ProbeForRow(const Row& row) const override;
   absl::Status Apply(const Row& row) override;
   void Dump(Dumper& dump) const override;
+  void Count(Census& census, int sign) const override;
   Deadlines NextDeadlines() const override;
   void CatchUp() override;
 
@@ -76,10 +101,27 @@ class Board final : public SortedScores {
   bool Erase(std::string_view member) override;
 
  private:
+  static constexpr size_t kDenseSliceEntries = 1024;
+
+  // What only a board with seasons pays for. Apart from the seasons, none of it is in a row.
+  struct Past {
+    SeasonHistory seasons;
+    SteadyTime next_check;  // When to catch up, whatever the wall clock says.
+    bool blocked = false;   // The last close task could not be scheduled.
+    // The closed seasons past `keep` that have yet to be considered for dropping.
+    uint64_t surplus_from = 0;
+    size_t surplus_left = 0;
+  };
+
   // The other mutators, in board_rows.cc.
   void PutSettings(BoardSettings settings);
-  void PutSeason(uint64_t number, SeasonInfo info);
-  void DropOldestSeason();
+  // Returns whether the index is complete.
+  bool ExtendDenseIndex();
+  void AbandonDenseIndex();
+  void DiscardDenseIndex();
+  // Without a `close_task`, the season keeps the one it has.
+  void PutSeason(uint64_t number, SeasonInfo info, std::optional<CloseTask> close_task = {});
+  void DropSeason(Season& season);
   void MarkHidden(std::string_view member, bool hidden);
 
   absl::Status ApplySettings(const Row& row);
@@ -89,19 +131,24 @@ class Board final : public SortedScores {
 
   // The life of a season, in board_seasons.cc.
   void OpenSeason(uint64_t number, WallTime earliest_start);
+  std::string IdWithSuffix(std::string_view id, uint64_t number);
   void EndSeason(WallTime end);
-  void CloseDueSeasons();
-  absl::Status AnnounceClose(const SeasonInfo& season);
-  size_t CountClosedSeasons() const;
+  void RollOver();
+  bool IsAheadOfTheClock() const;
+  void RedateCurrentSeason(WallTime start);
+  void PullBackEndedSeasons();
+  void CloseAndDropSeasons();
+  absl::Status CloseOldestClosingSeason();
+  void DropSurplusSeasons();
   WallTime NextCloseTime() const;
 
   const BoardSettings* settings_ = &DefaultBoardSettings();
   std::unique_ptr<BoardSettings> own_settings_;
-  std::vector<Season> seasons_;
-  Ranked hidden_members_{1};  // Every key is zero.
+  Season current_;
+  std::unique_ptr<Past> past_;  // Null unless the board has seasons.
+  Ranked hidden_members_{1};    // Every key is zero.
   size_t entries_ = 0;
-  uint64_t last_sequence_ = 0;             // Not a row: replay finds it among the entries.
-  WallTime retry_time_ = WallTime::min();  // Set when a closing task could not be scheduled.
+  uint64_t last_sequence_ = 0;  // Not a row: replay finds it among the entries.
 };
 
 // Fails with InvalidArgument unless `member` can be on a board.

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "core/base/bytes.h"
+#include "core/base/page_token.h"
 #include "core/board/board.h"
+#include "core/board/convert.h"
 #include "core/queue/queue.h"
 
 namespace rung {
@@ -43,6 +45,10 @@ void CreateBoard::ForEachKey(KeyVisitor visit) const {
 
 absl::StatusOr<CreateBoard::Result> CreateBoard::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckSettings(settings, board, keyspace));
+  if (const SortedSet* set = keyspace.Find<SortedSet>(board).value_or(nullptr); set && convert) {
+    RUNG_ASSIGN_OR_RETURN(const Board* converted, ConvertToBoard(*set, settings, keyspace));
+    return Result{Summarize(*converted), true};
+  }
   RUNG_ASSIGN_OR_RETURN(Board* const existing, keyspace.Find<Board>(board));
   if (existing != nullptr && existing->settings() != settings) {
     return absl::AlreadyExistsError(absl::StrFormat(
@@ -64,7 +70,7 @@ void UpdateBoard::ForEachKey(KeyVisitor visit) const {
   if (!close_queue.empty()) visit("seasons.close_queue", close_queue);
 }
 
-absl::StatusOr<BoardSummary> UpdateBoard::Run(Keyspace& keyspace) const {
+absl::StatusOr<UpdateBoard::Result> UpdateBoard::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(Board * found, FindExistingBoard(keyspace, board));
   RUNG_ASSIGN_OR_RETURN(BoardSettings next, edit(found->settings()));
   RUNG_RETURN_IF_ERROR(CheckSettings(next, board, keyspace));
@@ -77,20 +83,26 @@ absl::StatusOr<BoardSummary> UpdateBoard::Run(Keyspace& keyspace) const {
     return absl::FailedPreconditionError(
         "seasons cannot be taken away; to stop them ending, clear seasons.calendar");
   }
+  if (next.rank_style == RankStyle::kDense && found->settings().rank_style != RankStyle::kDense) {
+    RUNG_ASSIGN_OR_RETURN(const bool ready, found->PrepareDenseRanks(is_first_slice));
+    if (!ready) return Result{Summarize(*found), false};
+  }
   found->Configure(std::move(next));
-  return Summarize(*found);
+  return Result{Summarize(*found), true};
 }
 
 absl::StatusOr<ListBoards::Result> ListBoards::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(const size_t count, PageSize("page_size", page_size, kDefaultListSize));
+  const Listing listing("ListBoards", prefix);
+  RUNG_ASSIGN_OR_RETURN(const std::string from, listing.PositionOf(page_token));
   Result page;
   size_t bytes = 0;
   size_t seen = 0;
-  for (std::string& name :
-       keyspace.ListNames(Board::kType, std::max(prefix, page_token), count + 1)) {
+  for (const std::string& name :
+       keyspace.ListNames(Board::kType, std::max<std::string_view>(prefix, from), count + 1)) {
     if (!name.starts_with(prefix)) break;
     if (seen++ == count || bytes >= reply_budget) {
-      page.next_page_token = std::move(name);
+      page.next_page_token = listing.TokenFor(name);
       break;
     }
     const Board* found = keyspace.Find<Board>(name).value_or(nullptr);
@@ -119,6 +131,13 @@ absl::StatusOr<CloseSeason::Result> CloseSeason::Run(Keyspace& keyspace) const {
   }
   RUNG_ASSIGN_OR_RETURN(const Season* named, found->FindSeason(season));
   if (named == &found->current()) {
+    if (found->season_count() >= kMaxSeasons) {
+      found->DropSurplusSoon();
+      return absl::ResourceExhaustedError(
+          absl::StrFormat("\"%s\" has reached the limit of %d seasons; finish their close tasks, "
+                          "or shorten seasons.grace, and retry",
+                          board, kMaxSeasons));
+    }
     found->EndSeasonNow();
     RUNG_ASSIGN_OR_RETURN(named, found->FindSeason("previous"));
   }
@@ -128,15 +147,14 @@ absl::StatusOr<CloseSeason::Result> CloseSeason::Run(Keyspace& keyspace) const {
 absl::StatusOr<ListSeasons::Result> ListSeasons::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(const size_t count, PageSize("page_size", page_size, kDefaultListSize));
   RUNG_ASSIGN_OR_RETURN(Board * found, FindExistingBoard(keyspace, board));
-  uint64_t number = found->current().number;
-  if (!page_token.empty() && !absl::SimpleAtoi(std::string(page_token), &number)) {
-    return absl::InvalidArgumentError("page_token is not one that ListSeasons returned");
-  }
+  const Listing listing("ListSeasons", board);
+  RUNG_ASSIGN_OR_RETURN(const std::string position, listing.PositionOf(page_token));
+  const uint64_t from = position.empty() ? found->current().number : ByteReader(position).Varint();
   Result page;
-  for (; const Season* season = found->SeasonNumbered(number); --number) {
-    if (!season->info) break;
+  for (const Season* season = found->SeasonAtOrBefore(from); season != nullptr && season->info;
+       season = season->number == 0 ? nullptr : found->SeasonAtOrBefore(season->number - 1)) {
     if (page.seasons.size() == count) {
-      page.next_page_token = std::to_string(number);
+      page.next_page_token = listing.TokenFor(ByteWriter().Varint(season->number).view());
       break;
     }
     page.seasons.push_back({*season->info, season->ladder.visible().size()});

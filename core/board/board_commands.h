@@ -38,6 +38,7 @@ struct CreateBoard {
 
   std::string_view board;
   BoardSettings settings;
+  bool convert = false;  // Whether a sorted set of that name becomes the board.
 };
 
 struct GetBoard {
@@ -51,18 +52,26 @@ struct GetBoard {
   std::string_view board;
 };
 
+// A large board's switch to dense ranks takes many slices, and nothing changes before the last.
 struct UpdateBoard {
   static constexpr CommandInfo kInfo{"UpdateBoard", Role::kWrite};
-  using Result = BoardSummary;
+  struct Result : BoardSummary {
+    bool finished;
+  };
 
   void ForEachKey(KeyVisitor visit) const;
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
   size_t ReplyBytes(const Result& summary) const { return summary.ReplyBytes(); }
+  bool Continue(const Result& result) {
+    is_first_slice = false;
+    return !result.finished;
+  }
 
   std::string_view board;
   // Gives the new settings from the present ones.
   std::function<absl::StatusOr<BoardSettings>(const BoardSettings&)> edit;
   std::string_view close_queue;  // The queue that `edit` may name, if any.
+  bool is_first_slice = true;
 };
 
 struct ListBoards {
@@ -94,6 +103,8 @@ struct DeleteBoard {
 
 struct CloseSeason {
   static constexpr CommandInfo kInfo{"CloseSeason", Role::kWrite, Growth::kGrows};
+  // Of one board. Hiding or erasing a member looks in them all, in one step.
+  static constexpr size_t kMaxSeasons = 50'000;
   struct Result {
     SeasonInfo closed;
     SeasonInfo current;

@@ -1,11 +1,14 @@
 // A board's rows: the mutators that log them, and how they are replayed and dumped.
 #include <algorithm>
+#include <chrono>
+#include <memory>
 #include <utility>
 
 #include "absl/strings/str_format.h"
 #include "core/base/bytes.h"
 #include "core/board/board.h"
 #include "core/keyspace/keyspace.h"
+#include "core/keyspace/row_fields.h"
 
 namespace rung {
 namespace {
@@ -15,6 +18,11 @@ constexpr Table kSeasonTable = 1;    // Number -> SeasonInfo. Erasing one erases
 constexpr Table kEntryTable = 2;     // Season's number, member -> hidden, key, metadata.
 constexpr Table kHiddenTable = 3;    // Member -> nothing.
 constexpr Table kSizeTable = 4;      // In checkpoints only: season's number -> its visible entries.
+// In the log only. A put is one more slice of the index for dense ranks, and an erase gives it up.
+// Without these, a follower would build the whole index at once when the settings change.
+constexpr Table kDenseIndexTable = 5;
+
+constexpr uint8_t kCloseTaskField = 1;  // Of a season's row.
 
 ByteWriter SeasonKey(uint64_t number) {
   ByteWriter out;
@@ -22,10 +30,14 @@ ByteWriter SeasonKey(uint64_t number) {
   return out;
 }
 
-ByteWriter SeasonRow(const SeasonInfo& info) {
+ByteWriter SeasonRow(const Season& season) {
+  const SeasonInfo& info = *season.info;
   ByteWriter out;
   out.Bytes(info.id).Byte(static_cast<uint8_t>(info.state));
   out.Signed(info.start.time_since_epoch().count()).Signed(info.end.time_since_epoch().count());
+  FieldWriter fields;
+  if (season.close_task) fields.Add(kCloseTaskField, season.close_task->Encode());
+  out.Raw(fields.view());
   return out;
 }
 
@@ -50,28 +62,57 @@ void Board::PutSettings(BoardSettings settings) {
   if (settings.columns != settings_->columns) {
     current().ladder = Ladder(settings, keyspace().ziplist_limits());
   }
-  for (Season& season : seasons_) season.ladder.SetRankStyle(settings.rank_style);
+  ForEachSeason([&](Season& season) { season.ladder.SetRankStyle(settings.rank_style); });
+  if (settings_->rank_style == RankStyle::kDense && settings.rank_style != RankStyle::kDense) {
+    DiscardDenseIndex();
+  }
   own_settings_ = std::make_unique<BoardSettings>(std::move(settings));
   settings_ = own_settings_.get();
 }
 
-void Board::PutSeason(uint64_t number, SeasonInfo info) {
-  LogPut(kSeasonTable, SeasonKey(number).view(), SeasonRow(info).view());
-  // A board's first season takes over the ladder that it had without seasons.
-  if (!current().info) current().number = number;
-  if (number > current().number) {
-    seasons_.push_back({number, std::move(info), Ladder(settings(), keyspace().ziplist_limits())});
-  } else {
-    SeasonNumbered(number)->info = std::move(info);
-  }
+bool Board::ExtendDenseIndex() {
+  LogPut(kDenseIndexTable, "", "");
+  size_t left = kDenseSliceEntries;
+  ForEachSeason([&](Season& season) { left -= season.ladder.ExtendDenseIndex(left); });
+  return left > 0;
 }
 
-void Board::DropOldestSeason() {
-  Season& oldest = seasons_.front();
-  LogErase(kSeasonTable, SeasonKey(oldest.number).view());
-  entries_ -= oldest.ladder.size();
-  keyspace().Discard(std::move(oldest.ladder));
-  seasons_.erase(seasons_.begin());
+void Board::AbandonDenseIndex() {
+  LogErase(kDenseIndexTable, "");
+  if (settings().rank_style != RankStyle::kDense) DiscardDenseIndex();
+}
+
+void Board::DiscardDenseIndex() {
+  ForEachSeason([&](Season& season) { keyspace().Discard(season.ladder.TakeDenseIndex()); });
+}
+
+void Board::PutSeason(uint64_t number, SeasonInfo info, std::optional<CloseTask> close_task) {
+  Touch();
+  if (!past_) {
+    // A board's first season takes over the ladder that it had without seasons.
+    past_ = std::make_unique<Past>();
+    current_.number = number;
+  } else if (number > current_.number) {
+    Season next{.number = number, .ladder = Ladder(settings(), keyspace().ziplist_limits())};
+    past_->seasons.Add(std::exchange(current_, std::move(next)));
+  }
+  Season& season = *SeasonNumbered(number);
+  if (&season == &current_) {
+    // As when it is loaded: the clock that dated it may have been wrong.
+    const Now& now = keyspace().now();
+    past_->next_check = now.steady + std::chrono::days(info.start > now.wall ? 0 : 1);
+    current_.info = std::move(info);
+  } else {
+    past_->seasons.SetInfo(season, std::move(info));
+  }
+  if (close_task) season.close_task = std::make_unique<CloseTask>(*std::move(close_task));
+  LogPut(kSeasonTable, SeasonKey(number).view(), SeasonRow(season).view());
+}
+
+void Board::DropSeason(Season& season) {
+  LogErase(kSeasonTable, SeasonKey(season.number).view());
+  entries_ -= season.ladder.size();
+  keyspace().Discard(past_->seasons.Take(season));
 }
 
 size_t Board::PutEntry(Season& season, std::string_view member, const Ladder::Stored& entry) {
@@ -124,6 +165,9 @@ absl::Status Board::Apply(const Row& row) {
       return absl::OkStatus();
     case kSizeTable:
       return ApplySize(row);
+    case kDenseIndexTable:
+      row.value ? static_cast<void>(ExtendDenseIndex()) : AbandonDenseIndex();
+      return absl::OkStatus();
     default:
       return Malformed(row);
   }
@@ -137,7 +181,7 @@ absl::Status Board::ApplySettings(const Row& row) {
                         absl::StrFormat("cannot load the settings of the board \"%s\": %s", name(),
                                         decoded.status().message()));
   }
-  const bool fresh = size() == 0 && seasons_.size() == 1;
+  const bool fresh = size() == 0 && season_count() == 1;
   if (!fresh && decoded->columns != settings().columns) return Malformed(row);
   PutSettings(*std::move(decoded));
   return absl::OkStatus();
@@ -147,9 +191,10 @@ absl::Status Board::ApplySeason(const Row& row) {
   ByteReader key(row.key);
   const uint64_t number = key.Varint();
   if (!key.done() || !settings().seasons) return Malformed(row);
+  Season* kept = SeasonNumbered(number);
   if (!row.value) {
-    if (number != seasons_.front().number || seasons_.size() == 1) return Malformed(row);
-    DropOldestSeason();
+    if (kept == nullptr || kept == &current_) return Malformed(row);
+    DropSeason(*kept);
     return absl::OkStatus();
   }
   ByteReader in(*row.value);
@@ -157,9 +202,12 @@ absl::Status Board::ApplySeason(const Row& row) {
   info.state = static_cast<SeasonState>(in.Byte());
   info.start = WallTime(Duration(in.Signed()));
   info.end = WallTime(Duration(in.Signed()));
-  const bool kept_or_next = SeasonNumbered(number) != nullptr || number == current().number + 1;
-  if (!in.done() || (current().info && !kept_or_next)) return Malformed(row);
-  PutSeason(number, std::move(info));
+  FieldReader fields(in.Rest());
+  std::optional<CloseTask> close_task;
+  if (const auto bytes = fields.Take(kCloseTaskField)) close_task = CloseTask::Decode(*bytes);
+  const bool kept_or_later = kept != nullptr || number > current_.number;
+  if (!in.ok() || !fields.done() || !kept_or_later) return Malformed(row);
+  PutSeason(number, std::move(info), std::move(close_task));
   return absl::OkStatus();
 }
 
@@ -195,15 +243,15 @@ void Board::Dump(Dumper& dump) const {
   // Entries cannot be read without these, so they go in the part that replay is sure to meet first.
   dump.Once(0, [&] {
     if (own_settings_) dump.Put(kSettingsTable, "", settings().Encode());
-    for (const Season& season : seasons_) {
+    ForEachSeason([&](const Season& season) {
       const ByteWriter key = SeasonKey(season.number);
-      if (season.info) dump.Put(kSeasonTable, key.view(), SeasonRow(*season.info).view());
+      if (season.info) dump.Put(kSeasonTable, key.view(), SeasonRow(season).view());
       dump.PutSize(kSizeTable, key.view(), season.ladder.visible());
-    }
+    });
   });
   dump.InOrder(1, hidden_members_,
                [&](const RankedItem& item) { dump.Put(kHiddenTable, item.member, ""); });
-  for (const Season& season : seasons_) {
+  ForEachSeason([&](const Season& season) {
     for (const bool hidden : {false, true}) {
       const Ranked* entries = hidden ? season.ladder.hidden() : &season.ladder.visible();
       if (entries == nullptr) continue;
@@ -213,7 +261,7 @@ void Board::Dump(Dumper& dump) const {
                  EntryRow(entry, settings().columns.tie_words()).view());
       });
     }
-  }
+  });
 }
 
 }  // namespace rung

@@ -1,31 +1,22 @@
 // The life of a season: open, then closing for the grace period, then closed, then dropped.
 #include <algorithm>
 #include <chrono>
+#include <memory>
 #include <string>
 #include <utility>
 
 #include "absl/strings/str_format.h"
 #include "core/board/board.h"
 #include "core/keyspace/keyspace.h"
-#include "core/queue/task_commands.h"
 
 namespace rung {
 namespace {
 
-constexpr std::chrono::minutes kAnnounceRetry{1};
-
-// `text` is UTF-8.
-std::string JsonString(std::string_view text) {
-  std::string json = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' ') {
-      absl::StrAppendFormat(&json, "\\u%04x", c);
-    } else {
-      json += c;
-    }
-  }
-  return json + '"';
-}
+// One catch-up closes this many seasons at most, and considers as many for dropping.
+constexpr int kSeasonsPerCatchUp = 32;
+constexpr std::chrono::minutes kBlockedRetry{1};
+// On a board without a calendar, a smaller step of the clock is waited out.
+constexpr std::chrono::minutes kSmallClockStep{1};
 
 }  // namespace
 
@@ -36,27 +27,32 @@ absl::Status CheckNoSeason(std::string_view key, std::string_view season) {
 }
 
 absl::StatusOr<Season*> Board::FindSeason(std::string_view wanted) {
-  if (MeansCurrent(wanted)) return &current();
-  if (!settings().seasons) return CheckNoSeason(name(), wanted);
+  if (MeansCurrent(wanted)) return &current_;
+  if (!past_) return CheckNoSeason(name(), wanted);
+  if (wanted == current_.info->id) return &current_;
   if (wanted == "previous") {
-    if (seasons_.size() > 1) return &seasons_[seasons_.size() - 2];
+    if (Season* previous = past_->seasons.AtOrBefore(current_.number)) return previous;
     return absl::NotFoundError(absl::StrFormat("no season of \"%s\" has ended yet", name()));
   }
-  const auto named = [&](const Season& season) { return season.info->id == wanted; };
-  const auto found = std::find_if(seasons_.rbegin(), seasons_.rend(), named);
-  if (found != seasons_.rend()) return &*found;
-  return absl::NotFoundError(
-      absl::StrFormat("\"%s\" has no such season; its oldest is %s and its current one is %s",
-                      name(), seasons_.front().info->id, current().info->id));
+  if (Season* named = past_->seasons.Named(wanted)) return named;
+  const Season* oldest = past_->seasons.AtOrAfter(0);
+  return absl::NotFoundError(absl::StrFormat(
+      "\"%s\" has no such season; its oldest is %s and its current one is %s", name(),
+      (oldest != nullptr ? *oldest : current_).info->id, current_.info->id));
+}
+
+Season* Board::SeasonAtOrBefore(uint64_t number) {
+  if (number >= current_.number) return &current_;
+  return past_ ? past_->seasons.AtOrBefore(number) : nullptr;
 }
 
 Season* Board::SeasonNumbered(uint64_t number) {
-  const uint64_t index = number - seasons_.front().number;
-  return index < seasons_.size() ? &seasons_[index] : nullptr;
+  Season* season = SeasonAtOrBefore(number);
+  return season != nullptr && season->number == number ? season : nullptr;
 }
 
 bool Board::TakesScores(const Season& season) const {
-  return &season == &current() ||
+  return &season == &current_ ||
          (season.info->state == SeasonState::kClosing &&
           keyspace().now().wall < season.info->end + settings().seasons->grace);
 }
@@ -66,98 +62,189 @@ void Board::Configure(BoardSettings next) {
   PutSettings(std::move(next));
   if (!settings().seasons) return;
 
-  const std::optional<Calendar>& calendar = settings().seasons->calendar;
   if (!before) {
     OpenSeason(0, WallTime::min());
-  } else if (calendar != before->calendar) {
-    SeasonInfo info = *current().info;
-    info.end = calendar ? calendar->Next(keyspace().now().wall) : WallTime::max();
-    PutSeason(current().number, std::move(info));
+  } else if (settings().seasons->calendar != before->calendar) {
+    RedateCurrentSeason(current_.info->start);
   }
-  retry_time_ = WallTime::min();
-  CloseDueSeasons();
+  if (before && settings().seasons->keep != before->keep) past_->surplus_left = 0;
+  CloseAndDropSeasons();
 }
 
 void Board::EndSeasonNow() {
+  PullBackEndedSeasons();
   EndSeason(keyspace().now().wall);
-  CloseDueSeasons();
+  CloseAndDropSeasons();
+}
+
+void Board::YieldSeasonIds() {
+  if (!past_) return;
+  ForEachSeason([&](Season& season) {
+    const auto task = CloseTask::FindUnfinished(keyspace(), name(), season.info->id);
+    if (!task || (season.close_task && *season.close_task == *task)) return;
+    SeasonInfo info = *season.info;
+    info.id = IdWithSuffix(info.id, season.number);
+    PutSeason(season.number, std::move(info));
+  });
+  CloseAndDropSeasons();
 }
 
 Deadlines Board::NextDeadlines() const {
-  if (!current().info) return {};
-  return {.wall = std::min(current().info->end, NextCloseTime())};
+  if (!past_) return {};
+  const WallTime close = past_->blocked ? WallTime::max() : NextCloseTime();
+  return {std::min(current_.info->end, close), past_->next_check};
 }
 
 void Board::CatchUp() {
-  if (!NextDeadlines().ReachedBy(keyspace().now())) return;
-  if (current().info->end <= keyspace().now().wall) EndSeason(current().info->end);
-  CloseDueSeasons();
+  if (!past_) return;
+  const WallTime now = keyspace().now().wall;
+  const bool due = NextDeadlines().ReachedBy(keyspace().now());
+  if ((due || now < current_.info->start) && IsAheadOfTheClock()) {
+    PullBackEndedSeasons();
+    RedateCurrentSeason(current_.info->start);
+  } else if (!due) {
+    return;
+  }
+  if (current_.info->end <= now) RollOver();
+  CloseAndDropSeasons();
 }
 
 // Opens the season that holds the present, so periods that were missed altogether get none.
 void Board::OpenSeason(uint64_t number, WallTime earliest_start) {
   const WallTime now = keyspace().now().wall;
   const std::optional<Calendar>& calendar = settings().seasons->calendar;
-  if (!calendar) return PutSeason(number, {std::to_string(number + 1), now});
+  SeasonInfo info{.id = std::to_string(number + 1), .start = now};
+  if (calendar) {
+    info = {calendar->Label(now), std::max(calendar->Start(now), earliest_start),
+            calendar->Next(now)};
+  }
+  const bool label_used =
+      calendar && past_ &&
+      (current_.info->id.starts_with(info.id) || past_->seasons.HasIdStartingWith(info.id));
+  if (label_used || CloseTask::FindUnfinished(keyspace(), name(), info.id)) {
+    info.id = IdWithSuffix(info.id, number);
+  }
+  PutSeason(number, std::move(info));
+}
 
-  std::string id = calendar->Label(now);
-  const auto shares_label = [&](const Season& season) {
-    return season.info && season.info->id.starts_with(id);
-  };
-  if (std::ranges::any_of(seasons_, shares_label)) absl::StrAppendFormat(&id, ".%d", number + 1);
-  PutSeason(number, {id, std::max(calendar->Start(now), earliest_start), calendar->Next(now)});
+std::string Board::IdWithSuffix(std::string_view id, uint64_t number) {
+  for (uint64_t suffix = number + 1;; ++suffix) {
+    std::string candidate = absl::StrFormat("%s.%d", id, suffix);
+    if (!FindSeason(candidate).ok() && !CloseTask::FindUnfinished(keyspace(), name(), candidate)) {
+      return candidate;
+    }
+  }
 }
 
 void Board::EndSeason(WallTime end) {
-  const SeasonInfo& info = *current().info;
-  PutSeason(current().number, {info.id, info.start, end, SeasonState::kClosing});
-  OpenSeason(current().number + 1, end);
+  const SeasonInfo& info = *current_.info;
+  PutSeason(current_.number, {info.id, std::min(info.start, end), end, SeasonState::kClosing});
+  OpenSeason(current_.number + 1, end);
 }
 
-void Board::CloseDueSeasons() {
+// The calendar has reached the end of the current season.
+void Board::RollOver() {
+  const Calendar& calendar = *settings().seasons->calendar;
   const WallTime now = keyspace().now().wall;
-  int closed_now = 0;
-  while (NextCloseTime() <= now) {
-    const Season& season = seasons_[CountClosedSeasons()];
-    SeasonInfo info = *season.info;
-    if (AnnounceClose(info).ok()) {
-      info.state = SeasonState::kClosed;
-      PutSeason(season.number, std::move(info));
-      ++closed_now;
-    } else {
-      Touch();
-      retry_time_ = now + kAnnounceRetry;
+  const WallTime period_start = calendar.Start(now);
+  // It is this period's season after all, and was dated by a clock that was far behind.
+  if (current_.info->end < period_start && current_.info->id.starts_with(calendar.Label(now))) {
+    return RedateCurrentSeason(period_start);
+  }
+  const uint64_t number = current_.number;
+  const bool empty = current_.ladder.size() == 0;
+  EndSeason(current_.info->end);
+  // Nobody can refuse a timer, so idle boards would otherwise grow past the limit.
+  if (empty && keyspace().memory_is_short()) DropSeason(*SeasonNumbered(number));
+}
+
+// Whether the current season was dated by a clock that has since been put far back.
+bool Board::IsAheadOfTheClock() const {
+  const WallTime now = keyspace().now().wall;
+  const std::optional<Calendar>& calendar = settings().seasons->calendar;
+  if (!calendar) return current_.info->start > now + kSmallClockStep;
+  return current_.info->end > calendar->Next(calendar->Next(now));
+}
+
+// It keeps its id, which scores on their way may name.
+void Board::RedateCurrentSeason(WallTime start) {
+  const WallTime now = keyspace().now().wall;
+  const std::optional<Calendar>& calendar = settings().seasons->calendar;
+  PutSeason(current_.number, {current_.info->id, std::min(start, now),
+                              calendar ? calendar->Next(now) : WallTime::max()});
+}
+
+// A season that ended in what is now the future must not wait for that moment to come again.
+void Board::PullBackEndedSeasons() {
+  const WallTime now = keyspace().now().wall;
+  for (auto at = past_->seasons.end(); at != past_->seasons.begin();) {
+    const Season& season = (--at)->second;
+    const SeasonInfo& info = *season.info;
+    if (info.end <= now) break;
+    if (season.close_task) season.close_task->MakeDue(keyspace());
+    if (info.state == SeasonState::kClosing) {
+      PutSeason(season.number, {info.id, std::min(info.start, now), now, info.state});
     }
   }
-  // A season makes way only for one that closes later, or its task would find no standings.
-  if (closed_now == 0) return;
-  const size_t keep = std::max(settings().seasons->keep, closed_now);
-  while (CountClosedSeasons() > keep) DropOldestSeason();
 }
 
-absl::Status Board::AnnounceClose(const SeasonInfo& season) {
-  const std::string& queue = settings().seasons->close_queue;
-  if (queue.empty()) return absl::OkStatus();
-  // Looking up a board would make it catch up too, and after a rename it could be this very one.
-  if (keyspace().ListNames(ValueType::kBoard, queue, 1) == std::vector{queue}) {
-    return absl::FailedPreconditionError("close_queue names a board");
+void Board::CloseAndDropSeasons() {
+  Touch();
+  const Now& now = keyspace().now();
+  absl::Status status;
+  for (int i = 0; i < kSeasonsPerCatchUp && status.ok() && NextCloseTime() <= now.wall; ++i) {
+    status = CloseOldestClosingSeason();
   }
-  const std::string payload =
-      absl::StrFormat(R"({"board": %s, "season": %s})", JsonString(name()), JsonString(season.id));
-  return ScheduleTask{.queue = queue, .payload = payload}.Run(keyspace()).status();
+  if (!status.ok() && !past_->blocked) {
+    keyspace().Warn(absl::StrFormat("a season cannot close until close_queue takes its task: %s",
+                                    status.message()),
+                    name());
+  }
+  past_->blocked = !status.ok();
+  DropSurplusSeasons();
+
+  // The wall clock may be put back, so the steady one looks in just after the season is to end.
+  const Duration until_end =
+      std::min<Duration>(current_.info->end - now.wall, std::chrono::days(1));
+  const Duration wait = past_->blocked ? kBlockedRetry : until_end + std::chrono::seconds(1);
+  past_->next_check = past_->surplus_left > 0 ? now.steady : now.steady + wait;
 }
 
-size_t Board::CountClosedSeasons() const {
-  const auto closed = [](const Season& season) {
-    return season.info->state == SeasonState::kClosed;
-  };
-  return std::ranges::partition_point(seasons_, closed) - seasons_.begin();
+absl::Status Board::CloseOldestClosingSeason() {
+  const SeasonSettings& rules = *settings().seasons;
+  const Season& season = *past_->seasons.OldestClosing();
+  SeasonInfo info = *season.info;
+  std::optional<CloseTask> task;
+  if (!rules.close_queue.empty()) {
+    // Not due "now", which on a clock that is far ahead would be long after it has been put right.
+    RUNG_ASSIGN_OR_RETURN(
+        task, CloseTask::Schedule(keyspace(), rules.close_queue, name(), info.id, NextCloseTime()));
+  }
+  info.state = SeasonState::kClosed;
+  PutSeason(season.number, std::move(info), std::move(task));
+  DropSurplusSoon();
+  return absl::OkStatus();
+}
+
+void Board::DropSurplusSoon() {
+  Touch();
+  const size_t closed = past_->seasons.closed_count();
+  past_->surplus_left = closed - std::min<size_t>(closed, settings().seasons->keep);
+  past_->surplus_from = 0;
+  past_->next_check = keyspace().now().steady;
+}
+
+void Board::DropSurplusSeasons() {
+  for (int i = 0; i < kSeasonsPerCatchUp && past_->surplus_left > 0; ++i, --past_->surplus_left) {
+    Season& season = *past_->seasons.AtOrAfter(past_->surplus_from);
+    past_->surplus_from = season.number + 1;
+    if (!season.close_task || !season.close_task->IsUnfinished(keyspace())) DropSeason(season);
+  }
 }
 
 WallTime Board::NextCloseTime() const {
-  const size_t closed = CountClosedSeasons();
-  if (closed + 1 >= seasons_.size()) return WallTime::max();
-  return std::max(seasons_[closed].info->end + settings().seasons->grace, retry_time_);
+  const Season* season = past_->seasons.OldestClosing();
+  return season == nullptr ? WallTime::max() : season->info->end + settings().seasons->grace;
 }
 
 }  // namespace rung

@@ -1,5 +1,7 @@
 #include "core/board/ladder.h"
 
+#include <utility>
+
 namespace rung {
 namespace {
 
@@ -49,13 +51,13 @@ size_t Ladder::Put(std::string_view member, const Stored& entry) {
     return visible_.Put(member, entry.key, *limits_);
   }
   SetMetadata(member, entry.metadata);
-  if (entry.hidden || style_ == RankStyle::kDense) EraseVisible(member);
+  if (entry.hidden || keeps_distinct()) EraseVisible(member);
   if (entry.hidden) {
     extras_->hidden.Put(member, entry.key, *limits_);
     return visible_.CountBelow(entry.key);
   }
   extras_->hidden.Erase(member);
-  if (style_ == RankStyle::kDense) AddDistinct(entry.key);
+  if (keeps_distinct()) AddDistinct(entry.key);
   return visible_.Put(member, entry.key, *limits_);
 }
 
@@ -67,15 +69,45 @@ void Ladder::Erase(std::string_view member) {
 }
 
 void Ladder::SetRankStyle(RankStyle style) {
-  if (style == style_) return;
-  if (style_ == RankStyle::kDense) extras_->distinct = Ranked(tie_words());
   style_ = style;
-  if (style != RankStyle::kDense) return;
-  extras();
-  visible_.Visit(0, visible_.size(), Direction::kForward, [&](const RankedItem& item) {
+  if (style == RankStyle::kDense) ExtendDenseIndex(visible_.size() + 1);
+}
+
+size_t Ladder::ExtendDenseIndex(size_t count) {
+  if (count == 0) return 0;
+  std::optional<SortKey>& from = extras().unindexed_from;
+  if (!std::exchange(extras_->keeps_distinct, true)) from.emplace();
+  if (!from) return 0;
+  const size_t first = visible_.CountBelow(*from);
+  size_t added = 0;
+  visible_.Visit(first, count, Direction::kForward, [&](const RankedItem& item) {
     AddDistinct(item.key);
+    ++added;
     return true;
   });
+  const size_t end = first + added;
+  from = end < visible_.size() ? std::optional(visible_.At(end).key) : std::nullopt;
+  return added;
+}
+
+Ranked Ladder::TakeDenseIndex() {
+  if (!extras_) return Ranked(tie_words());
+  extras_->keeps_distinct = false;
+  return std::exchange(extras_->distinct, Ranked(tie_words()));
+}
+
+size_t Ladder::EstimateDenseIndexBytes() const {
+  constexpr size_t kSamples = 32;
+  const size_t stride = visible_.size() / kSamples;
+  if (stride < kSamples) return visible_.size() * BytesPerDenseRank();
+  // An entry that ties with n - 1 others stands for 1/n of a rank.
+  double ranks = 0;
+  for (size_t i = 0; i < kSamples; ++i) {
+    const SortKey key = WithoutSequence(visible_.At(i * stride + stride / 2).key);
+    const size_t tied = visible_.CountThrough(key, tie_words()) - visible_.CountBelow(key);
+    ranks += static_cast<double>(stride) / static_cast<double>(tied);
+  }
+  return static_cast<size_t>(ranks) * BytesPerDenseRank();
 }
 
 Ladder::Extras& Ladder::extras() {
@@ -104,7 +136,7 @@ void Ladder::EraseVisible(std::string_view member) {
   const std::optional<SortKey> key = visible_.Find(member);
   if (!key) return;
   visible_.Erase(member);
-  if (style_ != RankStyle::kDense) return;
+  if (!keeps_distinct()) return;
   const SortKey standing = WithoutSequence(*key);
   if (visible_.CountBelow(standing) == visible_.CountThrough(standing, tie_words())) {
     extras_->distinct.Erase(NameOfStanding(standing, tie_words()));

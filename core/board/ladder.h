@@ -54,8 +54,16 @@ class Ladder {
   // Returns the entry's position.
   size_t Put(std::string_view member, const Stored& entry);
   void Erase(std::string_view member);
-  // O(n) if the ranks become dense.
+  // Dense ranks need an index, and this builds whatever part of it is missing.
   void SetRankStyle(RankStyle style);
+
+  // Adds up to `count` more entries to that index, and returns how many: fewer once it is complete.
+  // From the first call, every change keeps it up to date.
+  size_t ExtendDenseIndex(size_t count);
+  // Gives the index up, for the caller to free. The ranks must not be dense.
+  Ranked TakeDenseIndex();
+  size_t BytesPerDenseRank() const { return 40 + 24 * tie_words(); }
+  size_t EstimateDenseIndexBytes() const;
 
  private:
   struct Extras {
@@ -63,11 +71,14 @@ class Ladder {
 
     Ranked hidden;
     Ranked distinct;  // With dense ranks: one item for each standing that is visible.
+    bool keeps_distinct = false;
+    std::optional<SortKey> unindexed_from;  // None once `distinct` is complete.
     StringTable<std::string> metadata;
     size_t metadata_bytes = 0;
   };
 
   Extras& extras();
+  bool keeps_distinct() const { return extras_ && extras_->keeps_distinct; }
   int tie_words() const { return visible_.width() - 1; }
   SortKey WithoutSequence(SortKey key) const;
 

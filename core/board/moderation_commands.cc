@@ -1,32 +1,60 @@
 #include "core/board/moderation_commands.h"
 
 #include <algorithm>
+#include <iterator>
 
+#include "core/base/page_token.h"
 #include "core/board/board.h"
+#include "core/board/ranking.h"
+#include "core/set/set.h"
+#include "core/sorted_set/sorted_set.h"
 
 namespace rung {
 namespace {
 
 constexpr size_t kDefaultHiddenPage = 100;
-// A slice of EraseMember stops once it has looked in this many seasons.
-constexpr size_t kSeasonsPerSlice = 128;
+constexpr size_t kKeysPerEraseSlice = 128;
 
 void EraseFrom(Board& board, std::string_view member, EraseMember::Result& tally) {
   size_t entries = 0;
-  for (Season& season : board.seasons()) {
-    if (!season.ladder.Find(member)) continue;
+  board.ForEachSeason([&](Season& season) {
+    if (!season.ladder.Find(member)) return;
     board.EraseEntry(season, member);
     ++entries;
-  }
+  });
   const bool was_hidden = board.SetHidden(member, false);
   tally.entries += entries;
   if (entries > 0 || was_hidden) ++tally.boards;
+}
+
+template <typename AnySet>
+void EraseOrReport(AnySet& set, const EraseMember& command, EraseMember::Result& tally) {
+  if (command.include_sets) {
+    tally.sets += set.Erase(command.member);
+  } else if (set.ScoreOf(command.member)) {
+    auto& keys = tally.remaining_keys;
+    keys.emplace(set.name());
+    if (keys.size() > EraseMember::kMaxRemainingKeys) keys.erase(std::prev(keys.end()));
+  }
+}
+
+absl::StatusOr<RemoveScore::Result> RemoveFromSortedSet(const RemoveScore& remove, SortedSet& set,
+                                                        Keyspace& keyspace) {
+  RUNG_ASSIGN_OR_RETURN(const Ranking ranking,
+                        Ranking::Open(keyspace, remove.board, remove.season));
+  RUNG_ASSIGN_OR_RETURN(const Ranking::Place place, ranking.Require(remove.board, remove.member));
+  RemoveScore::Result result{ranking.EntryAt(place, remove.member)};
+  set.Erase(remove.member);
+  return result;
 }
 
 }  // namespace
 
 absl::StatusOr<RemoveScore::Result> RemoveScore::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckBoardMember(member));
+  if (SortedSet* set = keyspace.Find<SortedSet>(board).value_or(nullptr)) {
+    return RemoveFromSortedSet(*this, *set, keyspace);
+  }
   RUNG_ASSIGN_OR_RETURN(Board * found, FindExistingBoard(keyspace, board));
   RUNG_ASSIGN_OR_RETURN(Season * named, found->FindSeason(season));
   const std::optional<Ladder::Found> entry = named->ladder.Find(member);
@@ -48,14 +76,16 @@ absl::StatusOr<bool> SetHidden::Run(Keyspace& keyspace) const {
 absl::StatusOr<ListHiddenMembers::Result> ListHiddenMembers::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(const size_t count, PageSize("page_size", page_size, kDefaultHiddenPage));
   RUNG_ASSIGN_OR_RETURN(const Board* found, FindExistingBoard(keyspace, board));
+  const Listing listing("ListHiddenMembers", board);
+  RUNG_ASSIGN_OR_RETURN(const std::string from, listing.PositionOf(page_token));
   const Ranked& hidden = found->hidden_members();
 
   Result page;
-  hidden.Visit(hidden.CountBelow({}, page_token), count + 1, Direction::kForward,
+  hidden.Visit(hidden.CountBelow({}, from), count + 1, Direction::kForward,
                [&](const RankedItem& item) {
                  page.bytes += item.member.size() + 4;
                  if (page.members.size() == count || page.bytes > reply_budget) {
-                   page.next_page_token = item.member;
+                   page.next_page_token = listing.TokenFor(item.member);
                    return false;
                  }
                  page.members.emplace_back(item.member);
@@ -67,21 +97,37 @@ absl::StatusOr<ListHiddenMembers::Result> ListHiddenMembers::Run(Keyspace& keysp
 absl::StatusOr<EraseMember::Result> EraseMember::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckBoardMember(member));
   Result result = progress;
-  const std::string_view from = std::max<std::string_view>(prefix, progress.next_board);
-  size_t seasons = 0;
-  // One name more than a slice can get through, so running out of names means that it is the end.
-  for (std::string& name : keyspace.ListNames(Board::kType, from, kSeasonsPerSlice + 1)) {
-    if (!name.starts_with(prefix)) break;
-    if (seasons >= kSeasonsPerSlice) {
-      result.next_board = std::move(name);
-      return result;
+  std::vector<std::string> names;
+  size_t seen = 0;
+  result.cursor = keyspace.ScanNames(progress.cursor, [&](std::string_view name) {
+    if (name.starts_with(prefix)) names.emplace_back(name);
+    // A name that is passed over costs far less than one that is looked into.
+    return ++seen < 16 * kKeysPerEraseSlice && names.size() < kKeysPerEraseSlice;
+  });
+  for (const std::string& name : names) {
+    Value* value = keyspace.FindAny(name);
+    if (value == nullptr) continue;
+    switch (value->type()) {
+      case ValueType::kBoard:
+        EraseFrom(static_cast<Board&>(*value), member, result);
+        break;
+      case ValueType::kSortedSet:
+        EraseOrReport(static_cast<SortedSet&>(*value), *this, result);
+        break;
+      case ValueType::kSet:
+        EraseOrReport(static_cast<Set&>(*value), *this, result);
+        break;
+      case ValueType::kQueue:
+        break;
     }
-    Board* board = keyspace.Find<Board>(name).value_or(nullptr);
-    seasons += board == nullptr ? 1 : board->seasons().size();
-    if (board != nullptr) EraseFrom(*board, member, result);
   }
-  result.finished = true;
   return result;
+}
+
+size_t EraseMember::ReplyBytes(const Result& result) const {
+  size_t bytes = kSmallReplyBytes;
+  for (const std::string& key : result.remaining_keys) bytes += key.size() + 4;
+  return bytes;
 }
 
 }  // namespace rung

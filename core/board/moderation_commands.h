@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,7 @@
 
 namespace rung {
 
+// From a board or a plain sorted set.
 struct RemoveScore {
   static constexpr CommandInfo kInfo{"RemoveScore", Role::kWrite};
   struct Result {
@@ -64,25 +66,30 @@ struct ListHiddenMembers {
   size_t reply_budget = kReplyBudgetBytes;
 };
 
-// Erases a member from every board, a short slice at a time.
+// Erases a member from every board, a short slice of the keys at a time. It also looks in every set
+// and sorted set, and either erases it there or says which they are.
 struct EraseMember {
   static constexpr CommandInfo kInfo{"EraseMember", Role::kAdmin};
+  static constexpr size_t kMaxRemainingKeys = 100;
   struct Result {
-    bool finished = false;
-    std::string next_board;
+    uint64_t cursor = 0;  // Of the scan of the keys. Zero at its start and at its end.
     size_t boards = 0;
     size_t entries = 0;
+    size_t sets = 0;
+    std::set<std::string> remaining_keys;  // The first by name.
   };
 
   void ForEachKey(KeyVisitor /*visit*/) const {}
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& result) const;
   bool Continue(const Result& result) {
     progress = result;
-    return !result.finished;
+    return result.cursor != 0;
   }
 
   std::string_view member;
   std::string_view prefix;
+  bool include_sets = false;
   Result progress;
 };
 

@@ -4,10 +4,8 @@
 
 #include <algorithm>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
 #include "core/base/bytes.h"
-
 #include "core/sorted_set/sorted_set.h"
 
 namespace rung {
@@ -18,24 +16,21 @@ namespace {
 struct Bookmark {
   std::string Encode() const {
     ByteWriter out;
-    out.Varint(season).Byte(key_words);
+    out.Varint(source.key).Varint(source.season).Byte(key_words);
     for (int word = 0; word < key_words; ++word) out.Fixed64(key[word]);
-    const std::string_view bytes = out.Bytes(member).view();
-    return absl::WebSafeBase64Escape({bytes.data(), bytes.size()});
+    return out.Bytes(member).str();
   }
 
-  static std::optional<Bookmark> Decode(std::string_view token) {
-    std::string bytes;
-    if (!absl::WebSafeBase64Unescape({token.data(), token.size()}, &bytes)) return std::nullopt;
+  static std::optional<Bookmark> Decode(std::string_view bytes) {
     ByteReader in(bytes);
-    Bookmark mark{.season = in.Varint(), .key_words = in.Byte()};
+    Bookmark mark{.source = {in.Varint(), in.Varint()}, .key_words = in.Byte()};
     if (mark.key_words > SortKey::kMaxWidth) return std::nullopt;
     for (int word = 0; word < mark.key_words; ++word) mark.key[word] = in.Fixed64();
     mark.member = in.Bytes();
     return in.done() ? std::optional(mark) : std::nullopt;
   }
 
-  uint64_t season;
+  Ranking::Source source;
   int key_words;
   SortKey key;
   std::string member;
@@ -56,6 +51,7 @@ const Ranked& NoEntries() {
 Ranking::Ranking(Board& board, const Season& season)
     : items_(&season.ladder.visible()),
       settings_(&board.settings()),
+      key_id_(board.id()),
       board_(&board),
       season_(&season) {}
 
@@ -74,38 +70,62 @@ absl::StatusOr<Ranking> Ranking::Open(Keyspace& keyspace, std::string_view key,
   }
   if (value->type() != SortedSet::kType) return WrongType(*value, TypeName(Board::kType));
   RUNG_RETURN_IF_ERROR(CheckNoSeason(key, season));
-  return Ranking(static_cast<SortedSet*>(value)->members(), SortedSetAsBoard());
+  return Ranking(static_cast<SortedSet*>(value)->members(), SortedSetAsBoard(), value->id());
+}
+
+absl::StatusOr<Ranking> Ranking::Reopen(Keyspace& keyspace, std::string_view key, Source source) {
+  RUNG_ASSIGN_OR_RETURN(const Ranking present, Open(keyspace, key, ""));
+  if (present.items_ == &NoEntries()) return NoSuchBoard(key);
+  if (present.key_id_ != source.key) {
+    return absl::NotFoundError(
+        absl::StrFormat("\"%s\" has been replaced since the first page; start again", key));
+  }
+  if (present.backwards()) return present;
+  const Season* season = present.board_->SeasonNumbered(source.season);
+  if (season == nullptr) return absl::NotFoundError("the season of page_token is no longer kept");
+  return Ranking(*present.board_, *season);
 }
 
 absl::StatusOr<Ranking::Page> Ranking::OpenPage(Keyspace& keyspace, std::string_view key,
-                                                std::string_view season,
+                                                std::string_view season, const Listing& listing,
                                                 std::string_view page_token) {
   RUNG_ASSIGN_OR_RETURN(Ranking ranking, Open(keyspace, key, page_token.empty() ? season : ""));
   if (page_token.empty()) return Page{ranking};
 
-  const std::optional<Bookmark> mark = Bookmark::Decode(page_token);
-  if (mark && ranking.items_ == &NoEntries()) {
-    const bool of_sorted_set = mark->key_words == 1;  // Which goes when it is emptied.
-    if (of_sorted_set) return Page{ranking};
-    return NoSuchBoard(key);
-  }
-  if (!mark || mark->key_words != ranking.items_->width()) {
-    return absl::InvalidArgumentError(
-        "page_token is not from this listing; start again without it");
-  }
-  if (ranking.backwards()) {
+  RUNG_ASSIGN_OR_RETURN(const std::string position, listing.PositionOf(page_token));
+  const std::optional<Bookmark> mark = Bookmark::Decode(position);
+  if (!mark) return ForeignPageToken();
+  // A sorted set goes when it is emptied, and is stored over, and the listing carries on.
+  if (mark->key_words == 1 && ranking.backwards()) {
     return Page{ranking, ranking.size() - ranking.items_->CountBelow(mark->key, mark->member)};
   }
-  const Season* marked = ranking.board_->SeasonNumbered(mark->season);
-  if (marked == nullptr) return absl::NotFoundError("the season of page_token is no longer kept");
-  return Page{Ranking(*ranking.board_, *marked),
-              marked->ladder.visible().CountThrough(mark->key, mark->key_words)};
+  RUNG_ASSIGN_OR_RETURN(ranking, Reopen(keyspace, key, mark->source));
+  if (mark->key_words != ranking.items_->width()) return ForeignPageToken();
+  return Page{ranking, ranking.items_->CountThrough(mark->key, mark->key_words)};
 }
 
-std::string Ranking::TokenAfter(size_t position) const {
+std::string Ranking::TokenAfter(size_t position, const Listing& listing) const {
   const RankedItem last = items_->At(Flip(position));
-  if (backwards()) return Bookmark{0, items_->width(), last.key, std::string(last.member)}.Encode();
-  return Bookmark{season_->number, items_->width(), last.key}.Encode();
+  Bookmark mark{source(), items_->width(), last.key};
+  if (backwards()) mark.member = last.member;
+  return listing.TokenFor(mark.Encode());
+}
+
+uint64_t Ranking::Scan(uint64_t cursor,
+                       absl::FunctionRef<bool(BoardEntry, std::string)> visit) const {
+  // A tree is a ziplist again only after it has been emptied, so these members are all new.
+  if (cursor != 0 && items_->encoding() == Encoding::kZiplist) return 0;
+  return items_->Scan(cursor, [&](const RankedItem& item) {
+    BoardEntry entry(settings_->columns, item.key, item.member, MetadataOf(item.member), 0);
+    if (backwards()) MakeText(entry.member);
+    std::string sort_key;
+    for (int word = 0; word < items_->width(); ++word) {
+      const uint64_t best_lowest = backwards() ? ~item.key[word] : item.key[word];
+      for (int shift = 56; shift >= 0; shift -= 8)
+        sort_key += static_cast<char>(best_lowest >> shift);
+    }
+    return visit(std::move(entry), std::move(sort_key));
+  });
 }
 
 std::optional<Ranking::Place> Ranking::Locate(std::string_view member) const {

@@ -6,7 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "core/base/page_token.h"
 #include "core/board/board.h"
 #include "core/board/entry.h"
 #include "core/container/ranked.h"
@@ -24,15 +26,25 @@ class Ranking {
     SortKey key;
     size_t position;
   };
+  // What a listing reads, so that its later pages can read the same.
+  struct Source {
+    ValueId key = kRootId;
+    uint64_t season = 0;
+  };
   // A ranking, and the position at which a page of it starts.
   struct Page;
 
   static absl::StatusOr<Ranking> Open(Keyspace& keyspace, std::string_view key,
                                       std::string_view season);
+  // Fails with NotFound if the key has been deleted or replaced, or the season dropped.
+  static absl::StatusOr<Ranking> Reopen(Keyspace& keyspace, std::string_view key, Source source);
   // Goes on from where `page_token` was given out, or opens `season` if it is empty.
   static absl::StatusOr<Page> OpenPage(Keyspace& keyspace, std::string_view key,
-                                       std::string_view season, std::string_view page_token);
+                                       std::string_view season, const Listing& listing,
+                                       std::string_view page_token);
 
+  Source source() const { return {key_id_, season_ != nullptr ? season_->number : 0}; }
+  RankStyle style() const { return settings_->rank_style; }
   size_t size() const { return items_->size(); }
   std::optional<SeasonInfo> season() const { return season_ ? season_->info : std::nullopt; }
 
@@ -47,7 +59,9 @@ class Ranking {
   // Up to `count` entries from position `first`; fewer if they would not fit `reply_budget`.
   std::vector<BoardEntry> Entries(size_t first, size_t count, size_t reply_budget) const;
   // The token for the page that follows `position`.
-  std::string TokenAfter(size_t position) const;
+  std::string TokenAfter(size_t position, const Listing& listing) const;
+  // As Ranked's. Each entry comes without its rank, and with bytes that sort as it does.
+  uint64_t Scan(uint64_t cursor, absl::FunctionRef<bool(BoardEntry, std::string)> visit) const;
 
   // Numbers a run of entries, given best first, in this ranking's style.
   class Numbering {
@@ -69,8 +83,8 @@ class Ranking {
   };
 
  private:
-  Ranking(const Ranked& items, const BoardSettings& settings)
-      : items_(&items), settings_(&settings) {}
+  Ranking(const Ranked& items, const BoardSettings& settings, ValueId key_id = kRootId)
+      : items_(&items), settings_(&settings), key_id_(key_id) {}
   Ranking(Board& board, const Season& season);
 
   bool backwards() const { return season_ == nullptr; }
@@ -81,6 +95,7 @@ class Ranking {
 
   const Ranked* items_;
   const BoardSettings* settings_;
+  ValueId key_id_;
   Board* board_ = nullptr;          // Null unless the key is a board,
   const Season* season_ = nullptr;  // and so is this.
 };

@@ -4,13 +4,12 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "core/base/page_token.h"
 #include "core/board/ranking.h"
 #include "core/set/set.h"
 
 namespace rung {
 namespace {
-
-constexpr size_t kDefaultEntries = 10;
 
 struct GroupMember {
   Ranking::Place place;
@@ -48,15 +47,16 @@ absl::StatusOr<EntryPage> TopN::Run(Keyspace& keyspace) const {
     return absl::InvalidArgumentError(
         absl::StrFormat("start_rank is %d; ranks start at 1", start_rank));
   }
+  const Listing listing("TopN", board);
   RUNG_ASSIGN_OR_RETURN(const Ranking::Page start,
-                        Ranking::OpenPage(keyspace, board, season, page_token));
+                        Ranking::OpenPage(keyspace, board, season, listing, page_token));
   const Ranking& ranking = start.ranking;
   const size_t first =
       page_token.empty() && start_rank > 0 ? ranking.PositionOfRank(start_rank) : start.first;
 
   EntryPage page{ranking.Entries(first, count, reply_budget), ranking.size(), ranking.season()};
   const size_t end = first + page.entries.size();
-  if (end < ranking.size()) page.next_page_token = ranking.TokenAfter(end - 1);
+  if (end < ranking.size()) page.next_page_token = ranking.TokenAfter(end - 1, listing);
   return page;
 }
 
@@ -87,13 +87,17 @@ absl::StatusOr<EntryPage> Around::Run(Keyspace& keyspace) const {
 }
 
 absl::StatusOr<EntryPage> RankAmong::Run(Keyspace& keyspace) const {
-  RUNG_ASSIGN_OR_RETURN(const size_t count, PageSize("n", n, kMaxPageEntries));
+  // Every page ranks the whole group, so one page may as well hold it all.
+  RUNG_ASSIGN_OR_RETURN(const size_t usual_count, PageSize("n", n, kMaxPageEntries));
+  const size_t count = std::max<size_t>(usual_count, n);
   RUNG_RETURN_IF_ERROR(CheckCount("members", members.size(), kMaxGroup));
   for (const std::string_view member : members) RUNG_RETURN_IF_ERROR(CheckBoardMember(member));
   RUNG_ASSIGN_OR_RETURN(const Set* stored, keyspace.Find<Set>(set));
   if (stored != nullptr) RUNG_RETURN_IF_ERROR(CheckCount("set", stored->size(), kMaxGroup));
+  Listing listing("RankAmong", board, set);
+  for (const std::string_view member : members) listing.Add(member);
   RUNG_ASSIGN_OR_RETURN(const Ranking::Page start,
-                        Ranking::OpenPage(keyspace, board, season, page_token));
+                        Ranking::OpenPage(keyspace, board, season, listing, page_token));
   const Ranking& ranking = start.ranking;
   const std::vector<GroupMember> group = LocateGroup(ranking, members, stored);
 
@@ -107,21 +111,13 @@ absl::StatusOr<EntryPage> RankAmong::Run(Keyspace& keyspace) const {
     BoardEntry entry = ranking.EntryAt(place, name);
     bytes += entry.ReplyBytes();
     if (page.entries.size() == count || bytes > reply_budget) {
-      page.next_page_token = ranking.TokenAfter(group[i - 1].place.position);
+      page.next_page_token = ranking.TokenAfter(group[i - 1].place.position, listing);
       break;
     }
     entry.group_rank = group_rank;
     page.entries.push_back(std::move(entry));
   }
   return page;
-}
-
-absl::StatusOr<AwaitTop::Result> AwaitTop::Run(Keyspace& keyspace) const {
-  Result result{keyspace.VersionOf(top.board)};
-  if (result.version != seen) {
-    RUNG_ASSIGN_OR_RETURN(result.top, top.Run(keyspace));
-  }
-  return result;
 }
 
 }  // namespace rung

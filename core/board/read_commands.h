@@ -13,6 +13,8 @@
 
 namespace rung {
 
+inline constexpr size_t kDefaultEntries = 10;
+
 struct EntryPage {
   size_t ReplyBytes() const;
 
@@ -93,22 +95,6 @@ struct RankAmong {
   int64_t n = 0;
   std::string_view page_token;
   size_t reply_budget = kReplyBudgetBytes;
-};
-
-// The top, once the key has changed since `seen`.
-struct AwaitTop {
-  static constexpr CommandInfo kInfo{"WatchTopN", Role::kRead};
-  struct Result {
-    Version version;
-    std::optional<EntryPage> top;  // None: no change yet.
-  };
-
-  void ForEachKey(KeyVisitor visit) const { top.ForEachKey(visit); }
-  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  bool Unsatisfied(const Result& result) const { return !result.top; }
-
-  TopN top;
-  std::optional<Version> seen;  // None: answer at once.
 };
 
 }  // namespace rung

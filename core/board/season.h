@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "core/base/time.h"
+#include "core/board/close_task.h"
 #include "core/board/ladder.h"
 
 namespace rung {
@@ -30,6 +32,7 @@ struct Season {
   uint64_t number = 0;  // Counts up from 0 within a board. Rows and page tokens refer to it.
   std::optional<SeasonInfo> info;
   Ladder ladder;
+  std::unique_ptr<CloseTask> close_task;  // Null unless it closed with one.
 };
 
 }  // namespace rung

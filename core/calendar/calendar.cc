@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
+#include <filesystem>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "core/base/status.h"
@@ -23,6 +27,25 @@ bool LooksLikeZoneName(std::string_view name) {
   };
   return name.size() <= kMaxZoneName && absl::ascii_isupper(name.front()) &&
          std::ranges::all_of(name, allowed);
+}
+
+bool IsInZoneDatabase(const std::string& name) {
+  if (name == "UTC" || name == "UTC0") return true;  // Built into Abseil.
+  const char* folder = std::getenv("TZDIR");
+  const std::filesystem::path database = folder && *folder != 0 ? folder : "/usr/share/zoneinfo";
+  std::error_code error;
+  return std::filesystem::is_regular_file(database / name, error);
+}
+
+// Abseil caches every name that it is asked for, for ever, so it gets only those that exist, in one
+// spelling each.
+bool LoadZone(const std::string& name, absl::TimeZone& zone) {
+  // Loading a million boards should not take a million system calls.
+  thread_local absl::flat_hash_set<std::string> known;
+  if (known.contains(name)) return absl::LoadTimeZone(name, &zone);
+  if (!LooksLikeZoneName(name) || !IsInZoneDatabase(name)) return false;
+  return absl::LoadTimeZone(
+      *known.insert(std::filesystem::path(name).lexically_normal().string()).first, &zone);
 }
 
 // Abseil's parser also takes out-of-range fields and loose spellings, which do not survive the trip
@@ -59,7 +82,7 @@ absl::StatusOr<Calendar> Calendar::Create(CalendarSpec spec) {
 
 absl::Status Calendar::ParseTime() {
   if (spec_.time_zone.empty()) spec_.time_zone = "UTC";
-  if (!LooksLikeZoneName(spec_.time_zone) || !absl::LoadTimeZone(spec_.time_zone, &zone_)) {
+  if (!LoadZone(spec_.time_zone, zone_)) {
     return absl::InvalidArgumentError(
         "calendar.time_zone is not in the server's time-zone database; use an IANA name such as "
         "America/New_York");
@@ -158,7 +181,7 @@ absl::StatusOr<Calendar> Calendar::Decode(ByteReader& in) {
                           .anchor_date = std::string(in.Bytes())};
   absl::StatusOr<Calendar> calendar = Create(spec);
   if (calendar.ok() || !in.ok() || !LooksLikeZoneName(spec.time_zone)) return calendar;
-  if (absl::TimeZone zone; absl::LoadTimeZone(spec.time_zone, &zone)) return calendar;
+  if (absl::TimeZone zone; LoadZone(spec.time_zone, zone)) return calendar;
   return absl::FailedPreconditionError("this machine lacks the time zone " + spec.time_zone +
                                        "; install or update its tzdata package");
 }

@@ -31,8 +31,8 @@ struct CalendarSpec {
 // includes its start but not its end.
 //
 // A local time that the clocks skip happens with the jump; one that they repeat happens the first
-// time only. Create and Decode read the system's time-zone database the first time they meet a
-// zone.
+// time only. Create and Decode look in the system's time-zone database, and read a zone the
+// first time they meet it.
 class Calendar {
  public:
   static absl::StatusOr<Calendar> Create(CalendarSpec spec);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_format.h"
+#include "core/board/board.h"
 #include "core/keys/glob.h"
 #include "core/keys/result_memory.h"
 
@@ -133,6 +134,7 @@ absl::StatusOr<bool> RenameKey::Run(Keyspace& keyspace) const {
   }
   RUNG_RETURN_IF_ERROR(ClearDestination(keyspace, destination, value->type()));
   keyspace.Rename(*value, destination);
+  if (value->type() == Board::kType) static_cast<Board*>(value)->YieldSeasonIds();
   return true;
 }
 

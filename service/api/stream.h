@@ -31,6 +31,9 @@ class Stream {
   virtual void Read() = 0;
   // Queues a message, with no bound: watch unwritten().
   virtual void Write(std::string bytes) = 0;
+  // The same with no copy, for bytes that many streams send. `owner` keeps them alive, and counts
+  // them as client memory.
+  virtual void WriteShared(std::string_view bytes, std::shared_ptr<const void> owner) = 0;
   // How many messages have yet to get their OnWritten.
   virtual size_t unwritten() const = 0;
   // Ends the call after the queued messages.

@@ -35,7 +35,16 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
   void Write(std::string bytes) override {
     if (!open()) return;
     CountUnwritten(unwritten_bytes_ + bytes.size());
-    outgoing_.push_back(std::move(bytes));
+    outgoing_.push_back({grpc::Slice(bytes), bytes.size()});
+    Flush();
+  }
+  void WriteShared(std::string_view bytes, std::shared_ptr<const void> owner) override {
+    if (!open()) return;
+    using Owner = std::shared_ptr<const void>;
+    const auto release = [](void* held) { delete static_cast<Owner*>(held); };
+    // gRPC only reads the bytes.
+    outgoing_.push_back({grpc::Slice(const_cast<char*>(bytes.data()), bytes.size(), release,
+                                     new Owner(std::move(owner)))});
     Flush();
   }
   size_t unwritten() const override { return outgoing_.size() + (writing_ ? 1 : 0); }
@@ -56,6 +65,11 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
   }
 
  private:
+  struct Outgoing {
+    grpc::Slice bytes;
+    size_t counted_bytes = 0;  // As this stream's share of client memory.
+  };
+
   bool open() const { return !ended_ && !final_status_; }
 
   void CountUnwritten(size_t bytes) {
@@ -130,9 +144,9 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
     if (writing_ || ended_) return;
     if (!outgoing_.empty()) {
       writing_ = true;
-      bytes_on_wire_ = outgoing_.front().size();
+      bytes_on_wire_ = outgoing_.front().counted_bytes;
       endpoint_.loop.senders().Add(context_);
-      wire_.Write(ToBuffer(outgoing_.front()), Expect(on_written_));
+      wire_.Write(grpc::ByteBuffer(&outgoing_.front().bytes, 1), Expect(on_written_));
       outgoing_.pop_front();
     } else if (final_status_) {
       writing_ = true;
@@ -170,7 +184,7 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
   int events_to_come_ = 0;
 
   grpc::ByteBuffer incoming_;
-  std::deque<std::string> outgoing_;
+  std::deque<Outgoing> outgoing_;
   size_t unwritten_bytes_ = 0;
   size_t bytes_on_wire_ = 0;  // Of the message being written.
   ClientMemory::Share memory_;

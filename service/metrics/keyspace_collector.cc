@@ -28,6 +28,8 @@ void ReportCensus(const Census& census, Scrape& scrape) {
   }
   scrape.Gauge("rung_members", "Members, entries or tasks over all keys of a type.");
   for (const ValueType type : kAllTypes) scrape.Add(census.of(type).members, {TypeLabel(type)});
+  scrape.Gauge("rung_blocked_boards", "Boards whose close_queue does not take a season's task.")
+      .Add(census.blocked_boards);
   scrape.Counter("rung_encoding_conversions_total", "Keys that have outgrown a ziplist.");
   for (const ValueType type : kAllTypes) scrape.Add(census.of(type).conversions, {TypeLabel(type)});
 }

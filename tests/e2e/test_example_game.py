@@ -46,7 +46,7 @@ def test_each_season_is_played_closed_and_paid(server):
     assert server.keys.Describe(KeyServiceDescribeRequest(key="league-payouts")).size == 0
 
 
-@pytest.mark.parametrize(("remade", "cause"), [(False, "no board"), (True, "made again")])
+@pytest.mark.parametrize(("remade", "cause"), [(False, "no board"), (True, "no such season")])
 def test_a_season_whose_board_was_deleted_is_neither_paid_nor_acked(server, remade, cause):
     run_example(server, "game.py")
     board = server.boards.GetBoard(pb.GetBoardRequest(board="league")).board

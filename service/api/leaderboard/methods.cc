@@ -1,28 +1,24 @@
 // LeaderboardService: each request as a command, and each result as a response.
 #include "service/api/methods.h"
 
-#include <google/protobuf/util/field_mask_util.h>
-
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/escaping.h"
-#include "absl/strings/str_format.h"
 #include "core/board/board_commands.h"
 #include "core/board/moderation_commands.h"
 #include "core/board/read_commands.h"
+#include "core/board/scan_board.h"
 #include "core/board/score_commands.h"
 #include "service/api/enums.h"
 #include "service/api/leaderboard/messages.h"
+#include "service/api/leaderboard/update.h"
 #include "service/api/leaderboard/watch_top.h"
 #include "service/api/leaderboard/wire_requests.h"
 
 namespace rung::service {
 namespace {
-
-using google::protobuf::FieldMask;
-using google::protobuf::util::FieldMaskUtil;
 
 absl::StatusOr<AddScore> DecodeScore(const v1::AddScoreRequest& request) {
   AddScore add{.board = request.board(),
@@ -65,50 +61,21 @@ absl::StatusOr<AddScores> DecodeScores(const v1::AddScoresRequest& request) {
 
 absl::StatusOr<CreateBoard> DecodeCreation(const v1::CreateBoardRequest& request) {
   RUNG_ASSIGN_OR_RETURN(BoardSettings settings, ToSettings(request.board()));
-  return CreateBoard{request.board().name(), std::move(settings)};
+  return CreateBoard{request.board().name(), std::move(settings), request.convert()};
 }
 
-// Leaves out `seasons` itself, which would reset the season settings that were not given.
-void AddSetFields(const std::string& prefix, const Message& message, FieldMask& mask) {
-  std::vector<const google::protobuf::FieldDescriptor*> fields;
-  message.GetReflection()->ListFields(message, &fields);
-  for (const auto* field : fields) {
-    if (field->name() != "seasons") mask.add_paths(prefix + field->name());
+void WriteScan(const ScanBoard::Result& page, WireWriter& out) {
+  using Response = v1::ScanBoardResponse;
+  for (const ScanBoard::Item& item : page.items) {
+    out.Nested(Response::kItemsFieldNumber, [&] {
+      WriteEntry(Response::Item::kEntryFieldNumber, item.entry, out);
+      out.Bytes(Response::Item::kSortKeyFieldNumber, item.sort_key);
+    });
   }
-}
-
-absl::StatusOr<FieldMask> FieldsToUpdate(const v1::UpdateBoardRequest& request) {
-  constexpr size_t kMaxPaths = 100;
-  RUNG_RETURN_IF_ERROR(CheckCount("update_mask", request.update_mask().paths_size(), kMaxPaths));
-  FieldMask mask = request.update_mask();
-  if (mask.paths().empty()) {
-    AddSetFields("", request.board(), mask);
-    AddSetFields("seasons.", request.board().seasons(), mask);
-  }
-  for (const std::string& path : mask.paths()) {
-    if (!FieldMaskUtil::IsValidPath<v1::Board>(path)) {
-      return absl::InvalidArgumentError(
-          absl::StrFormat("update_mask names \"%s\", which is not a field of Board",
-                          absl::CHexEscape(path.substr(0, 64))));
-    }
-  }
-  return mask;
-}
-
-absl::StatusOr<UpdateBoard> DecodeUpdate(const v1::UpdateBoardRequest& request) {
-  RUNG_ASSIGN_OR_RETURN(FieldMask mask, FieldsToUpdate(request));
-  const auto edit = [&request, mask = std::move(mask)](const BoardSettings& present) {
-    FieldMaskUtil::MergeOptions replace;
-    replace.set_replace_message_fields(true);
-    replace.set_replace_repeated_fields(true);
-    v1::Board board;
-    SetSettings(present, board);
-    if (request.update_mask().paths().empty() && request.board().has_seasons())
-      board.mutable_seasons();
-    FieldMaskUtil::MergeMessageTo(request.board(), mask, replace, &board);
-    return ToSettings(board);
-  };
-  return UpdateBoard{request.board().name(), edit, request.board().seasons().close_queue()};
+  out.Integer(Response::kTotalFieldNumber, page.total);
+  out.Bytes(Response::kNextPageTokenFieldNumber, page.next_page_token);
+  WriteSeason(Response::kSeasonFieldNumber, page.season, out);
+  out.Integer(Response::kRankStyleFieldNumber, FromEnum<v1::RankStyle>(page.rank_style));
 }
 
 void AddScoreMethods(MethodTable& methods) {
@@ -150,7 +117,12 @@ void AddRankingMethods(MethodTable& methods) {
                          in.n(),     in.page_token()};
       },
       WriteEntryPage<v1::RankAmongResponse>);
-  methods.AddStream<WatchTop>().needs = Standing::kReplica;
+  methods.AddUnary<v1::ScanBoardRequest, v1::ScanBoardResponse>(
+      [](const v1::ScanBoardRequest& in) {
+        return ScanBoard{in.board(), in.season(), in.page_size(), in.page_token()};
+      },
+      WriteScan);
+  methods.AddStream<WatchTop>(std::make_shared<SharedTops>()).needs = Standing::kReplica;
 }
 
 void AddBoardMethods(MethodTable& methods) {
@@ -163,7 +135,7 @@ void AddBoardMethods(MethodTable& methods) {
       [](const v1::GetBoardRequest& in) { return GetBoard{in.board()}; },
       SetBoard<v1::GetBoardResponse>);
   methods.AddUnary<v1::UpdateBoardRequest, v1::UpdateBoardResponse>(
-      DecodeUpdate, SetBoard<v1::UpdateBoardResponse>);
+      DecodeBoardUpdate, SetBoard<v1::UpdateBoardResponse>);
   methods.AddUnary<v1::ListBoardsRequest, v1::ListBoardsResponse>(
       [](const v1::ListBoardsRequest& in) {
         return ListBoards{in.prefix(), in.page_size(), in.page_token()};
@@ -230,11 +202,13 @@ void AddModerationMethods(MethodTable& methods) {
       });
   methods.AddUnary<v1::EraseMemberRequest, v1::EraseMemberResponse>(
       [](const v1::EraseMemberRequest& in) {
-        return EraseMember{in.member(), in.prefix()};
+        return EraseMember{in.member(), in.prefix(), in.include_sets()};
       },
       [](EraseMember::Result&& result, v1::EraseMemberResponse& response) {
         response.set_boards(result.boards);
         response.set_entries(result.entries);
+        response.set_sets(result.sets);
+        for (const std::string& key : result.remaining_keys) response.add_remaining_keys(key);
       });
 }
 

@@ -4,10 +4,12 @@
 #include <utility>
 
 #include "service/api/convert.h"
-#include "service/api/leaderboard/messages.h"
 
 namespace rung::service {
 namespace {
+
+// How long a top outlives its readers, for the watchers whose pause ends just after theirs.
+constexpr std::chrono::milliseconds kTopLinger{50};
 
 absl::StatusOr<Duration> PauseOf(const v1::WatchTopNRequest& request) {
   using std::chrono::milliseconds;
@@ -19,35 +21,43 @@ absl::StatusOr<Duration> PauseOf(const v1::WatchTopNRequest& request) {
 
 }  // namespace
 
+absl::StatusOr<AwaitTop::Result> AwaitTop::Run(Keyspace& keyspace) const {
+  Result result{.changed = keyspace.VersionOf(top.board) != seen};
+  if (result.changed) {
+    RUNG_ASSIGN_OR_RETURN(result.top, tops->Get(top, keyspace, *memory));
+  }
+  return result;
+}
+
 void WatchTop::OnMessage(v1::WatchTopNRequest request) {
   const absl::StatusOr<Duration> pause = PauseOf(request);
   if (!pause.ok()) return stream().Finish(pause.status());
+  const absl::StatusOr<size_t> n = PageSize("n", request.n(), kDefaultEntries);
+  if (!n.ok()) return stream().Finish(n.status());
   pause_ = *pause;
+  n_ = *n;
   request_ = std::move(request);
   Await();
 }
 
 void WatchTop::Await() {
-  const TopN top{.board = request_.board(), .n = request_.n(), .season = request_.season()};
-  Submit(AwaitTop{top, seen_}, Request::kForever,
+  const TopN top{
+      .board = request_.board(), .n = static_cast<int64_t>(n_), .season = request_.season()};
+  Submit(AwaitTop{top, seen_, tops_.get(), &stream().engine().client_memory()}, Request::kForever,
          [this](absl::StatusOr<AwaitTop::Result> result) { OnTop(std::move(result)); });
 }
 
 void WatchTop::OnTop(absl::StatusOr<AwaitTop::Result> result) {
   if (!result.ok()) return stream().Finish(result.status());
-  seen_ = result->version;
-  std::optional<EntryPage>& top = result->top;
-  if (!top) return Pause();
-  // A new total alone is no reason to send, so it is added after the comparison.
-  WireWriter total;
-  total.Integer(ResponseMessage::kTotalFieldNumber, std::exchange(top->total, 0));
-  WireWriter out;
-  WriteEntryPage<ResponseMessage>(*top, out);
-  std::string page = std::move(out).Finish();
-  const XXH128_hash_t hash = XXH3_128bits(page.data(), page.size());
+  const std::shared_ptr<SharedTop>& top = result->top;
+  if (top == nullptr) return Pause();
+  stream().After(kTopLinger, [top] {});
+  seen_ = top->version();
+  const std::string_view standings = top->StandingsOf(n_);
+  const XXH128_hash_t hash = XXH3_128bits(standings.data(), standings.size());
   if (sent_ && XXH128_isEqual(*sent_, hash) != 0) return Pause();
   sent_ = hash;
-  stream().Write(std::move(page) + std::move(total).Finish());
+  stream().WriteShared(top->MessageOf(n_), top);
 }
 
 void WatchTop::Pause() {

@@ -2,14 +2,34 @@
 
 #include <xxhash.h>
 
+#include <memory>
 #include <optional>
-#include <string>
+#include <utility>
 
 #include "core/board/read_commands.h"
 #include "rung/v1/leaderboard.pb.h"
+#include "service/api/leaderboard/shared_top.h"
 #include "service/api/stream.h"
 
 namespace rung::service {
+
+// The top, once the key has changed since `seen`.
+struct AwaitTop {
+  static constexpr CommandInfo kInfo{"WatchTopN", Role::kRead};
+  struct Result {
+    bool changed = false;
+    std::shared_ptr<SharedTop> top;  // Null also if there is no room for it just now.
+  };
+
+  void ForEachKey(KeyVisitor visit) const { top.ForEachKey(visit); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  bool Unsatisfied(const Result& result) const { return !result.changed; }
+
+  TopN top;
+  std::optional<Version> seen;  // None: answer at once.
+  SharedTops* tops;
+  ClientMemory* memory;
+};
 
 // WatchTopN. It goes round: wait for the key to change, read the top, send it if it differs, pause.
 //
@@ -17,7 +37,8 @@ namespace rung::service {
 // and a busy board wakes each watcher once a pause however many scores it takes.
 class WatchTop final : public TypedStreamHandler<v1::WatchTopNRequest, v1::WatchTopNResponse> {
  public:
-  using TypedStreamHandler::TypedStreamHandler;
+  WatchTop(std::shared_ptr<Stream> stream, std::shared_ptr<SharedTops> tops)
+      : TypedStreamHandler(std::move(stream)), tops_(std::move(tops)) {}
 
  private:
   void OnMessage(v1::WatchTopNRequest request) override;
@@ -27,7 +48,9 @@ class WatchTop final : public TypedStreamHandler<v1::WatchTopNRequest, v1::Watch
   void OnTop(absl::StatusOr<AwaitTop::Result> result);
   void Pause();
 
+  std::shared_ptr<SharedTops> tops_;
   v1::WatchTopNRequest request_;
+  size_t n_ = 0;
   Duration pause_{};
   std::optional<Version> seen_;
   std::optional<XXH128_hash_t> sent_;  // The page itself could take megabytes for each watcher.

@@ -39,7 +39,11 @@ class BoardTest : public KeyspaceTest {
 
   void Create(const BoardSettings& settings) { Do(CreateBoard{"b", settings}); }
   absl::StatusOr<BoardSummary> Update(const BoardSettings& settings) {
-    return Try(UpdateBoard{"b", [&](const BoardSettings&) { return settings; }});
+    UpdateBoard update{"b", [&](const BoardSettings&) { return settings; }};
+    for (;;) {
+      RUNG_ASSIGN_OR_RETURN(const UpdateBoard::Result result, Try(update));
+      if (!update.Continue(result)) return BoardSummary(result);
+    }
   }
 
   AddScore::Result Submit(std::string_view member, double score,

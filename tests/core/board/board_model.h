@@ -26,6 +26,7 @@ struct ModelSeason {
   std::map<std::string, ModelEntry, std::less<>> entries;
   WallTime end = WallTime::max();
   bool closed = false;
+  bool has_task = false;  // No task is ever finished here.
 };
 
 struct ModelBoard {
@@ -147,19 +148,19 @@ struct BoardModel {
       if (!board.settings.seasons) continue;
       const SeasonSettings& rules = *board.settings.seasons;
       if (board.seasons[0].end <= now) board.seasons.push_front({.end = NextEnd(board.settings)});
-      int closed = 0;
-      int closed_now = 0;
+      bool any_closed_now = false;
       for (size_t age = 1; age < board.seasons.size(); ++age) {
         ModelSeason& season = board.seasons[age];
-        if (!season.closed && season.end + rules.grace <= now) {
-          season.closed = true;
-          ++closed_now;
-          tasks += !rules.close_queue.empty();
-        }
-        closed += season.closed;
+        if (season.closed || season.end + rules.grace > now) continue;
+        season.closed = any_closed_now = true;
+        season.has_task = !rules.close_queue.empty();
+        tasks += season.has_task;
       }
-      for (; closed_now > 0 && closed > std::max(rules.keep, closed_now); --closed) {
-        board.seasons.pop_back();
+      if (!any_closed_now) continue;
+      int closed = 0;
+      for (auto season = board.seasons.begin(); season != board.seasons.end();) {
+        const bool surplus = season->closed && ++closed > rules.keep && !season->has_task;
+        season = surplus ? board.seasons.erase(season) : season + 1;
       }
     }
   }

@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include "core/set/set.h"
+#include "core/sorted_set/sorted_set.h"
 #include "tests/core/board/board_fixture.h"
 
 namespace rung {
@@ -110,6 +112,112 @@ TEST_F(BoardTest, ErasingUnderAPrefixLeavesOtherBoardsAlone) {
   for (const char* board : {"a", "ab", "b"}) Do(AddScore{board, "mia"});
   EXPECT_EQ(Do(EraseMember{"mia", "a"}).boards, 2);
   EXPECT_THAT(Top(), ElementsAre("mia"));
+}
+
+TEST_F(BoardTest, ErasingNamesTheSetsThatHoldTheMemberOrElseIncludesThem) {
+  Submit("mia", 1);
+  keyspace().Create<SortedSet>("plain").Put("mia", 1);
+  keyspace().Create<Set>("others").Insert("zoe");
+  for (int i = 100; i < 250; ++i) keyspace().Create<Set>(absl::StrFormat("s%d", i)).Insert("mia");
+  keyspace().Settle();
+  const auto erase = [&](EraseMember command) {
+    while (command.Continue(Do(command))) {
+    }
+    return command.progress;
+  };
+
+  const EraseMember::Result first = erase({"mia"});
+  EXPECT_EQ(first.boards, 1);
+  ASSERT_EQ(first.remaining_keys.size(), 100);
+  EXPECT_EQ(*first.remaining_keys.begin(), "plain");
+  EXPECT_EQ(*first.remaining_keys.rbegin(), "s198");
+  EXPECT_THAT(erase({"mia", "p"}).remaining_keys, ElementsAre("plain"));
+
+  const EraseMember::Result second = erase({"mia", "", true});
+  EXPECT_EQ(second.sets, 151);
+  EXPECT_THAT(second.remaining_keys, IsEmpty());
+  EXPECT_EQ(keyspace().size(), 1);
+}
+
+TEST_F(BoardTest, AScoreIsRemovedFromAPlainSortedSet) {
+  keyspace().Create<SortedSet>("b").Put("mia", 1);
+  Submit("zoe", 2);
+  EXPECT_EQ(Do(RemoveScore{"b", "mia"}).entry.rank, 2);
+  EXPECT_THAT(Top(), ElementsAre("zoe"));
+  ExpectRefused(RemoveScore{"b", "mia"}, StatusCode::kNotFound, "no score");
+}
+
+TEST_F(BoardTest, ASortedSetConvertsInTheSameOrderAndKeepsItsExpiry) {
+  const WallTime expiry = kTestStart.wall + std::chrono::hours(1);
+  for (const Order order : {Order::kDescending, Order::kAscending}) {
+    SortedSet& set = keyspace().Create<SortedSet>("b");
+    for (int i = 0; i < 300; ++i) set.Put(absl::StrFormat("p%d", i), i % 7 - 3);
+    keyspace().SetExpiry(set, expiry);
+    std::vector<std::string> before = Top();
+    if (order == Order::kAscending) std::ranges::reverse(before);
+
+    const BoardSettings settings{.columns = {order, {Order::kAscending}}};
+    ExpectRefused(CreateBoard{"b", settings}, StatusCode::kFailedPrecondition, "sorted set");
+    EXPECT_TRUE(Do(CreateBoard{"b", settings, true}).created);
+    EXPECT_FALSE(Do(CreateBoard{"b", settings, true}).created);
+    EXPECT_EQ(Top(), before);
+    EXPECT_EQ(EntryOf("p1").score, -2);
+    EXPECT_EQ(keyspace().ExpiryOf(*keyspace().FindAny("b")), expiry);
+  }
+}
+
+TEST_F(BoardTest, ASortedSetThatABoardCannotHoldStaysAsItIs) {
+  const CreateBoard convert{.board = "b", .convert = true};
+  for (const ScoredMember& odd : {ScoredMember{"", 1}, {"\xff", 1}, {"mia", INFINITY}}) {
+    keyspace().Create<SortedSet>("b").Put(odd.member, odd.score);
+    ExpectRefused(convert, StatusCode::kFailedPrecondition, "remove that member");
+  }
+  keyspace().Create<SortedSet>("b").Put("mia", 1);
+  SetMemoryRoom(10);
+  ExpectRefused(convert, StatusCode::kResourceExhausted, "memory");
+}
+
+class DenseSwitchTest : public BoardTest {
+ protected:
+  static constexpr int kMembers = 3000;
+
+  UpdateBoard update_{
+      "b", [](const BoardSettings&) { return BoardSettings{.rank_style = RankStyle::kDense}; }};
+};
+
+TEST_F(DenseSwitchTest, ItGoesInSlicesAndCountsTheScoresThatArriveMeanwhile) {
+  Fill(kMembers);
+  int slices = 0;
+  while (update_.Continue(Do(update_))) {
+    EXPECT_EQ(Do(GetBoard{"b"}).settings.rank_style, RankStyle::kOrdinal);
+    // One moves from the part still to do into the part that is done, and one leaves that part.
+    ++slices;
+    Submit(absl::StrFormat("p%d", kMembers - 1 - slices), kMembers + slices);
+    Do(RemoveScore{"b", absl::StrFormat("p%d", slices)});
+  }
+  EXPECT_GT(slices, 1);
+  EXPECT_EQ(EntryOf("p0").rank, slices + 1);
+  EXPECT_EQ(Submit("tied", 1).entry.rank, kMembers - slices);
+}
+
+TEST_F(DenseSwitchTest, ItIsRefusedIfItsIndexWouldNotFit) {
+  Fill(kMembers);
+  const size_t bytes = keyspace().FindAny("b")->bytes();
+  SetMemoryRoom(100'000);
+  ExpectRefused(update_, StatusCode::kResourceExhausted, "memory");
+
+  SetMemoryRoom(SIZE_MAX);
+  ASSERT_TRUE(update_.Continue(Do(update_)));
+  SetMemoryRoom(0);
+  EXPECT_THAT(Try(update_).status(), Fails(StatusCode::kResourceExhausted, "memory"));
+  EXPECT_LT(keyspace().FindAny("b")->bytes(), bytes + 1000);
+}
+
+TEST_F(DenseSwitchTest, FewDistinctScoresNeedLittleRoom) {
+  for (int i = 0; i < kMembers; ++i) Submit(absl::StrFormat("p%d", i), i % 10);
+  SetMemoryRoom(100'000);
+  ASSERT_TRUE(Update({.rank_style = RankStyle::kDense}).ok());
+  EXPECT_EQ(EntryOf("p0").rank, 10);
 }
 
 }  // namespace

@@ -1,4 +1,7 @@
+#include <set>
+
 #include "core/board/board.h"
+#include "core/board/scan_board.h"
 #include "core/set/set.h"
 #include "tests/core/board/board_fixture.h"
 
@@ -113,13 +116,56 @@ TEST_F(BoardTest, VeryLongNamesMakeShorterRepliesAndLoseNoOne) {
   EXPECT_EQ(Ranks(Do(Around{"b", names.back(), 100})).back(), 60);
 }
 
-TEST_F(BoardTest, AWatcherWaitsUntilTheKeyChanges) {
-  const AwaitTop::Result first = Do(AwaitTop{{"b"}});
-  EXPECT_THAT(Names(first.top.value()), IsEmpty());
-  const AwaitTop next{{"b"}, first.version};
-  EXPECT_TRUE(next.Unsatisfied(Do(next)));
-  Submit("mia", 1);
-  EXPECT_THAT(Names(Do(next).top.value()), ElementsAre("mia"));
+TEST_F(BoardTest, APageTokenIsGoodOnlyForItsOwnListing) {
+  for (const char* board : {"b", "other"}) {
+    Do(CreateBoard{board, {.seasons = SeasonSettings{}}});
+    Do(CloseSeason{board});
+    for (const char* member : {"ana", "mia", "zoe"}) Do(AddScore{board, member});
+    for (const char* member : {"x", "y"}) Do(SetHidden{board, member});
+  }
+  const auto refused = [&](const auto& command) {
+    ExpectRefused(command, StatusCode::kInvalidArgument, "not from this listing");
+  };
+  const std::string top = Do(TopN{"b", 1}).next_page_token;
+  refused(TopN{"other", 1, top});
+  refused(RankAmong{.board = "b", .page_token = top});
+  refused(ScanBoard{.board = "b", .page_token = top});
+  const std::string among = Do(RankAmong{"b", {"ana", "mia"}, "", "", 1}).next_page_token;
+  refused(RankAmong{"b", {"ana", "zoe"}, "", "", 1, among});
+  refused(ListSeasons{"other", 1, Do(ListSeasons{"b", 1}).next_page_token});
+  refused(ListHiddenMembers{"other", 1, Do(ListHiddenMembers{"b", 1}).next_page_token});
+  refused(ListBoards{"o", 1, Do(ListBoards{"", 1}).next_page_token});
+
+  Do(DeleteBoard{"b"});
+  Do(CreateBoard{"b", {.seasons = SeasonSettings{}}});
+  Do(CloseSeason{"b"});
+  ExpectRefused(TopN{"b", 1, top}, StatusCode::kNotFound, "replaced");
+}
+
+TEST_F(BoardTest, AScanListsEachMemberOnceHoweverTheScoresMove) {
+  Create({.mode = ScoreMode::kSet, .seasons = SeasonSettings{}});
+  Fill(1000);
+  std::multiset<std::string> listed;
+  ScanBoard::Result page;
+  int moves = 0;
+  do {
+    page = Do(ScanBoard{"b", "", 50, page.next_page_token});
+    for (const ScanBoard::Item& item : page.items) listed.insert(item.entry.member);
+    for (int i = 0; i < 100; ++i, ++moves) {
+      Submit(absl::StrFormat("p%d", moves * 7 % 1000), moves % 2 == 0 ? moves : -moves);
+      Submit(absl::StrFormat("new%d", moves % 500), moves);
+    }
+    if (moves == 1000) Do(CloseSeason{"b"});
+  } while (!page.next_page_token.empty());
+  for (int i = 0; i < 1000; ++i) EXPECT_EQ(listed.count(absl::StrFormat("p%d", i)), 1) << i;
+  EXPECT_EQ(page.season->id, "1");
+}
+
+TEST_F(BoardTest, OnePageCanHoldAWholeGroup) {
+  Fill(1500);
+  std::vector<std::string> names;
+  for (int i = 0; i < 1500; ++i) names.push_back(absl::StrFormat("p%d", i));
+  EXPECT_EQ(Do(RankAmong{"b", {names.begin(), names.end()}, "", "", 2000}).entries.size(), 1500);
 }
 
 TEST_F(BoardTest, SetAlgebraSeesTheVisibleEntries) {

@@ -1,42 +1,8 @@
-#include <chrono>
-
 #include "core/set/set.h"
-#include "tests/core/board/board_fixture.h"
+#include "tests/core/board/season_fixture.h"
 
 namespace rung {
 namespace {
-
-using std::chrono::days;
-using std::chrono::hours;
-using std::chrono::minutes;
-
-// The clock starts at midnight on Wednesday 2025-01-01.
-class SeasonTest : public BoardTest {
- protected:
-  static BoardSettings Daily(Duration grace = {}, int keep = 10) {
-    return {.seasons = SeasonSettings{Calendar::Create({}).value(), keep, grace, "closes"}};
-  }
-  static AddScore ScoreIn(std::string_view season, std::string_view member) {
-    return {.board = "b", .member = member, .score = 1, .season = season};
-  }
-
-  std::vector<std::string> SeasonIds() {
-    std::vector<std::string> ids;
-    for (const auto& item : Do(ListSeasons{"b"}).seasons) ids.push_back(item.season.id);
-    return ids;
-  }
-  SeasonState StateOf(std::string_view season) {
-    return Do(TopN{.board = "b", .season = season}).season.value().state;
-  }
-  std::vector<std::string> TakeTasks() {
-    std::vector<std::string> payloads;
-    for (const Delivery& delivery : Do(PopDue{.queues = {"closes"}, .max_tasks = 100})) {
-      payloads.emplace_back(delivery.task.payload);
-      Do(AckTasks{{{Token::Parse("token", delivery.token).value()}}});
-    }
-    return payloads;
-  }
-};
 
 TEST_F(SeasonTest, AScoreAtTheBoundaryIsInTheNewSeasonOnly) {
   Create(Daily());
@@ -97,7 +63,10 @@ TEST_F(SeasonTest, OnlySoManyClosedSeasonsAreKept) {
   const std::string token = Do(TopN{"b", 1}).next_page_token;
   Advance(days(1));
   EXPECT_THAT(Names(Do(TopN{"b", 5, token})), ElementsAre("p1", "p2"));
-  for (int day = 0; day < 2; ++day) Advance(days(1));
+  for (int day = 0; day < 2; ++day) {
+    TakeTasks();
+    Advance(days(1));
+  }
   EXPECT_THAT(SeasonIds(), ElementsAre("2025-01-04", "2025-01-03", "2025-01-02"));
   ExpectRefused(TopN{.board = "b", .season = "2025-01-01"}, StatusCode::kNotFound, "oldest");
   ExpectRefused(TopN{"b", 5, token}, StatusCode::kNotFound, "no longer kept");
@@ -108,17 +77,80 @@ TEST_F(SeasonTest, OnlySoManyClosedSeasonsAreKept) {
   EXPECT_EQ(Do(ListSeasons{"b", 2, page.next_page_token}).seasons.at(0).season.id, "2025-01-02");
 }
 
-TEST_F(SeasonTest, SeasonsThatCloseTogetherAreAllKeptUntilTheNextClose) {
-  Create({.seasons = SeasonSettings{{}, 1, hours(1), "closes"}});
+TEST_F(SeasonTest, ManySeasonsCloseAndAreDroppedAFewAtATime) {
+  Create({.seasons = SeasonSettings{{}, 1, hours(1)}});
+  for (int i = 0; i < 1000; ++i) Do(CloseSeason{"b"});
+  keyspace().set_now({kTestStart.wall + hours(1), kTestStart.steady + hours(1)});
+  int steps = 0;
+  while (keyspace().RunTimer()) ++steps;
+  EXPECT_GT(steps, 10);
+  EXPECT_THAT(SeasonIds(), ElementsAre("1001", "1000"));
+}
+
+TEST_F(SeasonTest, AtTheMemoryLimitAnIdleBoardDoesNotGrow) {
+  Create(Daily(hours(1)));
   Submit("mia", 1);
-  Do(CloseSeason{"b"});
-  Do(CloseSeason{"b"});
-  Restart(hours(2));
-  ASSERT_TRUE(Update({.seasons = SeasonSettings{{}, 1, {}, "closes"}}).ok());
+  SetMemoryRoom(0);
+  for (int day = 0; day < 8; ++day) Advance(days(1));
+  EXPECT_THAT(SeasonIds(), ElementsAre("2025-01-09", "2025-01-01"));
+  EXPECT_THAT(Top("2025-01-01"), ElementsAre("mia"));
+  EXPECT_EQ(TakeTasks().size(), 1);
+}
+
+class WrongClockTest : public SeasonTest {
+ protected:
+  void StepClock(Duration step) { SetNow({keyspace().now().wall + step, keyspace().now().steady}); }
+};
+
+TEST_F(WrongClockTest, SeasonsCloseAgainAfterAClockThatWasAYearFast) {
+  Create(Daily(minutes(5)));
+  Advance(hours(3));
+  Submit("before", 1);
+  StepClock(days(365));
+  Submit("during", 1);
+  StepClock(-days(365));
+  Do(ScoreIn("2026-01-01", "after"));
+  Advance(hours(21) + minutes(5));
   EXPECT_EQ(TakeTasks().size(), 2);
-  EXPECT_THAT(Top("1"), ElementsAre("mia"));
-  Do(CloseSeason{"b"});
-  EXPECT_THAT(SeasonIds(), ElementsAre("4", "3"));
+  EXPECT_THAT(SeasonIds(), ElementsAre("2025-01-02", "2026-01-01", "2025-01-01"));
+  EXPECT_THAT(Top("previous"), ElementsAre("during", "after"));
+  EXPECT_THAT(Top("2025-01-01"), ElementsAre("before"));
+}
+
+TEST_F(WrongClockTest, ABoardThatNobodyReadsRecoversToo) {
+  for (const bool restart : {false, true}) {
+    Create(Daily());
+    StepClock(days(365));
+    restart ? Restart(-days(365)) : StepClock(-days(365));
+    for (int hour = 0; hour < 48; ++hour) Advance(hours(1));
+    EXPECT_GE(TakeTasks().size(), 2);
+    Do(DeleteBoard{"b"});
+  }
+}
+
+TEST_F(WrongClockTest, NoSeasonEndsBeforeItStartsOrWaitsAYearToClose) {
+  for (const Duration step : {Duration(days(365)), Duration(std::chrono::seconds(30))}) {
+    Create({.seasons = SeasonSettings{.grace = minutes(5), .close_queue = "closes"}});
+    StepClock(step);
+    Do(CloseSeason{"b"});
+    StepClock(-step);
+    const SeasonInfo ended = Do(CloseSeason{"b"}).closed;
+    EXPECT_LE(ended.start, ended.end);
+    Advance(minutes(5));
+    EXPECT_EQ(TakeTasks().size(), 2);
+    Do(DeleteBoard{"b"});
+  }
+}
+
+TEST_F(WrongClockTest, AClockThatWasFarBehindForAWhileEndsNoSeason) {
+  Create(Daily());
+  Advance(hours(3));
+  const SeasonInfo season = Submit("mia", 1).season.value();
+  StepClock(-days(365));
+  Submit("zoe", 1);
+  StepClock(days(365));
+  EXPECT_EQ(Submit("ana", 1).season, season);
+  EXPECT_THAT(Top(), ElementsAre("mia", "zoe", "ana"));
 }
 
 TEST_F(SeasonTest, ASeasonOfABoardThatIsGoneIsNotFound) {
@@ -161,35 +193,6 @@ TEST_F(SeasonTest, TheEntriesOfABoardThatGainsSeasonsAreItsFirst) {
 
   EXPECT_EQ(Update(Daily())->season->end, kTestStart.wall + days(1));
   EXPECT_THAT(Update({}), Fails(StatusCode::kFailedPrecondition, "cannot be taken away"));
-}
-
-TEST_F(SeasonTest, TheTaskWaitsWhileItsQueuesNameIsTaken) {
-  Create(Daily());
-  keyspace().Create<Set>("closes").Insert("in the way");
-  keyspace().Settle();
-  Advance(days(1));
-  EXPECT_EQ(StateOf("previous"), SeasonState::kClosing);
-  ExpectRefused(ScoreIn("previous", "mia"), StatusCode::kFailedPrecondition, "no more");
-
-  keyspace().Drop(*keyspace().FindAny("closes"));
-  keyspace().Settle();
-  Advance(minutes(1));
-  EXPECT_EQ(TakeTasks().size(), 1);
-}
-
-TEST_F(SeasonTest, ABoardRenamedToItsOwnQueueWaitsToo) {
-  Create(Daily());
-  keyspace().Rename(*keyspace().FindAny("b"), "closes");
-  keyspace().Settle();
-  Advance(days(1));
-  EXPECT_EQ(Do(TopN{.board = "closes", .season = "previous"}).season->state, SeasonState::kClosing);
-}
-
-TEST_F(SeasonTest, TheTasksPayloadIsJsonWhateverTheBoardIsCalled) {
-  Do(CreateBoard{"a \"b\"\\\né", Daily()});
-  Advance(days(1));
-  EXPECT_THAT(TakeTasks(),
-              ElementsAre(R"({"board": "a \u0022b\u0022\u005c\u000aé", "season": "2025-01-01"})"));
 }
 
 }  // namespace

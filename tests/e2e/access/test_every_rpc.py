@@ -14,6 +14,7 @@ NEEDS = {
         Admin/GetStatus Key/Count Key/Describe Key/List
         Leaderboard/Around Leaderboard/GetBoard Leaderboard/ListBoards Leaderboard/ListSeasons
         Leaderboard/ListHiddenMembers Leaderboard/Rank Leaderboard/RankAmong Leaderboard/TopN
+        Leaderboard/ScanBoard
         Leaderboard/WatchTopN Queue/GetQueue Queue/GetTask Queue/ListQueues Queue/ListTasks
         Set/Card Set/Contains Set/Diff Set/Intersect Set/Members Set/Random Set/Union
         SortedSet/Card SortedSet/Count SortedSet/Diff SortedSet/Intersect SortedSet/Random

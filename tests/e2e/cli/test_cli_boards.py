@@ -1,11 +1,15 @@
 """rung's commands for scores, boards, seasons and moderation."""
 
 import json
+import random
 import subprocess
+import threading
 
 import pytest
 from cli_helpers import failure, reply, running, scores, words
+from rung.v1.leaderboard_pb2 import AddScoresRequest
 from rung.v1.set_pb2 import SetServiceAddRequest
+from rung.v1.sorted_set_pb2 import SortedSetServiceAddRequest
 
 
 @pytest.fixture
@@ -104,6 +108,7 @@ def test_an_update_keeps_the_rest_of_the_calendar(server):
 
     server.cli("board", "create", "cup", "--weekday", "friday", "--keep", 3)
     assert "seasons end weekly on friday at 00:00 Asia/Tokyo" in update("--time-zone", "Asia/Tokyo")
+    assert "seasons end weekly on friday at 00:00 Asia/Tokyo" in update("--period", "weekly")
     assert "seasons end monthly on day 1 at 00:00 Asia/Tokyo" in update("--period", "monthly")
     assert {"seasons end by hand", "seasons kept 3"} <= set(update("--manual-seasons"))
 
@@ -129,3 +134,53 @@ def test_moderation(arena):
     assert words(arena, "erase", "kai") == ["Erased kai: 2 entries on 2 boards"]
     arena.cli("unhide", "arena", "zoe")
     assert scores(arena, "arena") == [("zoe", 1500), ("小明", 95.5)]
+
+
+def test_no_option_starts_a_calendar_or_seasons_without_saying_so(arena):
+    for option in ["--time-zone", "Asia/Tokyo"], ["--local-time", "04:00"]:
+        assert "--period" in failure(arena, 2, "board", "update", "arena", *option)
+        assert "--period" in failure(arena, 2, "board", "create", "new", *option)
+        assert "--period" in failure(arena, 2, "schedule", "jobs", "once", "--in", "1h", *option)
+    for option in ["--keep", 3], ["--grace", "1m"], ["--close-queue", "q"]:
+        assert "--manual-seasons" in failure(arena, 2, "board", "update", "arena", *option)
+    assert "seasons" not in reply(arena, "board", "show", "arena")["board"]
+
+
+def test_erase_fails_while_a_sorted_set_holds_the_member(arena):
+    members = [{"member": name, "score": 1} for name in (b"mia", b"zoe", b"kai")]
+    arena.sorted_sets.Add(SortedSetServiceAddRequest(key="lb", members=members))
+    assert "still hold mia: lb. Give --include-sets" in failure(arena, 1, "erase", "mia")
+    arena.cli("erase", "mia", "--prefix", "arena")
+    arena.cli("erase", "mia", "--include-sets")
+    arena.cli("remove", "lb", "zoe")
+    assert scores(arena, "lb") == [("kai", 1)]
+
+
+def test_long_listings_of_a_live_board_have_each_member_once(server):
+    members = [f"p{i}" for i in range(5000)]
+    server.sets.Add(SetServiceAddRequest(key="all", members=[name.encode() for name in members]))
+    stop = threading.Event()
+
+    def shuffle(names):
+        fields = {"board": "live", "mode": "SCORE_MODE_SET"}
+        moves = [{"member": name, "score": random.randrange(1000), **fields} for name in names]
+        server.boards.AddScores(AddScoresRequest(scores=moves))
+
+    def play():
+        while not stop.is_set():
+            shuffle(random.sample(members, 50))
+
+    shuffle(members)
+    player = threading.Thread(target=play)
+    player.start()
+    try:
+        exported = server.cli("--json", "export", "live").stdout.splitlines()
+        top = reply(server, "top", "live", "-n", 9000)["entries"]
+        friends = reply(server, "friends", "live", "--set", "all")["entries"]
+    finally:
+        stop.set()
+        player.join()
+    for entries in [json.loads(line) for line in exported], top, friends:
+        assert sorted(entry["member"] for entry in entries) == sorted(members)
+        assert [int(entry["rank"]) for entry in entries] == list(range(1, 5001))
+        assert entries == sorted(entries, key=lambda entry: -entry["score"])

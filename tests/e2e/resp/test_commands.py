@@ -164,9 +164,7 @@ def test_grpc_and_redis_clients_share_a_sorted_set(rung, client, connect):
 
 def test_a_board_is_a_key_of_another_type(rung, client):
     rung.boards.AddScore(leaderboard_pb2.AddScoreRequest(board="b", member="mia", score=7))
-    assert client.pipeline(
-        "TYPE b", "SADD b a", "ZUNION 1 b WITHSCORES", "SCAN 0 TYPE board"
-    ) == [
+    assert client.pipeline("TYPE b", "SADD b a", "ZUNION 1 b WITHSCORES", "SCAN 0 TYPE board") == [
         "board",
         WRONG_TYPE,
         [b"mia", b"7"],

@@ -1,0 +1,42 @@
+// The task that announces a season's close.
+//
+// Its payload names the season by board and id, and the board may be deleted or renamed before a
+// worker reads it. So the keyspace records each such task under those two names, and until the task
+// is finished, no other season takes them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/base/time.h"
+
+namespace rung {
+
+class Keyspace;
+
+struct CloseTask {
+  // Fails if `queue` names a key of another type, or a queue that is full.
+  static absl::StatusOr<CloseTask> Schedule(Keyspace& keyspace, std::string_view queue,
+                                            std::string_view board, std::string_view season,
+                                            WallTime due);
+  // The task whose payload has these names, if there is one still to finish.
+  static std::optional<CloseTask> FindUnfinished(Keyspace& keyspace, std::string_view board,
+                                                 std::string_view season);
+
+  // Pending, leased or dead: a dead letter can still be redriven.
+  bool IsUnfinished(Keyspace& keyspace) const;
+  // Does nothing unless it is pending.
+  void MakeDue(Keyspace& keyspace) const;
+
+  std::string Encode() const;
+  static CloseTask Decode(std::string_view bytes);
+
+  bool operator==(const CloseTask&) const = default;
+
+  std::string queue;
+  std::string id;
+};
+
+}  // namespace rung

@@ -1,0 +1,40 @@
+#include "core/board/scan_board.h"
+
+#include "core/base/bytes.h"
+#include "core/base/page_token.h"
+#include "core/board/ranking.h"
+#include "core/container/string_table.h"
+
+namespace rung {
+
+absl::StatusOr<ScanBoard::Result> ScanBoard::Run(Keyspace& keyspace) const {
+  RUNG_ASSIGN_OR_RETURN(const size_t count, PageSize("page_size", page_size, kMaxPageEntries));
+  const Listing listing("ScanBoard", board);
+  RUNG_ASSIGN_OR_RETURN(const std::string position, listing.PositionOf(page_token));
+  ByteReader in(position);
+  const Ranking::Source source{.key = in.Varint(), .season = in.Varint()};
+  uint64_t cursor = in.Varint();
+  const uint64_t hash_seed = in.Fixed64();
+  if (!position.empty() && !in.done()) return ForeignPageToken();
+  if (!position.empty() && hash_seed != HashOf("")) {
+    return absl::AbortedError("the scan began on another node, or before a restart; start again");
+  }
+  RUNG_ASSIGN_OR_RETURN(const Ranking ranking, position.empty()
+                                                   ? Ranking::Open(keyspace, board, season)
+                                                   : Ranking::Reopen(keyspace, board, source));
+
+  Result page{.total = ranking.size(), .season = ranking.season(), .rank_style = ranking.style()};
+  cursor = ranking.Scan(cursor, [&](BoardEntry entry, std::string sort_key) {
+    page.bytes += entry.ReplyBytes() + sort_key.size() + 8;
+    page.items.push_back({std::move(entry), std::move(sort_key)});
+    return page.items.size() < count && page.bytes < reply_budget;
+  });
+  if (cursor != 0) {
+    ByteWriter next;
+    next.Varint(ranking.source().key).Varint(ranking.source().season).Varint(cursor);
+    page.next_page_token = listing.TokenFor(next.Fixed64(HashOf("")).view());
+  }
+  return page;
+}
+
+}  // namespace rung

@@ -1,0 +1,45 @@
+// Reading a whole board while it takes scores.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/board/entry.h"
+#include "core/board/season.h"
+#include "core/board/settings.h"
+#include "core/keyspace/command.h"
+
+namespace rung {
+
+// Pages through the members in the order of their hashes, which no score changes. So each member
+// that is there throughout is listed exactly once, and the server remembers nothing between pages.
+struct ScanBoard {
+  static constexpr CommandInfo kInfo{"ScanBoard", Role::kRead};
+  struct Item {
+    BoardEntry entry;  // Without its rank.
+    std::string sort_key;
+  };
+  struct Result {
+    std::vector<Item> items;
+    size_t total;
+    std::optional<SeasonInfo> season;
+    RankStyle rank_style;
+    std::string next_page_token;
+    size_t bytes = 2 * kBoardReplyBytes;
+  };
+
+  void ForEachKey(KeyVisitor visit) const { visit("board", board); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  size_t ReplyBytes(const Result& page) const { return page.bytes; }
+
+  std::string_view board;
+  std::string_view season;
+  int64_t page_size = 0;
+  std::string_view page_token;
+  size_t reply_budget = kReplyBudgetBytes;
+};
+
+}  // namespace rung

@@ -1,0 +1,58 @@
+// One reading of a board's top, and one encoding of it, for all who watch that board.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "core/board/read_commands.h"
+#include "service/engine/memory/client_memory.h"
+
+namespace rung::service {
+
+// A top as a WatchTopNResponse. It counts as client memory once, however many streams are sending
+// it. Thread-safe.
+class SharedTop {
+ public:
+  SharedTop(Version version, EntryPage page, ClientMemory& memory);
+
+  Version version() const { return version_; }
+  // The message with the best `n` entries. The first call encodes it, so hold no lock.
+  std::string_view MessageOf(size_t n);
+  // The same without the total, a change in which is no reason to send.
+  std::string_view StandingsOf(size_t n);
+
+ private:
+  void Encode();
+
+  const Version version_;
+  EntryPage page_;
+  ClientMemory::Share memory_;
+  std::once_flag encoded_;
+  // The total, the season and then the entries, so that a shorter top is a prefix of a longer one.
+  std::string message_;
+  size_t total_bytes_ = 0;
+  std::vector<size_t> ends_;  // Of the message with no entry, with one, and so on.
+};
+
+// Finds the tops that some watcher still holds. Use it only under the engine's lock.
+class SharedTops {
+ public:
+  // `wanted.n` must be a valid page size. Gives null while client memory has no room for the top.
+  absl::StatusOr<std::shared_ptr<SharedTop>> Get(TopN wanted, Keyspace& keyspace,
+                                                 ClientMemory& memory);
+
+ private:
+  using Key = std::tuple<std::string, std::string, int64_t>;  // Board, season and length.
+
+  absl::flat_hash_map<Key, std::weak_ptr<SharedTop>> tops_;
+  size_t sweep_at_size_ = 0;
+};
+
+}  // namespace rung::service
