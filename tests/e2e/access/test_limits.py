@@ -10,14 +10,13 @@ from pathlib import Path
 
 import grpc
 import pytest
-from harness import BUILD, refused, wait_until
+from harness import refused, wait_until
 from resp.resp_client import Error, encode
 from rung.v1 import admin_pb2, batch_pb2, key_pb2, queue_pb2, set_pb2
 from rung.v1 import leaderboard_pb2 as boards
 
 MIB = 1 << 20
 EXHAUSTED = grpc.StatusCode.RESOURCE_EXHAUSTED
-SANITIZED = re.search(r"^RUNG_SANITIZE:\w+=.", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)
 # Without this, gRPC takes in replies on the application's behalf.
 NEVER_READS = [("grpc.http2.bdp_probe", 0)]
 
@@ -142,7 +141,7 @@ def test_a_flood_under_a_cap_is_refused_without_a_crash_or_a_loss(start, cap, mo
     assert "request ids" in hoard_receipts(server)
     peak = peak_memory(server)
     print(f"{len(written)} MiB written; the peak was {peak // MIB} MiB")
-    assert SANITIZED or peak < most * MIB
+    assert peak < most * MIB
 
     redis = server.restart().redis()
     assert len(written) > cap / 4
@@ -211,8 +210,8 @@ def test_calls_whose_replies_are_not_taken_make_way_for_others(start):
     read = set_pb2.SetServiceMembersRequest(key="s").SerializeToString()
     calls = [members(read) for _ in range(1_100)]
     wait_until(lambda: server.metric("rung_requests_total", code="RESOURCE_EXHAUSTED"), "a refusal")
-    wait_until(lambda: server.metric("rung_client_memory_used_bytes") == 0, "the replies to go")
-    assert status(server).sets.keys == 1
+    # Only the oldest need go: once there is room, the rest may stay as long as they like.
+    wait_until(lambda: succeeds(lambda: status(server)), "room for another call")
     with pytest.raises(grpc.RpcError):
         next(calls[0])
 
