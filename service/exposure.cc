@@ -1,12 +1,11 @@
 #include "service/exposure.h"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 #include <regex>
 
 #include "absl/strings/str_format.h"
 #include "core/base/status.h"
+#include "service/log/logging.h"
 #include "service/net/address.h"
 
 namespace rung::service {
@@ -20,9 +19,9 @@ absl::Status CheckPort(const Flags& flags, std::string_view flag, const std::str
   const AccessFiles& files = flags.access;
   if (!files.tokens.empty() || !files.tls_client_ca.empty()) {
     if (files.tls_cert.empty())
-      spdlog::warn("tokens reach {} unencrypted; see --tls-cert", address);
+      Log(LogLevel::kWarn, "tokens reach " + address + " unencrypted; see --tls-cert");
   } else if (flags.insecure) {
-    spdlog::warn("anyone who can reach {} can read and delete all data", address);
+    Log(LogLevel::kWarn, "anyone who can reach " + address + " can read and delete all data");
   } else {
     return absl::FailedPreconditionError(absl::StrFormat(
         "%s %s would let other machines read and delete all data. Give --token-file or "

@@ -1,14 +1,13 @@
 #include "service/load.h"
 
-#include <spdlog/spdlog.h>
-#include <spdlog/stopwatch.h>
-
 #include <cerrno>
 #include <fstream>
 #include <system_error>
 
 #include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
 #include "absl/time/time.h"
+#include "service/log/logging.h"
 #include "storage/embedded/embedded_log.h"
 #include "storage/log/envelope.h"
 
@@ -17,14 +16,16 @@ namespace {
 
 absl::Status RecoverFolder(const Flags& flags, Engine& engine,
                            std::unique_ptr<storage::RecordLog>& log) {
-  const spdlog::stopwatch elapsed;
-  spdlog::info("loading the data in {}", flags.data_dir);
+  const absl::Time start = absl::Now();
+  Log(LogLevel::kInfo, absl::StrFormat("loading the data in %s", flags.data_dir));
   RUNG_ASSIGN_OR_RETURN(log, storage::OpenEmbeddedLog(flags.data_dir));
   RUNG_ASSIGN_OR_RETURN(const storage::Recovered found,
                         engine.Recover(*log, {.checkpoints = flags.checkpoints}));
-  if (found.checkpoint_interrupted) spdlog::info("passed over an unfinished checkpoint");
-  spdlog::info("loaded a checkpoint of {} bytes and {} bytes of later writes in {:.3f} s",
-               found.checkpoint_bytes, found.tail_bytes, elapsed.elapsed().count());
+  if (found.checkpoint_interrupted) Log(LogLevel::kInfo, "passed over an unfinished checkpoint");
+  Log(LogLevel::kInfo,
+      absl::StrFormat("loaded a checkpoint of %d bytes and %d bytes of later writes in %.3f s",
+                      found.checkpoint_bytes, found.tail_bytes,
+                      absl::ToDoubleSeconds(absl::Now() - start)));
   return absl::OkStatus();
 }
 
@@ -56,7 +57,8 @@ absl::Status ExplainClusterFailure(const absl::Status& status, const storage::Re
 
 absl::Status JoinCluster(const Flags& flags, Engine& engine, const Clock& clock, Backing& backing) {
   RUNG_ASSIGN_OR_RETURN(backing.log, storage::OpenPostgresLog(flags.postgres));
-  spdlog::info("joining the cluster in {} as {}", backing.log->location(), flags.advertise);
+  Log(LogLevel::kInfo,
+      absl::StrFormat("joining the cluster in %s as %s", backing.log->location(), flags.advertise));
   ClusterView& view = backing.cluster.emplace(flags.advertise, engine, clock);
   Node& node = backing.node.emplace(*backing.log, engine, clock, view, flags.checkpoints);
   backing.reporter.emplace(flags.postgres.connection, view);
@@ -75,10 +77,11 @@ absl::Status RestoreFile(const std::string& path, Engine& engine) {
   }
   const absl::StatusOr<WallTime> taken = engine.Restore(file);
   if (!taken.ok()) return storage::About("nothing was restored: " + path, taken.status());
-  spdlog::warn(
-      "restored the backup of {}: writes since then are gone, and tasks finished since then will "
-      "run again",
-      absl::FormatTime("%FT%TZ", absl::FromChrono(*taken), absl::UTCTimeZone()));
+  Log(LogLevel::kWarn,
+      absl::StrFormat("restored the backup of %s: writes since then are gone, and tasks finished "
+                      "since then will "
+                      "run again",
+                      absl::FormatTime("%FT%TZ", absl::FromChrono(*taken), absl::UTCTimeZone())));
   return absl::OkStatus();
 }
 
@@ -86,7 +89,7 @@ absl::Status RestoreFile(const std::string& path, Engine& engine) {
 
 absl::Status LoadData(const Flags& flags, Engine& engine, const Clock& clock, Backing& backing) {
   if (flags.in_memory) {
-    spdlog::warn("running in memory: all data is lost when this process ends");
+    Log(LogLevel::kWarn, "running in memory: all data is lost when this process ends");
   } else if (flags.clustered()) {
     RUNG_RETURN_IF_ERROR(JoinCluster(flags, engine, clock, backing));
   } else {

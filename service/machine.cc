@@ -1,6 +1,5 @@
 #include "service/machine.h"
 
-#include <spdlog/spdlog.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -10,8 +9,10 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "core/base/limits.h"
+#include "service/log/logging.h"
 
 #ifdef RUNG_JEMALLOC
 #include <jemalloc/jemalloc.h>
@@ -98,12 +99,16 @@ Limits FitToMachine(Limits limits, int ports) {
   const size_t descriptors = RaiseDescriptorLimit();
   const size_t most = (descriptors - std::min(descriptors / 2, kOwnDescriptors)) / ports;
   if (limits.connections > most) {
-    spdlog::warn("only {} connections a port fit the limit on open files; raise `ulimit -n`", most);
+    Log(LogLevel::kWarn,
+        absl::StrFormat("only %d connections a port fit the limit on open files; raise `ulimit -n`",
+                        most));
   }
   if (limits.connections == 0) limits.connections = std::min<size_t>(clients, 10'000);
   limits.connections = std::min(limits.connections, most);
-  spdlog::info("allowing {} of memory, {} connections a port, {} streams and {} waiters",
-               FormatBytes(limits.memory), limits.connections, limits.streams, limits.waiters);
+  Log(LogLevel::kInfo,
+      absl::StrFormat("allowing %s of memory, %d connections a port, %d streams and %d waiters",
+                      FormatBytes(limits.memory), limits.connections, limits.streams,
+                      limits.waiters));
   return limits;
 }
 

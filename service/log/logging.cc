@@ -85,7 +85,7 @@ void Log(LogLevel level, std::string_view message, LogFields fields) {
 }
 
 void ThrottledLog::Warn(std::string_view message, LogFields fields) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (const auto now = std::chrono::steady_clock::now(); now >= period_end_) {
     period_end_ = now + std::chrono::seconds(1);
     lines_ = 0;

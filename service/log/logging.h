@@ -5,10 +5,11 @@
 #include <chrono>
 #include <cstdint>
 #include <initializer_list>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <variant>
+
+#include "storage/mutex.h"
 
 namespace rung::service {
 
@@ -21,7 +22,6 @@ struct LogField {
 };
 using LogFields = std::initializer_list<LogField>;
 
-// Also shapes the lines that are written through spdlog's own functions.
 void SetUpLogging(LogFormat format, LogLevel least);
 
 void Log(LogLevel level, std::string_view message, LogFields fields = {});
@@ -32,9 +32,9 @@ class ThrottledLog {
   void Warn(std::string_view message, LogFields fields = {});
 
  private:
-  std::mutex mutex_;
-  std::chrono::steady_clock::time_point period_end_;
-  int lines_ = 0;
+  Mutex mutex_;
+  std::chrono::steady_clock::time_point period_end_ ABSL_GUARDED_BY(mutex_);
+  int lines_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace rung::service
