@@ -10,7 +10,7 @@ rung_library(rung_access SOURCES access/*.cc LINK rung_core rung_logging OpenSSL
 add_subdirectory(engine)
 rung_library(rung_cluster SOURCES cluster/*.cc LINK rung_engine absl::synchronization)
 
-rung_library(rung_metrics SOURCES metrics/*.cc LINK rung_cluster prometheus-cpp::pull)
+rung_library(rung_metrics SOURCES metrics/*.cc LINK rung_cluster rung_net prometheus-cpp::core)
 rung_library(rung_api
   SOURCES api/*.cc api/*/*.cc
   LINK rung_engine rung_messages rung_metrics)
@@ -22,7 +22,7 @@ rung_library(rung_grpc
 
 add_subdirectory(resp)
 
-rung_program(rungd SOURCES *.cc LINK rung_grpc rung_resp spdlog::spdlog)
+rung_program(rungd SOURCES *.cc LINK rung_grpc rung_resp)
 target_compile_definitions(rungd PRIVATE RUNG_VERSION="${PROJECT_VERSION}")
 if(NOT RUNG_SANITIZE)
   target_link_libraries(rungd PRIVATE PkgConfig::jemalloc)

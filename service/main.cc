@@ -1,11 +1,12 @@
-#include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <future>
 #include <memory>
 #include <random>
+#include <thread>
 
 #include "service/access/access.h"
 #include "service/api/methods.h"
@@ -16,6 +17,7 @@
 #include "service/flags.h"
 #include "service/grpc/grpc_server.h"
 #include "service/load.h"
+#include "service/log/logging.h"
 #include "service/machine.h"
 #include "service/metrics/metrics.h"
 #include "service/resp/net/resp_server.h"
@@ -44,7 +46,7 @@ uint64_t FreshSeed() {
 absl::Status AwaitLoad(std::future<absl::Status> load, const sigset_t& stop_signals) {
   while (load.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
     if (const timespec no_wait{}; sigtimedwait(&stop_signals, nullptr, &no_wait) > 0) {
-      spdlog::warn("stopped before the data was loaded");
+      Log(LogLevel::kWarn, "stopped before the data was loaded");
       std::_Exit(0);
     }
   }
@@ -52,8 +54,8 @@ absl::Status AwaitLoad(std::future<absl::Status> load, const sigset_t& stop_sign
 }
 
 // Until a stop signal comes: takes up new tokens and certificates, and drops clients that must go.
-void KeepWatch(const sigset_t& stop_signals, Access& access, Engine& engine, GrpcServer& grpc,
-               RespServer* redis) {
+void SweepUntilStopped(const sigset_t& stop_signals, Access& access, Engine& engine,
+                       GrpcServer& grpc, RespServer* redis) {
   constexpr timespec kHalfSecond{0, 500'000'000};
   while (sigtimedwait(&stop_signals, nullptr, &kHalfSecond) < 0) {
     const bool tokens_changed = access.Reload();
@@ -61,6 +63,23 @@ void KeepWatch(const sigset_t& stop_signals, Access& access, Engine& engine, Grp
     grpc.Sweep(tokens_changed);
     if (redis != nullptr) redis->Sweep();
   }
+}
+
+// Clients are sent away while the engine still serves, so that the calls on their way succeed. But
+// the other nodes are a leader's clients too, and have nowhere else to go until it has handed over.
+// The ports stay open throughout, so that the replies which wait for a commit go out.
+absl::Status ShutDown(GrpcServer& grpc, Engine& engine, LogThread& log_thread, bool hands_over) {
+  constexpr std::chrono::milliseconds kTimeForNodesToNotice(100);
+  Log(LogLevel::kInfo, "shutting down");
+  grpc.BeginLeaving();
+  if (!hands_over) grpc.SendClientsAway();
+  engine.Drain();
+  absl::Status status = log_thread.Stop();
+  if (hands_over) {
+    std::this_thread::sleep_for(kTimeForNodesToNotice);
+    grpc.SendClientsAway();
+  }
+  return status;
 }
 
 absl::Status Serve(const Flags& flags, Access& access) {
@@ -88,20 +107,19 @@ absl::Status Serve(const Flags& flags, Access& access) {
         .ziplist = flags.ziplist, .durable = !flags.in_memory, .cluster = cluster};
     RUNG_ASSIGN_OR_RETURN(redis,
                           RespServer::Start(flags.resp_listen, settings, engine, metrics, access));
-    spdlog::info("serving the Redis protocol on {}", flags.resp_listen);
+    Log(LogLevel::kInfo, "serving the Redis protocol on " + flags.resp_listen);
   }
   // Last, because it tells probes that the server is ready.
   const bool has_folder = !flags.in_memory && !flags.clustered();
   RUNG_RETURN_IF_ERROR(metrics.Serve(
       flags.metrics_listen,
       {.version = RUNG_VERSION, .data_dir = has_folder ? flags.data_dir : "", .cluster = cluster}));
-  spdlog::info("serving gRPC on {} and metrics on {}", flags.listen, flags.metrics_listen);
+  Log(LogLevel::kInfo,
+      "serving gRPC on " + flags.listen + " and metrics on " + flags.metrics_listen);
 
-  KeepWatch(stop_signals, access, engine, *grpc, redis.get());
-  spdlog::info("shutting down");
-  engine.Drain();
-  // Held replies go out while the ports are still open.
-  return ExplainLogFailure(log_thread.Stop(), backing);
+  SweepUntilStopped(stop_signals, access, engine, *grpc, redis.get());
+  const bool hands_over = cluster != nullptr && engine.standing() == Standing::kLeader;
+  return ExplainLogFailure(ShutDown(*grpc, engine, log_thread, hands_over), backing);
 }
 
 // 2 is for a mistake in the settings, which starting again would not mend.
@@ -112,7 +130,7 @@ int ExitCodeOfRun(const Flags& flags) {
   const bool misconfigured = !status.ok() && !absl::IsUnavailable(status);
   if (status.ok()) status = Serve(flags, access);
   if (status.ok()) return 0;
-  spdlog::error("{}", std::string(status.message()));
+  Log(LogLevel::kError, std::string(status.message()));
   return misconfigured ? 2 : 1;
 }
 

@@ -8,8 +8,20 @@
 #include "absl/strings/str_format.h"
 #include "cli/text/failure.h"
 #include "cli/text/values.h"
+#include "rung/v1/error.pb.h"
 
 namespace rung::cli {
+namespace {
+
+// One of those in error.proto, or empty.
+std::string ReasonSent(const grpc::Status& status) {
+  v1::StatusDetails details;
+  v1::ErrorInfo info;
+  if (!details.ParseFromString(status.error_details()) || details.details().empty()) return "";
+  return info.ParseFromString(details.details(0).value()) ? info.reason() : "";
+}
+
+}  // namespace
 namespace {
 
 std::shared_ptr<grpc::Channel> OpenChannel(const Connection::Options& options) {
@@ -57,7 +69,7 @@ void Connection::Check(const grpc::Status& status) const {
     case grpc::StatusCode::NOT_FOUND:
       throw Failure(status.error_message(), ExitCode::kNotFound);
     case grpc::StatusCode::UNAVAILABLE:
-      if (channel_->GetState(false) == GRPC_CHANNEL_READY) {  // These are the server's own words.
+      if (!ReasonSent(status).empty()) {  // These are the server's own words.
         throw Failure(status.error_message(), ExitCode::kUnavailable);
       }
       throw Failure(
@@ -80,7 +92,8 @@ void Connection::Check(const grpc::Status& status) const {
           "%s does not know this call. Check that it is a rungd as new as this rung (%s).",
           options_.server, RUNG_VERSION));
     default:
-      throw Failure(status.error_message());
+      throw Failure(status.error_message(),
+                    ReasonSent(status) == "BUSY" ? ExitCode::kUnavailable : ExitCode::kFailed);
   }
 }
 

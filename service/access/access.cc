@@ -32,7 +32,7 @@ bool Access::Reload() {
 }
 
 std::shared_ptr<const TlsIdentity> Access::tls() const {
-  const std::lock_guard lock(tls_mutex_);
+  const MutexLock lock(tls_mutex_);
   return tls_;
 }
 
@@ -48,7 +48,7 @@ absl::Status Access::LoadTokens(bool may_be_empty) {
         "%s: %s", files_.tokens,
         lines.ok() ? "it has no token; add a line NAME ROLE SECRET" : lines.status().message()));
   }
-  const int64_t revoked = tokens_.Replace(*lines);
+  const int64_t revoked = callers_.Replace(*lines);
   Log(LogLevel::kInfo, "loaded the tokens", {{"tokens", std::ssize(*lines)}, {"revoked", revoked}});
   return absl::OkStatus();
 }
@@ -61,7 +61,7 @@ absl::Status Access::LoadTls() {
     RUNG_RETURN_IF_ERROR(
         identity->CheckAsPeer(peer_name().empty() ? files_.advertised_host : peer_name()));
   }
-  const std::lock_guard lock(tls_mutex_);
+  const MutexLock lock(tls_mutex_);
   tls_ = std::move(identity);
   Log(LogLevel::kInfo, "loaded the certificates");
   return absl::OkStatus();

@@ -1,15 +1,15 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string_view>
 
 #include "absl/status/statusor.h"
 #include "service/access/access_files.h"
+#include "service/access/caller_table.h"
 #include "service/access/tls.h"
-#include "service/access/tokens.h"
 #include "service/access/watched_files.h"
 #include "service/log/logging.h"
+#include "storage/mutex.h"
 
 namespace rung::service {
 
@@ -32,7 +32,7 @@ class Access {
   std::shared_ptr<const TlsIdentity> tls() const;
 
   // The caller that has this secret, or else null.
-  const Caller* Identify(std::string_view secret) const { return tokens_.Find(secret); }
+  const Caller* Identify(std::string_view secret) const { return callers_.Find(secret); }
   // Logs that a client was turned away. The reason must hold nothing that the client sent.
   void NoteRefusal(std::string_view peer, std::string_view reason) const;
 
@@ -43,11 +43,11 @@ class Access {
   const AccessFiles files_;
   WatchedFiles token_file_;
   WatchedFiles tls_files_;
-  Tokens tokens_;
+  CallerTable callers_;
   mutable ThrottledLog refusals_;
 
-  mutable std::mutex tls_mutex_;
-  std::shared_ptr<const TlsIdentity> tls_;
+  mutable Mutex tls_mutex_;
+  std::shared_ptr<const TlsIdentity> tls_ ABSL_GUARDED_BY(tls_mutex_);
 };
 
 }  // namespace rung::service

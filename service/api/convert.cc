@@ -1,8 +1,10 @@
 #include "service/api/convert.h"
 
 #include <chrono>
+#include <optional>
 
 #include "absl/strings/str_format.h"
+#include "core/base/reason.h"
 #include "core/base/status.h"
 
 namespace rung::service {
@@ -51,6 +53,10 @@ void SetTimestamp(WallTime time, google::protobuf::Timestamp& out) {
 void SetError(const absl::Status& status, v1::Error& out) {
   out.set_code(status.raw_code());
   out.set_message(std::string(status.message()));
+  if (const std::optional<Reason> reason = ReasonOf(status)) {
+    out.mutable_info()->set_reason(std::string(ReasonName(*reason)));
+    out.mutable_info()->set_domain("rung");
+  }
 }
 
 }  // namespace rung::service

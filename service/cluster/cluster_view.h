@@ -36,6 +36,7 @@ class ClusterView {
   std::vector<std::string> NodesFor(Standing needs) const;
 
   mutable std::atomic<uint64_t> forwarded_calls = 0;
+  mutable std::atomic<uint64_t> forward_failures = 0;
 
  private:
   const Engine& engine_;

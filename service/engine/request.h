@@ -26,6 +26,11 @@ inline absl::Status NotCommitted() {
       "send it again with the same request_id");
 }
 
+// Whether a request that failed in this way is safe to send again, here or to another node.
+inline bool NothingRan(const absl::Status& status) {
+  return HasReason(status, Reason::kNotLeader) || HasReason(status, Reason::kShuttingDown);
+}
+
 // The part of a request that has a request id. The engine calls it under its lock, because the
 // reply must be in the same commit as the write.
 class Repeatable {

@@ -6,9 +6,6 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-
 namespace rung::service {
 namespace {
 
@@ -50,33 +47,11 @@ class ReloadingCredentials final : public grpc::ServerCredentials {
   std::shared_ptr<const TlsIdentity> in_use_;
 };
 
-absl::StatusOr<const Caller*> BearerOf(const grpc::ServerContext& call, const Access& access) {
-  constexpr absl::string_view kScheme = "Bearer ";
-  const auto header = call.client_metadata().find("authorization");
-  absl::string_view value;
-  if (header != call.client_metadata().end())
-    value = {header->second.data(), header->second.size()};
-  if (!absl::StartsWithIgnoreCase(value, kScheme)) {
-    return absl::UnauthenticatedError(
-        "this server needs a token; send the header `authorization: Bearer SECRET`");
-  }
-  const absl::string_view secret = absl::StripAsciiWhitespace(value.substr(kScheme.size()));
-  if (const Caller* caller = access.Identify({secret.data(), secret.size()})) return caller;
-  return absl::UnauthenticatedError("the token is not one that this server knows");
-}
-
 }  // namespace
 
 std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const Access& access) {
   if (access.tls() == nullptr) return grpc::InsecureServerCredentials();
   return std::make_shared<ReloadingCredentials>(access);
-}
-
-absl::StatusOr<const Caller*> Authenticate(const grpc::ServerContext& call, const Access& access) {
-  if (!access.needs_token()) return &kAnonymous;
-  absl::StatusOr<const Caller*> caller = BearerOf(call, access);
-  if (!caller.ok()) access.NoteRefusal(call.peer(), "no valid token");
-  return caller;
 }
 
 }  // namespace rung::service

@@ -18,7 +18,7 @@ thread_local const EventLoop* current_loop = nullptr;
 EventLoop::EventLoop(std::unique_ptr<grpc::ServerCompletionQueue> queue)
     : queue_(std::move(queue)),
       on_alarm_([this](bool) {
-        const std::lock_guard lock(mutex_);
+        const MutexLock lock(mutex_);
         local_tasks_.swap(remote_tasks_);
       }),
       thread_([this] { Run(); }) {}
@@ -27,7 +27,7 @@ EventLoop::~EventLoop() { AddHolds(-1); }
 
 void EventLoop::Post(std::function<void()> task) {
   if (current_loop == this) return local_tasks_.push_back(std::move(task));
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (remote_tasks_.empty()) alarm_.Set(queue(), gpr_inf_past(GPR_CLOCK_MONOTONIC), &on_alarm_);
   remote_tasks_.push_back(std::move(task));
 }
@@ -80,7 +80,7 @@ void EventLoop::Run() {
 }
 
 void EventLoop::AddHolds(int change) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   holds_ += change;
   if (holds_ == 0) queue_->Shutdown();
 }

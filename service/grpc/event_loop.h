@@ -7,7 +7,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -15,6 +14,7 @@
 #include "service/api/stream.h"
 #include "service/grpc/forwarder.h"
 #include "service/grpc/senders.h"
+#include "storage/mutex.h"
 
 namespace rung::service {
 
@@ -73,10 +73,10 @@ class EventLoop {
   Tasks running_tasks_;
   Timers timers_;  // Not gRPC's alarms, which ring on threads of their own and start more of them.
 
-  std::mutex mutex_;
-  Tasks remote_tasks_;  // The alarm is set whenever there are any.
-  grpc::Alarm alarm_;
-  int holds_ = 1;  // One is the loop's own, until its destructor.
+  Mutex mutex_;
+  Tasks remote_tasks_ ABSL_GUARDED_BY(mutex_);  // The alarm is set whenever there are any.
+  grpc::Alarm alarm_ ABSL_GUARDED_BY(mutex_);
+  int holds_ ABSL_GUARDED_BY(mutex_) = 1;  // One is the loop's own, until its destructor.
 
   Event on_alarm_;
   std::jthread thread_;

@@ -7,6 +7,8 @@
 
 #include "absl/strings/str_format.h"
 #include "core/base/limits.h"
+#include "core/base/reason.h"
+#include "service/grpc/grpc_status.h"
 #include "service/grpc/raw_service.h"
 
 namespace rung::service {
@@ -18,7 +20,14 @@ constexpr char kReadHeader[] = "rung-read";
 constexpr char kForwardedHeader[] = "rung-forwarded";
 constexpr size_t kMostHops = 2;
 
-bool OpenEnded(const Method& method) { return method.open || method.wait != nullptr; }
+// How long a call is held for want of a node to answer it. A handover takes far less. With no
+// database no leader is on its way, so there is time only to connect to a node that has one.
+constexpr Duration kLongestHold = std::chrono::seconds(2);
+constexpr Duration kLongestHoldWithNoDatabase = std::chrono::milliseconds(500);
+constexpr Duration kShortestRetryDelay = std::chrono::milliseconds(1);
+
+// A leader that hands over has answered its calls, so one sweep gives those answers time to arrive.
+constexpr int kSweepsToAbandon = 2;
 
 std::shared_ptr<grpc::Channel> OpenPeerChannel(const std::string& node, const TlsIdentity* tls,
                                                const std::string& peer_name) {
@@ -45,79 +54,117 @@ std::shared_ptr<grpc::Channel> OpenPeerChannel(const std::string& node, const Tl
 
 }  // namespace
 
-absl::StatusOr<Standing> NeedsOf(const grpc::ServerContext& call, const Method& method) {
-  const auto header = call.client_metadata().find(kReadHeader);
-  if (header == call.client_metadata().end() || header->second == "leader") {
+absl::StatusOr<Standing> NeedsOf(const CallContext& call, const Method& method) {
+  const std::string_view read = call.Header(kReadHeader).value_or("leader");
+  if (read == "replica") return method.needs;
+  if (read == "leader")
     return method.needs == Standing::kReplica ? Standing::kLeader : method.needs;
-  }
-  if (header->second == "replica") return method.needs;
   return absl::InvalidArgumentError("the header rung-read must be `leader` or `replica`");
 }
 
-Forwarder::Hop::Hop(Forwarder& forwarder, const grpc::ServerContext& call, const Method& method,
-                    Standing needs, const Link& link)
-    : context(grpc::ClientContext::FromServerContext(call)),
-      stub(link.channel),
-      path(PathOf(method)),
+Forwarder::Hop::Hop(Forwarder& forwarder, const Call& call, const Link& link)
+    : stub(link.channel),
+      path(PathOf(call.method)),
       forwarder_(forwarder),
       node_(link.node),
-      channel_(link.channel),
-      needs_(needs),
-      open_ended_(OpenEnded(method)) {
-  const auto token = call.client_metadata().find("authorization");
-  if (token != call.client_metadata().end()) {
-    context->AddMetadata("authorization", {token->second.data(), token->second.size()});
+      needs_(call.needs),
+      open_ended_(call.open_ended) {
+  context.set_deadline(call.context.deadline());
+  if (const std::optional<std::string_view> token = call.context.Header("authorization")) {
+    context.AddMetadata("authorization", std::string(*token));
   }
-  if (needs == Standing::kReplica) context->AddMetadata(kReadHeader, "replica");
-  for (size_t hop = 0; hop <= call.client_metadata().count(kForwardedHeader); ++hop) {
-    context->AddMetadata(kForwardedHeader, "1");
+  if (call.needs == Standing::kReplica) context.AddMetadata(kReadHeader, "replica");
+  for (size_t hop = 0; hop <= call.context.CountHeader(kForwardedHeader); ++hop) {
+    context.AddMetadata(kForwardedHeader, "1");
   }
   forwarder_.hops_.insert(this);
 }
 
 absl::Status Forwarder::Hop::Outcome(const grpc::Status& status) const {
-  // If it was the client that cancelled, no one reads this.
-  const bool abandoned = status.error_code() == grpc::StatusCode::CANCELLED;
-  if (abandoned || (status.error_code() == grpc::StatusCode::UNAVAILABLE &&
-                    channel_->GetState(false) != GRPC_CHANNEL_READY)) {
-    return absl::UnavailableError(absl::StrFormat(
-        "the call was forwarded to %s, which did not answer (%s). A write may or may not have been "
-        "applied; send it again with the same request_id",
-        node_, abandoned ? "it is leaving or gone" : status.error_message()));
-  }
-  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+  absl::Status outcome = FromGrpc(status);
+  // A node's own Unavailable has a reason; gRPC's, for a connection that broke, has none.
+  const bool broke = absl::IsUnavailable(outcome) && !ReasonOf(outcome);
+  if (!broke && !absl::IsCancelled(outcome)) return outcome;
+  outcome = ErrorFor(
+      Reason::kInDoubt,
+      absl::StrFormat("the call was forwarded to %s, which did not answer (%s). A write may or may "
+                      "not have been applied; send it again with the same request_id",
+                      node_, broke ? status.error_message() : "it or this node is leaving"));
+  // The other causes of a cancellation are the client, and this node's own shutdown.
+  if (broke || sweeps_astray_ >= kSweepsToAbandon) forwarder_.CountFailure(outcome);
+  return outcome;
 }
 
-absl::StatusOr<std::unique_ptr<Forwarder::Hop>> Forwarder::Open(const grpc::ServerContext& call,
-                                                                const Method& method,
-                                                                Standing needs) {
-  const std::vector<std::string> nodes = cluster_.NodesFor(needs);
-  if (nodes.empty() || call.client_metadata().count(kForwardedHeader) >= kMostHops) {
-    return NotLeader();
+absl::StatusOr<std::unique_ptr<Forwarder::Hop>> Forwarder::Open(const Call& call) {
+  const std::vector<std::string> nodes = NodesFor(call.needs);
+  if (nodes.empty() || !MayForward(call)) return leaving_ ? ShuttingDown() : NotLeader();
+  Link& link = call.open_ended ? open_ended_link_ : brief_link_;
+  ChooseNode(link, nodes);
+  if (link.channel->GetState(/*try_to_connect=*/true) != GRPC_CHANNEL_READY) {
+    return ErrorFor(Reason::kNotLeader,
+                    absl::StrFormat("cannot connect to %s to forward the call; try again, and if "
+                                    "this lasts, check that node's --advertise and certificate",
+                                    link.node));
   }
-  Link& link = OpenEnded(method) ? open_ended_link_ : brief_link_;
-  Aim(link, nodes);
   ++cluster_.forwarded_calls;
-  return std::unique_ptr<Hop>(new Hop(*this, call, method, needs, link));
+  return std::unique_ptr<Hop>(new Hop(*this, call, link));
+}
+
+std::optional<Duration> Forwarder::RetryDelay(const Call& call, const absl::Status& refusal) {
+  if (!MayForward(call)) return std::nullopt;
+  const ClusterView::State state = cluster_.state();
+  const auto held = std::chrono::ceil<Duration>(std::chrono::steady_clock::now() - call.arrived);
+  const Duration delay = std::max(kShortestRetryDelay, held / 4);
+  // Within the deadline, so that the client learns that nothing ran.
+  if (held + delay < (state.database_reachable ? kLongestHold : kLongestHoldWithNoDatabase) &&
+      std::chrono::system_clock::now() + 2 * delay < call.context.deadline()) {
+    return delay;
+  }
+  if (!state.leader.empty()) CountFailure(refusal);
+  return std::nullopt;
 }
 
 void Forwarder::Sweep() {
-  const std::vector<std::string> leaders = cluster_.NodesFor(Standing::kLeader);
-  const std::vector<std::string> replicas = cluster_.NodesFor(Standing::kReplica);
+  const std::vector<std::string> leaders = NodesFor(Standing::kLeader);
+  const std::vector<std::string> replicas = NodesFor(Standing::kReplica);
   for (Hop* hop : hops_) {
     const std::vector<std::string>& right = hop->needs_ == Standing::kLeader ? leaders : replicas;
-    if (std::ranges::count(right, hop->node_) == 0) hop->context->TryCancel();
+    hop->sweeps_astray_ = std::ranges::count(right, hop->node_) > 0 ? 0 : hop->sweeps_astray_ + 1;
+    if (hop->sweeps_astray_ == kSweepsToAbandon) hop->context.TryCancel();
   }
 }
 
 void Forwarder::EndWaits() {
   for (Hop* hop : hops_) {
-    if (hop->open_ended_) hop->context->TryCancel();
+    if (hop->open_ended_) hop->context.TryCancel();
   }
 }
 
-// It stays with a node for as long as that answers, and then goes on to the next.
-void Forwarder::Aim(Link& link, const std::vector<std::string>& nodes) const {
+// A node that is leaving passes on only what will soon end, and only for its own clients. Another
+// node does better to find the next leader for itself.
+bool Forwarder::MayForward(const Call& call) const {
+  const size_t hops = call.context.CountHeader(kForwardedHeader);
+  return leaving_ ? hops == 0 && !call.open_ended : hops < kMostHops;
+}
+
+std::vector<std::string> Forwarder::NodesFor(Standing needs) const {
+  std::vector<std::string> nodes = cluster_.NodesFor(needs);
+  if (!leaving_) return nodes;
+  // This node no longer follows the log, so it will not hear of the next leader. Any other will.
+  const ClusterView::State state = cluster_.state();
+  for (const storage::NodeReport& node : state.others) {
+    if (std::ranges::count(nodes, node.address) == 0) nodes.push_back(node.address);
+  }
+  return nodes;
+}
+
+void Forwarder::CountFailure(const absl::Status& failure) {
+  ++cluster_.forward_failures;
+  log_.Warn("a forwarded call failed", {{"error", std::string(failure.message())}});
+}
+
+// A link stays with its node until connecting to that fails, and then moves to the next.
+void Forwarder::ChooseNode(Link& link, const std::vector<std::string>& nodes) const {
   auto node = std::ranges::find(nodes, link.node);
   if (node != nodes.end() && link.channel->GetState(false) == GRPC_CHANNEL_TRANSIENT_FAILURE)
     ++node;

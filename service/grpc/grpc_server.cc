@@ -9,22 +9,33 @@
 #include <grpcpp/server_builder.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <deque>
 #include <map>
 #include <optional>
 #include <thread>
 
+#include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
 #include "core/base/limits.h"
+#include "core/base/reason.h"
 #include "service/grpc/calls.h"
+#include "service/grpc/credentials.h"
+#include "service/grpc/goaway.h"
 #include "service/grpc/health.h"
 #include "service/net/listener.h"
 
 namespace rung::service {
 namespace {
 
-constexpr auto kShutdownGrace = std::chrono::seconds(2);
+// How long a shutdown waits for clients to close their connections after the GOAWAY: before the
+// engine is drained, after the last call has ended, and in all. An idle client may never do so,
+// since some read their connection only during a call.
+constexpr std::chrono::milliseconds kRoundTrip(100);
+constexpr std::chrono::milliseconds kQuietPeriod(400);
+constexpr std::chrono::seconds kShutdownGrace(3);
+
 constexpr int kMostCallsPerConnection = 10'000;
 constexpr int kMostReflectionThreads = 32;
 
@@ -62,6 +73,15 @@ void Configure(grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
 }
 
+// `why` promises that nothing ran, which need not be true of the requests that a stream has
+// carried.
+void Interrupt(Stream& stream, const absl::Status& why) {
+  if (!stream.method().descriptor->client_streaming()) return stream.Finish(why);
+  stream.Finish(ErrorFor(
+      Reason::kInDoubt,
+      absl::StrCat(why.message(), ". Requests that have no answer may have been applied")));
+}
+
 class RunningServer final : public GrpcServer {
  public:
   RunningServer(Engine& engine, const Access& access, const ClusterView* cluster)
@@ -90,7 +110,8 @@ class RunningServer final : public GrpcServer {
         grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD, credentials_);
     while (loops_.size() < LoopCount()) loops_.emplace_back(builder.AddCompletionQueue());
     for (EventLoop& loop : loops_) {
-      if (cluster_ != nullptr) loop.forwarder() = std::make_unique<Forwarder>(*cluster_, access_);
+      if (cluster_ != nullptr)
+        loop.forwarder() = std::make_unique<Forwarder>(*cluster_, access_, leaving_);
     }
     for (const Method& method : methods.methods()) Route(method, method.open ? streams_ : calls_);
     health_ = HealthMethods(methods);
@@ -118,7 +139,7 @@ class RunningServer final : public GrpcServer {
         if (tokens_changed || standing < Standing::kLeader) {
           for (Stream* stream : loop.open_streams()) {
             if (stream->caller().revoked) stream->Finish(TokenRevoked());
-            if (standing < stream->needs()) stream->Finish(NotLeader());
+            if (standing < stream->needs()) Interrupt(*stream, NotLeader());
           }
         }
         if (loop.forwarder()) loop.forwarder()->Sweep();
@@ -127,29 +148,57 @@ class RunningServer final : public GrpcServer {
     }
   }
 
+  void BeginLeaving() override { leaving_ = true; }
+
+  void SendClientsAway() override {
+    listener_->Close();
+    SendGoaways(*server_);
+    AwaitClients(kRoundTrip);
+  }
+
   ~RunningServer() override {
     if (server_ == nullptr) return;
-    listener_.reset();
-    for (EventLoop& loop : loops_) {
-      loop.Post([&loop] {
-        for (Stream* stream : loop.open_streams()) FinishForShutdown(*stream);
-        if (loop.forwarder()) loop.forwarder()->EndWaits();
-      });
+    listener_->Close();
+    const auto start = std::chrono::steady_clock::now();
+    for (auto now = start, last_busy = start;
+         now < std::min(last_busy + kQuietPeriod, start + kShutdownGrace);) {
+      // Each time, since a connection may have finished its handshake, or a stream have arrived.
+      SendGoaways(*server_);
+      EndStreams();
+      if (AwaitClients(kRoundTrip)) break;
+      now = std::chrono::steady_clock::now();
+      if (busy()) last_busy = now;
     }
-    AwaitCalls();
     // Shutdown alone would end a call that is on its way in with Cancelled, which no client
-    // retries. A closed connection is Unavailable.
+    // retries. This sends a last GOAWAY, from which an idle client learns that its next call did
+    // not arrive.
     grpc_server_cancel_all_calls(server_->c_server());
     server_->Shutdown(std::chrono::system_clock::now());
     loops_.clear();
   }
 
  private:
-  void AwaitCalls() const {
-    const auto end = std::chrono::steady_clock::now() + kShutdownGrace;
-    while (!(calls_.empty() && streams_.empty() && health_checks_.empty()) &&
-           std::chrono::steady_clock::now() < end) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  bool busy() const { return !(calls_.empty() && streams_.empty() && health_checks_.empty()); }
+
+  // Returns whether every call had ended and every connection closed within `patience`.
+  bool AwaitClients(std::chrono::milliseconds patience) {
+    const auto end = std::chrono::steady_clock::now() + patience;
+    while (busy() || listener_->CountConnections() > 0) {
+      if (std::chrono::steady_clock::now() >= end) return false;
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+    return true;
+  }
+
+  void EndStreams() {
+    for (EventLoop& loop : loops_) {
+      loop.Post([&loop] {
+        for (Stream* stream : loop.open_streams()) {
+          ReportNotServing(*stream);
+          Interrupt(*stream, ShuttingDown());
+        }
+        if (loop.forwarder()) loop.forwarder()->EndWaits();
+      });
     }
   }
 
@@ -163,6 +212,7 @@ class RunningServer final : public GrpcServer {
   Engine& engine_;
   const Access& access_;
   const ClusterView* const cluster_;
+  std::atomic<bool> leaving_ = false;
   Gate calls_;
   Gate streams_;
   Gate health_checks_;

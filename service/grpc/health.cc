@@ -61,11 +61,10 @@ std::vector<Method> HealthMethods(const MethodTable& methods) {
   return health;
 }
 
-void FinishForShutdown(Stream& stream) {
+void ReportNotServing(Stream& stream) {
   if (stream.method().descriptor == HealthMethod("Watch")) {
     WriteHealth(stream, HealthCheckResponse::NOT_SERVING);
   }
-  stream.Finish(ShuttingDown());
 }
 
 }  // namespace rung::service

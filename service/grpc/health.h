@@ -10,7 +10,7 @@ namespace rung::service {
 // Check and Watch, both as streams, for the server as a whole and for the services of `methods`.
 std::vector<Method> HealthMethods(const MethodTable& methods);
 
-// Ends a stream because the server is stopping. One that watches its health hears so first.
-void FinishForShutdown(Stream& stream);
+// Tells a stream that the server is stopping, if it is one that watches the server's health.
+void ReportNotServing(Stream& stream);
 
 }  // namespace rung::service

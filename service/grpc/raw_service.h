@@ -7,9 +7,9 @@
 #include <string>
 #include <string_view>
 
+#include "service/access/gate.h"
 #include "service/api/method_table.h"
 #include "service/grpc/event_loop.h"
-#include "service/grpc/gate.h"
 
 namespace rung::service {
 
@@ -48,10 +48,6 @@ struct Endpoint {
   RawService& service;
   int index;
 };
-
-inline grpc::Status ToGrpc(const absl::Status& status) {
-  return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
-}
 
 inline grpc::ByteBuffer ToBuffer(const std::string& bytes) {
   const grpc::Slice slice(bytes);

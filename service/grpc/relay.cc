@@ -14,7 +14,7 @@ class Relay final : public StreamHandler {
         grpc::CompletionQueue& queue)
       : StreamHandler(std::move(stream)),
         hop_(std::move(hop)),
-        onward_(hop_->stub.PrepareCall(hop_->context.get(), hop_->path, &queue)) {}
+        onward_(hop_->stub.PrepareCall(&hop_->context, hop_->path, &queue)) {}
 
   void Start() {
     onward_->StartCall(Then([this](bool) { SendNext(); }));
@@ -52,7 +52,7 @@ class Relay final : public StreamHandler {
   }
   void OnWritten() override { Receive(); }
   void OnClose(size_t /*unsent*/) override {
-    hop_->context->TryCancel();
+    hop_->context.TryCancel();
     Receive();
   }
 

@@ -1,12 +1,15 @@
 #include <grpcpp/server_context.h>
 #include <grpcpp/support/async_stream.h>
 
+#include <chrono>
 #include <deque>
 #include <list>
 #include <optional>
 
 #include "service/api/stream.h"
 #include "service/grpc/calls.h"
+#include "service/grpc/grpc_context.h"
+#include "service/grpc/grpc_status.h"
 #include "service/grpc/relay.h"
 
 namespace rung::service {
@@ -99,29 +102,38 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
     const absl::StatusOr<const Caller*> admitted = endpoint_.gate.Admit(context_, pass_);
     if (!admitted.ok()) return Finish(admitted.status());
     caller_ = *admitted;
-    if (const absl::Status opened = OpenHandler(); !opened.ok()) return Finish(opened);
+    if (endpoint_.loop.forwarder() != nullptr) {
+      const absl::StatusOr<Standing> wanted = NeedsOf(context_, method());
+      if (!wanted.ok()) return Finish(wanted.status());
+      needs_ = *wanted;
+    }
+    arrived_ = std::chrono::steady_clock::now();
+    OpenHandler();
+  }
+
+  void OpenHandler() {
+    if (engine().standing() >= needs_) return Begin(method().open(shared_from_this()));
+    Forwarder& forwarder = *endpoint_.loop.forwarder();
+    const Forwarder::Call call{context_, method(), needs_, /*open_ended=*/true, arrived_};
+    auto hop = forwarder.Open(call);
+    if (!hop.ok()) {
+      const std::optional<Duration> delay = forwarder.RetryDelay(call, hop.status());
+      return delay ? After(*delay, [this] { OpenHandler(); }) : Finish(hop.status());
+    }
+    needs_ = Standing::kNone;
+    relayed_ = true;
+    Begin(StartRelay(shared_from_this(), *std::move(hop), *endpoint_.loop.queue()));
+  }
+
+  void Begin(std::shared_ptr<StreamHandler> handler) {
+    handler_ = std::move(handler);
     endpoint_.loop.open_streams().insert(this);
     // Some clients do not count a stream as open until they have its headers.
     writing_ = true;
-    wire_.SendInitialMetadata(Expect(on_greeted_));
+    wire_.SendInitialMetadata(Expect(on_headers_sent_));
   }
 
-  absl::Status OpenHandler() {
-    if (endpoint_.loop.forwarder() != nullptr) {
-      RUNG_ASSIGN_OR_RETURN(needs_, NeedsOf(context_, method()));
-    }
-    if (engine().standing() >= needs_) {
-      handler_ = method().open(shared_from_this());
-      return absl::OkStatus();
-    }
-    RUNG_ASSIGN_OR_RETURN(auto hop, endpoint_.loop.forwarder()->Open(context_, method(), needs_));
-    handler_ = StartRelay(shared_from_this(), std::move(hop), *endpoint_.loop.queue());
-    needs_ = Standing::kNone;
-    relayed_ = true;
-    return absl::OkStatus();
-  }
-
-  void OnGreeted() {
+  void OnHeadersSent() {
     writing_ = false;
     Read();
     Flush();
@@ -131,9 +143,9 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
     if (!open()) return;
     if (ok) {
       reading_ = false;
-      heard_ = true;
+      has_request_ = true;
       handler_->OnBytes(Received(incoming_).view());
-    } else if (heard_ || method().descriptor->client_streaming()) {
+    } else if (has_request_ || method().descriptor->client_streaming()) {
       handler_->OnHalfClose();
     } else {
       Finish(absl::InvalidArgumentError("the call has no request"));
@@ -176,8 +188,9 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
   Gate::Pass pass_;
   const Caller* caller_ = nullptr;
   Standing needs_ = Standing::kLeader;
+  std::chrono::steady_clock::time_point arrived_;
   bool relayed_ = false;
-  grpc::ServerContext context_;
+  GrpcContext context_;
   grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> wire_{&context_};
   std::shared_ptr<StreamHandler> handler_;
   std::shared_ptr<StreamCall> self_;
@@ -191,12 +204,12 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
   std::list<EventLoop::Timers::iterator> timers_;
   std::optional<absl::Status> final_status_;
   bool reading_ = false;  // Stays set after the half-close.
-  bool heard_ = false;
+  bool has_request_ = false;
   bool writing_ = false;
   bool ended_ = false;
 
   Event on_arrived_ = Counted([this](bool ok) { OnArrived(ok); });
-  Event on_greeted_ = Counted([this](bool) { OnGreeted(); });
+  Event on_headers_sent_ = Counted([this](bool) { OnHeadersSent(); });
   Event on_read_ = Counted([this](bool ok) { OnRead(ok); });
   Event on_written_ = Counted([this](bool ok) { OnWritten(ok); });
   Event on_finished_ = Counted([](bool) {});

@@ -26,6 +26,8 @@ class ClusterCollector final : public prometheus::Collectable {
         .Add(state.database_reachable ? 1 : 0);
     scrape.Counter("rung_forwarded_total", "Calls and streams sent on to another node.")
         .Add(cluster_.forwarded_calls);
+    scrape.Counter("rung_forward_failures_total", "Calls that failed on their way to the leader.")
+        .Add(cluster_.forward_failures);
     return std::move(scrape).Finish();
   }
 

@@ -1,14 +1,17 @@
 #include "service/metrics/metrics.h"
 
 #include <prometheus/counter.h>
-#include <prometheus/exposer.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
+#include <sstream>
+#include <vector>
 
-#include "absl/strings/str_format.h"
+#include "core/base/status.h"
 #include "service/metrics/cluster_collector.h"
 #include "service/metrics/health_collector.h"
 #include "service/metrics/keyspace_collector.h"
+#include "service/metrics/page_server.h"
 #include "service/metrics/process_collector.h"
 
 namespace rung::service {
@@ -20,6 +23,16 @@ prometheus::Histogram::BucketBoundaries SecondsBuckets() {
 }
 
 double InSeconds(std::chrono::duration<double> span) { return span.count(); }
+
+using Collectors = std::vector<std::shared_ptr<prometheus::Collectable>>;
+
+std::string PageOf(const Collectors& collectors) {
+  std::ostringstream page;
+  for (const auto& collector : collectors) {
+    prometheus::TextSerializer().Serialize(page, collector->Collect());
+  }
+  return std::move(page).str();
+}
 
 }  // namespace
 
@@ -59,15 +72,7 @@ Metrics::Metrics(Engine& engine)
                     .Register(*registry_)
                     .Add({}, SecondsBuckets())) {}
 
-Metrics::~Metrics() {
-  if (!exposer_) return;
-  // This waits for a scrape that is under way.
-  for (const Source& source : sources_)
-    exposer_->RemoveCollectable(source.collectable, source.page);
-  // Stopping its web server takes two seconds, and the process is about to end anyway. The static
-  // tells leak checkers so.
-  [[maybe_unused]] static prometheus::Exposer* volatile abandoned = exposer_.release();
-}
+Metrics::~Metrics() = default;
 
 MethodMetrics& Metrics::AddMethod(std::string method) {
   return methods_.emplace_back(std::move(method), durations_, totals_);
@@ -76,24 +81,14 @@ MethodMetrics& Metrics::AddMethod(std::string method) {
 void Metrics::ObserveLateness(Duration lateness) { lateness_.Observe(InSeconds(lateness)); }
 
 absl::Status Metrics::Serve(const std::string& address, const Process& process) {
-  try {
-    // Each connection takes a thread, and idle ones must not keep a probe waiting.
-    exposer_ = std::make_unique<prometheus::Exposer>(std::vector<std::string>{
-        "listening_ports", address, "num_threads", "16", "request_timeout_ms", "2000"});
-  } catch (const std::exception&) {
-    return absl::UnavailableError(absl::StrFormat(
-        "cannot serve metrics on %s; give --metrics-listen a free IP:PORT of this machine",
-        address));
-  }
-  sources_ = {{"/metrics", registry_},
-              {"/metrics", std::make_shared<KeyspaceCollector>(engine_)},
-              {"/metrics", std::make_shared<ProcessCollector>(process.version, process.data_dir)},
-              {"/healthz", std::make_shared<HealthCollector>(engine_)}};
-  if (process.cluster != nullptr) {
-    sources_.push_back({"/metrics", std::make_shared<ClusterCollector>(*process.cluster)});
-  }
-  for (const Source& source : sources_)
-    exposer_->RegisterCollectable(source.collectable, source.page);
+  Collectors all = {registry_, std::make_shared<KeyspaceCollector>(engine_),
+                    std::make_shared<ProcessCollector>(process.version, process.data_dir)};
+  if (process.cluster != nullptr)
+    all.push_back(std::make_shared<ClusterCollector>(*process.cluster));
+  const Collectors health = {std::make_shared<HealthCollector>(engine_)};
+  RUNG_ASSIGN_OR_RETURN(
+      server_, PageServer::Start(address, {{"/metrics", [all] { return PageOf(all); }},
+                                           {"/healthz", [health] { return PageOf(health); }}}));
   return absl::OkStatus();
 }
 

@@ -6,15 +6,12 @@
 #include <deque>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "core/base/time.h"
 
 namespace prometheus {
-class Collectable;
 class Counter;
-class Exposer;
 class Histogram;
 class Registry;
 template <typename T>
@@ -25,6 +22,7 @@ namespace rung::service {
 
 class ClusterView;
 class Engine;
+class PageServer;
 
 // The series of one method. It keeps their handles, because looking one up by its labels costs
 // more than running a command. Thread-safe.
@@ -66,19 +64,13 @@ class Metrics {
   absl::Status Serve(const std::string& address, const Process& process);
 
  private:
-  struct Source {
-    std::string page;
-    std::shared_ptr<prometheus::Collectable> collectable;
-  };
-
   Engine& engine_;
   std::shared_ptr<prometheus::Registry> registry_;
   prometheus::Family<prometheus::Histogram>& durations_;
   prometheus::Family<prometheus::Counter>& totals_;
   prometheus::Histogram& lateness_;
   std::deque<MethodMetrics> methods_;
-  std::vector<Source> sources_;
-  std::unique_ptr<prometheus::Exposer> exposer_;
+  std::unique_ptr<PageServer> server_;
 };
 
 }  // namespace rung::service

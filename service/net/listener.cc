@@ -14,6 +14,10 @@ namespace {
 
 // The kernel drops a connection whose peer has taken none of the bytes sent for this long.
 constexpr int kUnacknowledgedMillis = 60'000;
+// It starts to probe a silent peer after this long, as Redis has it do, so that a client that has
+// vanished gives up its place among the waiters.
+constexpr int kKeepaliveIdleSeconds = 300;
+constexpr int kKeepaliveIntervalSeconds = 20;
 
 void SetOption(int socket, int level, int name, int value) {
   setsockopt(socket, level, name, &value, sizeof(value));
@@ -36,11 +40,17 @@ void RemoveIfAbandoned(const Address& address) {
 
 }  // namespace
 
-Listener::~Listener() {
+void Listener::Close() {
   thread_.request_stop();
   for (const pollfd& socket : sockets_) shutdown(socket.fd, SHUT_RDWR);  // Wakes the thread.
   if (thread_.joinable()) thread_.join();
   for (const pollfd& socket : sockets_) close(socket.fd);
+  sockets_.clear();
+}
+
+size_t Listener::CountConnections() {
+  absl::erase_if(connections_, [](const auto& open) { return InodeOf(open.first) != open.second; });
+  return connections_.size();
 }
 
 absl::Status Listener::Bind() {
@@ -104,6 +114,8 @@ void Listener::Accept(int listening, const Serve& serve) {
                      {{"address", options_.address}});
   }
   SetOption(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
+  SetOption(socket, IPPROTO_TCP, TCP_KEEPIDLE, kKeepaliveIdleSeconds);
+  SetOption(socket, IPPROTO_TCP, TCP_KEEPINTVL, kKeepaliveIntervalSeconds);
   SetOption(socket, IPPROTO_TCP, TCP_NODELAY, 1);
   SetOption(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, kUnacknowledgedMillis);
   connections_[socket] = InodeOf(socket);
@@ -114,8 +126,7 @@ bool Listener::HasRoom() {
   if (connections_.size() < options_.max_connections) return true;
   const auto start = std::chrono::steady_clock::now();
   if (start < next_recount_) return false;
-  absl::erase_if(connections_, [](const auto& open) { return InodeOf(open.first) != open.second; });
-  const bool room = connections_.size() < options_.max_connections;
+  const bool room = CountConnections() < options_.max_connections;
   // So that in a flood, counting takes a tenth of this thread's time.
   if (!room) next_recount_ = start + 10 * (std::chrono::steady_clock::now() - start);
   return room;

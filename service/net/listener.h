@@ -30,13 +30,16 @@ class Listener {
   using Serve = std::function<void(int socket)>;
 
   explicit Listener(Options options) : options_(std::move(options)) {}
-  // Stops accepting. The connections that were handed over stay open.
-  ~Listener();
+  ~Listener() { Close(); }
 
   absl::Status Bind();
   // After Bind. Zero for a Unix socket.
   uint16_t port() const;
   void Start(Serve serve);
+  // Stops accepting. The connections that were handed over stay open.
+  void Close();
+  // How many of those still are. Other threads may ask only after Close.
+  size_t CountConnections();
 
  private:
   absl::Status BindOne(const Address& address);

@@ -38,6 +38,19 @@ def refused(code, text=""):
     assert text in failure.value.details()
 
 
+def reason_of(error):
+    """The reason in a failed call's status details, or None."""
+    trailer = dict(error.trailing_metadata()).get("grpc-status-details-bin")
+    if trailer is None:
+        return None
+    messages = import_module("rung.v1.error_pb2")
+    status = messages.StatusDetails.FromString(trailer)
+    assert (status.code, status.message) == (error.code().value[0], error.details())
+    [detail] = status.details
+    assert detail.type_url == "type.googleapis.com/google.rpc.ErrorInfo"
+    return messages.ErrorInfo.FromString(detail.value).reason
+
+
 class Server:
     """One rungd, which keeps its folder and its ports across restarts.
 

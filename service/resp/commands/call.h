@@ -1,4 +1,4 @@
-// One Redis command on its way into the pipeline.
+// One Redis command on its way into the reply queue.
 //
 // A handler reads the arguments, and then calls Reply, Run or Block once. If the arguments had a
 // mistake, each of those gives the error instead. Replies are written later, so their functions
@@ -12,14 +12,14 @@
 
 #include "service/resp/commands/arguments.h"
 #include "service/resp/session/client.h"
-#include "service/resp/session/pipeline.h"
+#include "service/resp/session/reply_queue.h"
 
 namespace rung::service::resp {
 
 struct Context {
   Port& port;
   Client& client;
-  Pipeline& pipeline;
+  ReplyQueue& replies;
 };
 
 class Call : public Arguments, public Context {
@@ -32,7 +32,7 @@ class Call : public Arguments, public Context {
   // The next words, in a list that lasts until the reply is written.
   std::span<const std::string_view> List(size_t count) {
     const std::span<const std::string_view> words = Words(count);
-    const std::span<std::string_view> list = pipeline.Allocate<std::string_view>(words.size());
+    const std::span<std::string_view> list = replies.Allocate<std::string_view>(words.size());
     std::copy(words.begin(), words.end(), list.begin());
     return list;
   }
@@ -40,7 +40,7 @@ class Call : public Arguments, public Context {
 
   template <typename Write>
   void Reply(Write write) {
-    if (Accept()) pipeline.Add(client.protocol, std::move(write));
+    if (Accept()) replies.Add(client.protocol, std::move(write));
   }
   void ReplyOk() {
     Reply([](Writer& out) { out.Simple("OK"); });
@@ -58,14 +58,14 @@ class Call : public Arguments, public Context {
   template <Command C, typename Write>
   void Block(Duration wait, C command, Write write) {
     if (!Accept()) return;
-    Pipeline::Step& step = pipeline.Add(client.protocol, std::move(command), std::move(write));
+    ReplyQueue::Step& step = replies.Add(client.protocol, std::move(command), std::move(write));
     if (step.exec == nullptr) step.wait = wait;
   }
 
  private:
   bool Accept() {
     if (Finish()) return true;
-    pipeline.Add(client.protocol, [error = error()](Writer& out) { out.Error(error); });
+    replies.Add(client.protocol, [error = error()](Writer& out) { out.Error(error); });
     return false;
   }
 

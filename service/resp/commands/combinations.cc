@@ -49,7 +49,7 @@ std::span<const std::string_view> ReadInputs(Call& call) {
 }
 
 std::span<const double> ReadWeights(Call& call, size_t count) {
-  const std::span<double> weights = call.pipeline.Allocate<double>(count);
+  const std::span<double> weights = call.replies.Allocate<double>(count);
   for (double& weight : weights) weight = call.Score("ERR weight value is not a float");
   return weights;
 }

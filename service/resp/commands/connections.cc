@@ -56,13 +56,15 @@ void Select(Call& call) {
   call.ReplyOk();
 }
 
-// The secret alone says who the client is. A failure leaves it who it was.
-void LogIn(Call& call, std::string_view secret) {
-  const Access& access = call.port.access;
-  if (!access.needs_token()) call.Fail(kNoPassword);
+// The secret alone says who the client is, and a failure leaves it who it was. With no tokens, the
+// user `default` takes any password, as in a Redis that has none.
+void LogIn(Call& call, std::string_view user, std::string_view secret) {
   if (!call.Finish()) return;
-  if (const Caller* caller = access.Identify(secret)) {
-    call.pipeline.set_caller(call.client.caller = caller);
+  const Access& access = call.port.access;
+  const Caller* caller = user == "default" ? &kAnonymous : nullptr;
+  if (access.needs_token()) caller = access.Identify(secret);
+  if (caller != nullptr) {
+    call.replies.set_caller(call.client.caller = caller);
   } else {
     access.NoteRefusal(call.client.address, "no valid token");
     call.port.metrics.Count(absl::StatusCode::kUnauthenticated);
@@ -73,13 +75,14 @@ void LogIn(Call& call, std::string_view secret) {
 // For a command that takes effect as it is read, which is before it is known whether EXEC goes
 // ahead.
 void FailInTransaction(Call& call) {
-  if (call.pipeline.in_transaction()) call.Fail("ERR AUTH and HELLO inside MULTI are not allowed");
+  if (call.replies.in_transaction()) call.Fail("ERR AUTH and HELLO inside MULTI are not allowed");
 }
 
 void Auth(Call& call) {
   FailInTransaction(call);
-  if (call.remaining() == 2) call.Word();
-  LogIn(call, call.Word());
+  if (call.remaining() == 1 && !call.port.access.needs_token()) call.Fail(kNoPassword);
+  const std::string_view user = call.remaining() == 2 ? call.Word() : "default";
+  LogIn(call, user, call.Word());
   call.ReplyOk();
 }
 
@@ -104,17 +107,19 @@ void Hello(Call& call) {
   if (call.more()) version = call.Integer("ERR Protocol version is not an integer or out of range");
   if (version != 2 && version != 3) call.Fail("NOPROTO unsupported protocol version");
   std::optional<std::string_view> name;
+  std::string_view user;
   std::optional<std::string_view> secret;
   while (call.more()) {
     if (call.Option("SETNAME", 1)) {
       name = ReadLabel(call, "Client names");
     } else if (call.Option("AUTH", 2)) {
-      secret = call.Words(2).back();
+      user = call.Word();
+      secret = call.Word();
     } else {
       call.Fail(absl::StrFormat("ERR Syntax error in HELLO option '%.128s'", call.Word()));
     }
   }
-  if (secret) LogIn(call, *secret);
+  if (secret) LogIn(call, user, *secret);
   if (call.client.caller == nullptr) {
     call.Fail("NOAUTH HELLO needs a token here; send HELLO <version> AUTH default <secret>");
   }
@@ -142,11 +147,19 @@ void ClientSetInfo(Call& call) {
   call.Refuse(absl::StrFormat("ERR Unrecognized option '%.128s'", call.Word()));
 }
 
+// redis-py requires each of the numbers. Those that are zero count things that Rung does not have.
 std::string ClientLine(const Client& client) {
-  const auto age = std::chrono::steady_clock::now() - client.since;
-  return absl::StrFormat("id=%d addr=%s name=%s age=%d db=0 resp=%d lib-name=%s lib-ver=%s\n",
-                         client.id, client.address, client.name, age / std::chrono::seconds(1),
-                         static_cast<int>(client.protocol), client.library, client.library_version);
+  const auto seconds_since = [now = std::chrono::steady_clock::now()](auto time) {
+    return (now - time) / std::chrono::seconds(1);
+  };
+  const int64_t queued = client.transaction ? static_cast<int64_t>(client.transaction->size) : -1;
+  return absl::StrFormat(
+      "id=%d addr=%s name=%s age=%d idle=%d db=0 sub=0 psub=0 ssub=0 multi=%d qbuf=%d qbuf-free=0 "
+      "argv-mem=0 obl=0 oll=0 omem=%d tot-mem=%d resp=%d lib-name=%s lib-ver=%s\n",
+      client.id, client.address, client.name, seconds_since(client.since),
+      seconds_since(client.last_command), queued, client.input_bytes, client.output_bytes,
+      client.input_bytes + client.output_bytes, static_cast<int>(client.protocol), client.library,
+      client.library_version);
 }
 
 void ClientInfo(Call& call) {

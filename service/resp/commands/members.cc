@@ -1,7 +1,10 @@
 #include "service/resp/commands/members.h"
 
 #include <charconv>
+#include <cstdlib>
 #include <string>
+
+#include "absl/strings/str_format.h"
 
 namespace rung::service::resp {
 
@@ -36,6 +39,18 @@ void WriteCursor(Writer& out, uint64_t cursor) {
 int64_t ReadPopCount(Call& call) {
   if (call.remaining() > 1) call.Fail();
   return call.IntegerFrom(0, "ERR value is out of range, must be positive");
+}
+
+int64_t ReadPickCount(Call& call) {
+  const int64_t count = call.Integer();
+  if (count == INT64_MIN) {
+    call.Fail(absl::StrFormat("ERR value is out of range, value must between %d and %d", -INT64_MAX,
+                              INT64_MAX));
+    return 0;
+  }
+  // Redis halves the range when WITHSCORES follows.
+  if (call.more() && std::abs(count) > INT64_MAX / 2) call.Fail("ERR value is out of range");
+  return count;
 }
 
 uint64_t ReadCursor(Call& call) {

@@ -21,6 +21,8 @@ void WriteCursor(Writer& out, uint64_t cursor);
 
 // The count of SPOP, ZPOPMIN or ZPOPMAX, which must be the last argument.
 int64_t ReadPopCount(Call& call);
+// The count of SRANDMEMBER or ZRANDMEMBER, which is negative to allow repeats.
+int64_t ReadPickCount(Call& call);
 uint64_t ReadCursor(Call& call);
 // Takes MATCH or COUNT, if one of them is next.
 bool ReadScanOption(Call& call, std::string_view& pattern, size_t& count);
@@ -31,9 +33,8 @@ inline constexpr size_t kDefaultScanCount = 10;
 template <typename T>
 PickMembers<T> ReadPick(Call& call) {
   const std::string_view key = call.Word();
-  const int64_t count = call.Integer();
-  if (count == INT64_MIN) call.Fail("ERR value is out of range");
-  return {.key = key, .count = std::abs(std::max(count, -INT64_MAX)), .allow_repeats = count < 0};
+  const int64_t count = ReadPickCount(call);
+  return {.key = key, .count = std::abs(count), .allow_repeats = count < 0};
 }
 
 template <typename T>

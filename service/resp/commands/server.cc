@@ -53,7 +53,15 @@ void DescribeRole(Call& call) {
   });
 }
 
-NamedTexts InfoSections(const Port& port, const TallyKeys::Result& keys) {
+std::string MemoryLines(const Port& port, bool whole_server) {
+  std::string lines =
+      whole_server ? absl::StrFormat("used_memory:%d\r\n", port.engine.memory_used()) : "";
+  absl::StrAppendFormat(&lines, "maxmemory:%d\r\nmaxmemory_policy:noeviction\r\n",
+                        port.limits.memory);
+  return lines;
+}
+
+NamedTexts InfoSections(const Port& port, bool whole_server, const TallyKeys::Result& keys) {
   const auto uptime = std::chrono::steady_clock::now() - port.since;
   return {
       {"Server", absl::StrFormat("redis_version:%s\r\nserver_name:rung\r\nrung_version:%s\r\n"
@@ -64,6 +72,7 @@ NamedTexts InfoSections(const Port& port, const TallyKeys::Result& keys) {
       {"Clients",
        absl::StrFormat("connected_clients:%d\r\nblocked_clients:%d\r\nmaxclients:%d\r\n",
                        port.clients.size(), port.blocked_clients.load(), port.limits.connections)},
+      {"Memory", MemoryLines(port, whole_server)},
       {"Persistence", absl::StrFormat("loading:0\r\naof_enabled:%d\r\n", port.settings.durable)},
       {"Stats", absl::StrFormat("total_connections_received:%d\r\ntotal_commands_processed:%d\r\n",
                                 port.total_clients, port.total_commands)},
@@ -81,17 +90,18 @@ void Info(Call& call) {
                     SameWord(word, "everything");
            });
   };
-  const auto write = [wanted, &port = call.port](Writer& out, const TallyKeys::Result& keys = {}) {
+  // Clients send INFO on connecting, so one that may not see how much is stored gets the rest.
+  const bool whole_server = call.client.caller->grant.CheckWholeServer().ok();
+  const auto write = [wanted, whole_server, &port = call.port](Writer& out,
+                                                               const TallyKeys::Result& keys = {}) {
     std::string text;
-    for (const auto& [section, lines] : InfoSections(port, keys)) {
+    for (const auto& [section, lines] : InfoSections(port, whole_server, keys)) {
       if (!wanted(section)) continue;
       absl::StrAppendFormat(&text, "%s# %s\r\n%s", text.empty() ? "" : "\r\n", section, lines);
     }
     out.Text(text);
   };
-  // Clients send INFO on connecting, so one that may not count all keys gets the rest.
-  const bool may_count = call.client.caller->grant.CheckWholeServer().ok();
-  may_count ? call.Run(TallyKeys{}, write) : call.Reply(write);
+  whole_server ? call.Run(TallyKeys{}, write) : call.Reply(write);
 }
 
 NamedTexts Parameters(const Port& port) {

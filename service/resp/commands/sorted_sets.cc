@@ -41,8 +41,7 @@ void ZAdd(Call& call) {
   const AddOptions options = ReadAddOptions(call);
   if (options.increment) return Increment(call, key, options.condition);
 
-  const std::span<ScoredMember> members =
-      call.pipeline.Allocate<ScoredMember>(call.remaining() / 2);
+  const std::span<ScoredMember> members = call.replies.Allocate<ScoredMember>(call.remaining() / 2);
   for (auto& [member, score] : members) {
     score = call.Score();
     member = call.Word();

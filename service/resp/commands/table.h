@@ -57,7 +57,7 @@ std::span<const CommandSpec> AllCommands();
 // Whatever the name's case. Null if there is none.
 const CommandSpec* FindCommand(std::string_view name);
 
-// Adds the reply to a command of at least one word to the context's pipeline.
+// Adds the reply to a command of at least one word to the context's reply queue.
 void Dispatch(std::span<const std::string_view> words, const Context& context);
 
 // Redis's error for too few or too many arguments.

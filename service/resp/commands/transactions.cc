@@ -75,7 +75,7 @@ void Discard(Call& call) {
 }
 
 void DispatchAll(std::string_view commands, const Context& context) {
-  std::span<char> rest = context.pipeline.Allocate<char>(commands.size());
+  std::span<char> rest = context.replies.Allocate<char>(commands.size());
   std::copy(commands.begin(), commands.end(), rest.begin());
   std::vector<std::string_view> words;
   while (!rest.empty()) {
@@ -96,10 +96,10 @@ void Exec(Call& call) {
   const auto header = [size = transaction.size](Writer& out, bool unchanged) {
     unchanged ? out.Array(size) : out.NullArray();
   };
-  auto& exec = call.pipeline.Add(call.client.protocol, end_watch, header);
-  call.pipeline.BeginTransaction(exec.result, exec.command.veto);
+  auto& exec = call.replies.Add(call.client.protocol, end_watch, header);
+  call.replies.BeginTransaction(exec.result, exec.command.veto);
   DispatchAll(transaction.commands, call);
-  call.pipeline.EndTransaction();
+  call.replies.EndTransaction();
 }
 
 }  // namespace

@@ -15,6 +15,7 @@ namespace {
 constexpr size_t kMaxBacklogBytes = 128 << 10;
 constexpr size_t kMaxBlockedBacklogBytes = 4 << 20;
 constexpr size_t kMaxUnsentBytes = 64 << 20;
+constexpr size_t kReplyBytesPerTurn = 256 << 10;
 // How long a client may take none of its replies: with the most unsent, and with less.
 constexpr std::chrono::seconds kPatienceWhenFull(3);
 constexpr std::chrono::seconds kPatience(60);
@@ -50,20 +51,57 @@ size_t Connection::MostUnsent() const {
 }
 
 void Connection::Pump() {
-  bool made_room = false;
-  do {
-    if (!socket_.is_open()) return;
-    if (!in_engine()) NoteStanding();
-    const size_t most_unsent = MostUnsent();
-    while (!in_engine() && Advance(most_unsent)) Submit();
-    const bool full = unsent() >= most_unsent;
-    Write();
-    made_room = full && unsent() < most_unsent;
-  } while (made_room);
+  if (!socket_.is_open()) return;
+  if (stopping_) {
+    TakeTurn();
+  } else if (!awaiting_turn_ && !in_engine() && unsent() < MostUnsent()) {
+    session_.input_bytes() <= cheap_input_bytes_ ? TakeTurn() : AwaitTurn();
+  }
+  Transfer();
+}
+
+// Runs commands and writes their replies, until the engine or the client has to be waited for.
+void Connection::TakeTurn() {
+  if (in_engine()) return;
+  NoteStanding();
+  const size_t input_bytes = session_.input_bytes();
+  // The last turn has no limit, so that every command that has run is answered.
+  const size_t turn_end = stopping_ ? kMaxUnsentBytes : unsent() + kReplyBytesPerTurn;
+  const size_t most_unsent = std::min(turn_end, MostUnsent());
+  while (!in_engine() && Advance(most_unsent)) Submit();
+  cheap_input_bytes_ = unsent() >= most_unsent ? 0 : std::max(cheap_input_bytes_, 2 * input_bytes);
+}
+
+void Connection::AwaitTurn() {
+  if (std::exchange(awaiting_turn_, true)) return;
+  shared_.awaiting_turn.push_back(shared_from_this());
+  if (shared_.awaiting_turn.size() == 1) PostNextTurn(shared_);
+}
+
+// A connection stays in the queue during its turn, so one handler is posted while there are any.
+void Connection::PostNextTurn(Shared& shared) {
+  asio::post(shared.awaiting_turn.front()->socket_.get_executor(), [&shared] {
+    Connection& next = *shared.awaiting_turn.front();
+    next.awaiting_turn_ = false;
+    if (next.socket_.is_open()) {
+      next.TakeTurn();
+      next.Transfer();
+    }
+    shared.awaiting_turn.pop_front();
+    if (!shared.awaiting_turn.empty()) PostNextTurn(shared);
+  });
+}
+
+// Sends what there is to send, and then closes the connection or reads on.
+void Connection::Transfer() {
+  Write();
   if (!socket_.is_open()) return;
   buffers_.Set(shared_.port.client_memory, output_.size() + session_.input_bytes());
+  session_.NoteUnsent(unsent());
+  const bool has_work = !session_.idle() || (session_.backlog_bytes() > 0 && !session_.leaving());
+  if (has_work && !in_engine() && unsent() < MostUnsent()) AwaitTurn();
 
-  const bool answered = !in_engine() && session_.idle() && unsent() == 0;
+  const bool answered = !has_work && !in_engine() && unsent() == 0;
   if ((stopping_ && !in_engine()) || (answered && input_ended_)) return Close();
   if (answered && session_.leaving()) Linger();
   Read();

@@ -3,7 +3,11 @@
 // It reads on while a request is with the engine, to notice a client that leaves and to let the
 // next request grow. It also reads on while replies are unsent, because many clients send a whole
 // pipeline before they read any of it. It lives as long as a read, a write or a request is under
-// way. All but Done run on the port's thread.
+// way, or it waits for a turn. All but Done run on the port's thread.
+//
+// A connection that has written a turn's worth of replies goes to the back of a queue, of which one
+// is served for each round of the port's other events. So however many clients ask for a lot, one
+// that asks for little waits for only one of them.
 #pragma once
 
 #include <array>
@@ -12,6 +16,7 @@
 #include <asio/ip/tcp.hpp>
 #include <asio/steady_timer.hpp>
 #include <chrono>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
@@ -33,6 +38,7 @@ class Connection final : public std::enable_shared_from_this<Connection>, privat
     MethodMetrics& blocking_metrics;  // Apart, since a wait is no latency.
     Port port;
     std::unordered_set<Connection*> connections;
+    std::deque<std::shared_ptr<Connection>> awaiting_turn;
   };
 
   Connection(Socket socket, Shared& shared);
@@ -42,10 +48,14 @@ class Connection final : public std::enable_shared_from_this<Connection>, privat
   void Pump();
   // Closes as soon as the request under way, if any, has been answered.
   void Stop();
-  // Call every so often: ends a connection that is no longer welcome, though it sends nothing.
+  // Call every so often: ends a connection that may no longer stay, though it sends nothing.
   void Review();
 
  private:
+  void TakeTurn();
+  void AwaitTurn();
+  static void PostNextTurn(Shared& shared);
+  void Transfer();
   bool Advance(size_t most_unsent);
   void NoteStanding();
   void Submit();
@@ -79,6 +89,11 @@ class Connection final : public std::enable_shared_from_this<Connection>, privat
   std::shared_ptr<Connection> self_;  // While a request is with the engine.
   std::chrono::steady_clock::time_point submitted_;
   bool submitting_ = false;
+
+  bool awaiting_turn_ = false;
+  // Input up to this size may pass the queue: twice the most that it has had answered within one
+  // turn, and none after it has used up a turn.
+  size_t cheap_input_bytes_ = 128;
 
   std::string output_;  // As it goes on the wire.
   size_t sent_ = 0;

@@ -18,7 +18,7 @@ class AsioServer final : public RespServer {
   AsioServer(const Settings& settings, Engine& engine, Metrics& metrics, const Access& access)
       : shared_{engine,
                 metrics.AddMethod("redis/blocking"),
-                {settings, access, engine.limits(), engine.client_memory(),
+                {settings, access, engine, engine.limits(), engine.client_memory(),
                  metrics.AddMethod("redis")}} {}
 
   ~AsioServer() override {

@@ -14,6 +14,7 @@
 #include "core/keyspace/keyspace.h"
 #include "service/access/access.h"
 #include "service/cluster/cluster_view.h"
+#include "service/engine/engine.h"
 #include "service/engine/limits.h"
 #include "service/engine/memory/client_memory.h"
 #include "service/metrics/metrics.h"
@@ -35,6 +36,9 @@ struct Client {
   int64_t id = 0;
   std::string address;
   std::chrono::steady_clock::time_point since = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point last_command = since;
+  size_t input_bytes = 0;
+  size_t output_bytes = 0;
   const Caller* caller = nullptr;  // Null until it has given a token, where one is needed.
   std::string name;
   std::string library;
@@ -71,6 +75,7 @@ struct Port {
 
   Settings settings;
   const Access& access;
+  const Engine& engine;
   const Limits& limits;
   ClientMemory& client_memory;
   MethodMetrics& metrics;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/reason.h"
 #include "service/resp/commands/table.h"
 #include "service/resp/session/trim.h"
 
@@ -20,8 +21,8 @@ absl::Status AuthRequired() { return absl::UnauthenticatedError("Authentication 
 Session::Session(Port& port, std::string address)
     : port_(port),
       client_{.id = ++port.total_clients, .address = std::move(address)},
-      pipeline_(port.client_memory.limit()) {
-  if (!port_.access.needs_token()) pipeline_.set_caller(client_.caller = &kAnonymous);
+      replies_(port.client_memory.limit()) {
+  if (!port_.access.needs_token()) replies_.set_caller(client_.caller = &kAnonymous);
   port_.clients[client_.id] = &client_;
 }
 
@@ -34,17 +35,31 @@ size_t Session::input_bytes() const {
   return backlog_.size() + input_.size() + queued + watched_bytes_;
 }
 
+void Session::NoteUnsent(size_t bytes) {
+  client_.input_bytes = input_bytes();
+  client_.output_bytes = bytes;
+}
+
 bool Session::Advance(std::string& out, size_t limit, Request& request) {
-  while (!pipeline_.Advance(out, limit, request)) {
-    if (!pipeline_.empty()) return false;
+  while (AdvanceToEngine(out, limit, request)) {
+    if (!unavailable_) return true;
+    replies_.Refuse(ErrorFor(Reason::kNotLeader, "this connection is closing; connect again"));
+  }
+  if (unavailable_ && idle() && backlog_.empty()) client_.leaving = true;
+  return false;
+}
+
+bool Session::AdvanceToEngine(std::string& out, size_t limit, Request& request) {
+  while (!replies_.Advance(out, limit, request)) {
+    if (!replies_.empty()) return false;
     input_.erase(0, std::exchange(parsed_bytes_, 0));
     Trim(input_);
     watched_bytes_ = client_.watched.size() * kMaxKeyBytes;
     if (client_.leaving) return false;
-    if (absl::Status welcome = CheckWelcome(); !welcome.ok()) {
+    if (absl::Status allowed = CheckMayStay(); !allowed.ok()) {
       input_.clear();
       client_.transaction.reset();
-      Dismiss(std::move(welcome));
+      Dismiss(std::move(allowed));
       continue;
     }
     if (backlog_.empty()) return false;
@@ -58,16 +73,16 @@ bool Session::Advance(std::string& out, size_t limit, Request& request) {
 
 void Session::Finish(const absl::Status& status) {
   if (absl::IsCancelled(status)) {
-    pipeline_.Clear();
+    replies_.Clear();
     client_.leaving = true;
   } else if (!status.ok()) {
-    pipeline_.Refuse(status);
-    if (absl::IsUnavailable(status)) client_.leaving = true;  // So that it looks for a leader.
+    replies_.Refuse(status);
+    unavailable_ = absl::IsUnavailable(status);
   }
 }
 
 // Between requests, when all that is left of the input is an incomplete command.
-absl::Status Session::CheckWelcome() const {
+absl::Status Session::CheckMayStay() const {
   if (client_.caller == nullptr) {
     return input_.size() <= kMostBytesBeforeAuth ? absl::OkStatus() : AuthRequired();
   }
@@ -76,12 +91,13 @@ absl::Status Session::CheckWelcome() const {
 }
 
 void Session::Dismiss(absl::Status why) {
-  pipeline_.Add(client_.protocol, [why = std::move(why)](Writer& out) { WriteError(out, why); });
+  replies_.Add(client_.protocol, [why = std::move(why)](Writer& out) { WriteError(out, why); });
   client_.leaving = true;
 }
 
 void Session::ReadCommands() {
-  const Context context{port_, client_, pipeline_};
+  const Context context{port_, client_, replies_};
+  client_.last_command = std::chrono::steady_clock::now();
   while (!client_.leaving) {
     const absl::StatusOr<size_t> size =
         parser_.Parse(std::span(input_).subspan(parsed_bytes_), words_);

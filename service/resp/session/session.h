@@ -10,7 +10,7 @@
 #include "service/engine/request.h"
 #include "service/resp/protocol/parser.h"
 #include "service/resp/session/client.h"
-#include "service/resp/session/pipeline.h"
+#include "service/resp/session/reply_queue.h"
 
 namespace rung::service::resp {
 
@@ -29,32 +29,39 @@ class Session {
   // in `request` instead: submit that, and call Finish with its status before advancing again.
   bool Advance(std::string& out, size_t limit, Request& request);
   void Finish(const absl::Status& status);
-  absl::StatusCode refusal() const { return pipeline_.refusal(); }
+  absl::StatusCode refusal() const { return replies_.refusal(); }
 
   // Whether each complete command has its reply, as of the last Advance.
-  bool idle() const { return pipeline_.empty(); }
+  bool idle() const { return replies_.empty(); }
   // After QUIT, a malformed frame, a refusal or a cancelled wait.
   bool leaving() const { return client_.leaving; }
   const Client& client() const { return client_; }
   // The bytes of commands that have yet to be answered, and of watched keys.
   size_t input_bytes() const;
+  // For CLIENT LIST.
+  void NoteUnsent(size_t bytes);
 
  private:
+  bool AdvanceToEngine(std::string& out, size_t limit, Request& request);
   void ReadCommands();
-  absl::Status CheckWelcome() const;
+  absl::Status CheckMayStay() const;
   void Dismiss(absl::Status why);
 
   Port& port_;
   Client client_;
   Parser parser_;
   std::vector<std::string_view> words_;
-  // The pipeline points into `input_`, so what arrives meanwhile waits in `backlog_`.
+  // The replies point into `input_`, so what arrives meanwhile waits in `backlog_`.
   std::string backlog_;
   std::string input_;
   size_t parsed_bytes_ = 0;
   size_t watched_bytes_ = 0;  // At most, as of the last request: the engine changes the keys.
   int commands_before_auth_ = 0;
-  Pipeline pipeline_;
+  // The node could not serve a request, so the connection ends and the client looks for a leader.
+  // The commands that it has sent are refused first, as many clients repeat all of a pipeline that
+  // is cut short, the writes in doubt included.
+  bool unavailable_ = false;
+  ReplyQueue replies_;
 };
 
 }  // namespace rung::service::resp

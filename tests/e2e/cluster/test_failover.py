@@ -75,7 +75,7 @@ def test_a_handover_ends_forwarded_waits_and_streams_with_unavailable(cluster):
     for read in wait.result, lambda: stream.take(1), lambda: next(watch):
         with refused(CODE.UNAVAILABLE):
             read()
-    assert eventually(lambda: increment(node, request_id="once")) == 1
+    assert increment(node) == 1
 
 
 def test_calls_that_meet_a_stopping_node_end_with_unavailable(cluster):

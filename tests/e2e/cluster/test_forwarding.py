@@ -4,10 +4,10 @@ import grpc
 import pytest
 from cli_helpers import reply
 from contents import top
-from harness import refused, wait_until
+from harness import free_port, reason_of, refused, wait_until
 from nodes import CODE, eventually, increment
 from queue_helpers import DueStream, await_waiters, pop, schedule, span
-from rung.v1 import batch_pb2, queue_pb2
+from rung.v1 import batch_pb2, queue_pb2, set_pb2
 from rung.v1 import leaderboard_pb2 as boards
 from test_every_rpc import Keys, first_reply, forms, name_of, request_for
 
@@ -156,3 +156,39 @@ def test_the_cli_asks_for_a_replica(leader, follower):
     await_forwarded(follower, before, "rung --replica top")
     assert reply(follower, "top", "cli")["entries"][0]["member"] == "mia"
     assert follower.metric("rung_forwarded_total") > before
+
+
+def test_an_errors_reason_passes_through_a_follower(follower):
+    schedule(follower, queue="typed")
+    with pytest.raises(grpc.RpcError) as failure:
+        follower.sets.Add(set_pb2.SetServiceAddRequest(key="typed", members=[b"a"]))
+    assert reason_of(failure.value) == "WRONG_TYPE"
+
+
+def test_calls_that_cannot_reach_the_leader_are_counted_and_say_why(new_cluster):
+    cluster = new_cluster()
+    leader = cluster.new_node("--advertise", f"127.0.0.1:{free_port()}").start()
+    follower = cluster.new_node().start()
+    watch = follower.boards.WatchTopN(boards.WatchTopNRequest(board="b"), timeout=1)
+    write = boards.AddScoreRequest(board="b", member="mia")
+    for call in lambda: follower.boards.AddScore(write, timeout=1), lambda: next(watch):
+        with pytest.raises(grpc.RpcError) as failure:
+            call()
+        assert "--advertise" in failure.value.details()
+        assert reason_of(failure.value) == "NOT_LEADER"
+    assert follower.metric("rung_forward_failures_total") == 2
+    assert "--advertise" in follower.log()
+    assert top(leader) == {}
+
+
+def test_a_forwarded_write_whose_leader_dies_is_in_doubt(new_cluster):
+    cluster = new_cluster().grow(2)
+    leader, [follower] = cluster.leader(), cluster.followers()
+    increment(follower)
+    before = follower.metric("rung_forwarded_total")
+    leader.freeze()
+    call = follower.channel.unary_unary("/rung.v1.LeaderboardService/AddScore").future(b"")
+    await_forwarded(follower, before + 1, "the write")
+    leader.kill()
+    assert reason_of(call.exception()) == "IN_DOUBT"
+    assert follower.metric("rung_forward_failures_total") == 1

@@ -1,4 +1,4 @@
-#include "service/access/tokens.h"
+#include "service/access/caller_table.h"
 
 #include <gmock/gmock.h>
 
@@ -58,7 +58,7 @@ TEST(TokenFileTest, AnErrorNamesTheLineAndQuotesNothing) {
 }
 
 TEST(TokensTest, OnlyLinesThatChangeAreRevoked) {
-  Tokens tokens;
+  CallerTable tokens;
   tokens.Replace(std::vector<TokenLine>{{"kept", "a"}, {"narrowed", "b"}, {"removed", "c"}});
   const Caller* kept = tokens.Find("a");
   const Caller* wide = tokens.Find("b");

@@ -2,18 +2,18 @@
 
 #include <array>
 #include <deque>
-#include <mutex>
 #include <span>
 #include <string_view>
 
 #include "absl/container/flat_hash_map.h"
 #include "service/access/token_file.h"
 #include "service/engine/caller.h"
+#include "storage/mutex.h"
 
 namespace rung::service {
 
 // The callers that secrets stand for. Thread-safe.
-class Tokens {
+class CallerTable {
  public:
   // Null if there is no such token. The caller lasts as long as this table.
   const Caller* Find(std::string_view secret) const;
@@ -25,9 +25,10 @@ class Tokens {
   using Digest = std::array<unsigned char, 32>;
   static Digest DigestOf(std::string_view secret);
 
-  mutable std::mutex mutex_;
-  absl::flat_hash_map<Digest, Caller*> current_;
-  std::deque<Caller> callers_;  // With the revoked ones, which connections may still point to.
+  mutable Mutex mutex_;
+  absl::flat_hash_map<Digest, Caller*> current_ ABSL_GUARDED_BY(mutex_);
+  // With the revoked ones, which connections may still point to.
+  std::deque<Caller> callers_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace rung::service

@@ -1,4 +1,4 @@
-#include "service/resp/session/pipeline.h"
+#include "service/resp/session/reply_queue.h"
 
 #include <algorithm>
 
@@ -10,34 +10,35 @@
 namespace rung::service::resp {
 namespace {
 
-constexpr size_t kRequestReplyBytes = 8 << 20;
+constexpr size_t kRequestReplyBytes = 1 << 20;
 constexpr size_t kMaxTransactionReplyBytes = 256 << 20;
 
 const char* ErrorPrefix(const absl::Status& status) {
   if (HasReason(status, Reason::kReadOnly)) return "READONLY ";
-  switch (status.code()) {
-    case absl::StatusCode::kResourceExhausted:
-      return "OOM command not allowed: ";
-    case absl::StatusCode::kPermissionDenied:
-      return "NOPERM ";
-    case absl::StatusCode::kUnauthenticated:
-      return "NOAUTH ";
-    case absl::StatusCode::kUnavailable:
-      return "TRYAGAIN ";
-    default:
-      return "ERR ";
-  }
+  if (NothingRan(status)) return "TRYAGAIN ";
+  if (absl::IsResourceExhausted(status)) return "OOM command not allowed: ";
+  if (absl::IsPermissionDenied(status)) return "NOPERM ";
+  if (absl::IsUnauthenticated(status)) return "NOAUTH ";
+  return "ERR ";
 }
 
 }  // namespace
 
 void WriteError(Writer& out, const absl::Status& status) {
-  out.Error(HasReason(status, Reason::kWrongType)
-                ? "WRONGTYPE Operation against a key holding the wrong kind of value"
-                : absl::StrCat(ErrorPrefix(status), status.message()));
+  if (HasReason(status, Reason::kWrongType)) {
+    out.Error("WRONGTYPE Operation against a key holding the wrong kind of value");
+  } else if (absl::IsUnavailable(status) && !NothingRan(status)) {
+    // Clients retry TRYAGAIN, READONLY, LOADING and the like by themselves, and not an error that
+    // they do not know. Reads get it too: go-redis repeats a whole pipeline by its first error.
+    out.Error(
+        "INDOUBT the log did not confirm this command, so a write may or may not have been "
+        "applied; check before sending it again");
+  } else {
+    out.Error(absl::StrCat(ErrorPrefix(status), status.message()));
+  }
 }
 
-bool Pipeline::Advance(std::string& out, size_t limit, Request& request) {
+bool ReplyQueue::Advance(std::string& out, size_t limit, Request& request) {
   for (; written_ < steps_.size(); ++written_) {
     if (out.size() >= limit) return false;
     Step& step = *steps_[written_];
@@ -53,7 +54,7 @@ bool Pipeline::Advance(std::string& out, size_t limit, Request& request) {
   return false;
 }
 
-void Pipeline::Gather(Request& request) {
+void ReplyQueue::Gather(Request& request) {
   operations_.clear();
   reply_bytes_ = 0;
   full_ = false;
@@ -69,14 +70,14 @@ void Pipeline::Gather(Request& request) {
   request.operations = operations_;
 }
 
-bool Pipeline::Admit(Step& step) {
+bool ReplyQueue::Admit(Step& step) {
   if (step.exec == nullptr) full_ = reply_bytes_ > kRequestReplyBytes;
   if (full_) return false;
   step.pending = nullptr;
   return !step.aborted();
 }
 
-size_t Pipeline::Charge(const Step& step, Operation& operation, size_t reply_bytes) {
+size_t ReplyQueue::Charge(const Step& step, Operation& operation, size_t reply_bytes) {
   const size_t most = std::min(kMaxTransactionReplyBytes, client_memory_);
   const bool overflows = step.exec != nullptr && reply_bytes_ > most;
   if (overflows && reply_bytes > kSmallReplyBytes) {
@@ -89,11 +90,11 @@ size_t Pipeline::Charge(const Step& step, Operation& operation, size_t reply_byt
   return reply_bytes;
 }
 
-void Pipeline::Refuse(const absl::Status& status) {
+void ReplyQueue::Refuse(const absl::Status& status) {
   for (Operation* operation : operations_) operation->Refuse(status);
 }
 
-void Pipeline::Clear() {
+void ReplyQueue::Clear() {
   for (Step* step : steps_) std::destroy_at(step);
   steps_.clear();
   operations_.clear();

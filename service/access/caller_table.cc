@@ -1,4 +1,4 @@
-#include "service/access/tokens.h"
+#include "service/access/caller_table.h"
 
 #include <openssl/sha.h>
 
@@ -6,21 +6,21 @@
 
 namespace rung::service {
 
-Tokens::Digest Tokens::DigestOf(std::string_view secret) {
+CallerTable::Digest CallerTable::DigestOf(std::string_view secret) {
   Digest digest;
   SHA256(reinterpret_cast<const unsigned char*>(secret.data()), secret.size(), digest.data());
   return digest;
 }
 
-const Caller* Tokens::Find(std::string_view secret) const {
+const Caller* CallerTable::Find(std::string_view secret) const {
   const Digest digest = DigestOf(secret);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = current_.find(digest);
   return found == current_.end() ? nullptr : found->second;
 }
 
-int Tokens::Replace(std::span<const TokenLine> lines) {
-  const std::lock_guard lock(mutex_);
+int CallerTable::Replace(std::span<const TokenLine> lines) {
+  const MutexLock lock(mutex_);
   absl::flat_hash_map<Digest, Caller*> former = std::exchange(current_, {});
   for (const TokenLine& line : lines) {
     const Digest digest = DigestOf(line.secret);

@@ -24,7 +24,7 @@ namespace rung::service::resp {
 // Writes the error that Redis gives for the same cause.
 void WriteError(Writer& out, const absl::Status& status);
 
-class Pipeline {
+class ReplyQueue {
  public:
   // One reply.
   struct Step {
@@ -43,10 +43,10 @@ class Pipeline {
   };
 
   // No transaction's replies take more than `client_memory`.
-  explicit Pipeline(size_t client_memory) : client_memory_(client_memory) {}
-  Pipeline(const Pipeline&) = delete;
-  Pipeline& operator=(const Pipeline&) = delete;
-  ~Pipeline() { Clear(); }
+  explicit ReplyQueue(size_t client_memory) : client_memory_(client_memory) {}
+  ReplyQueue(const ReplyQueue&) = delete;
+  ReplyQueue& operator=(const ReplyQueue&) = delete;
+  ~ReplyQueue() { Clear(); }
 
   bool empty() const { return steps_.empty(); }
 
@@ -73,7 +73,7 @@ class Pipeline {
   void EndTransaction() { exec_ = nullptr; }
   bool in_transaction() const { return exec_ != nullptr; }
 
-  // Memory that lasts until the pipeline is next empty.
+  // Memory that lasts until the queue is next empty.
   template <typename T>
   std::span<T> Allocate(size_t count) {
     static_assert(std::is_trivially_destructible_v<T>);
@@ -102,17 +102,17 @@ class Pipeline {
 
   template <typename C, typename F>
   struct CommandStep final : Step, Bound<C> {
-    CommandStep(Pipeline& owner, C to_run, F to_write)
-        : Bound<C>(std::move(to_run)), pipeline(owner), write(std::move(to_write)) {
+    CommandStep(ReplyQueue& owner, C to_run, F to_write)
+        : Bound<C>(std::move(to_run)), replies(owner), write(std::move(to_write)) {
       pending = this;
     }
 
     size_t Run(Keyspace& keyspace, size_t reply_budget) override {
-      if (!pipeline.Admit(*this)) return 0;
-      return pipeline.Charge(*this, *this, Bound<C>::Run(keyspace, reply_budget));
+      if (!replies.Admit(*this)) return 0;
+      return replies.Charge(*this, *this, Bound<C>::Run(keyspace, reply_budget));
     }
     void Refuse(absl::Status status) override {
-      if (pipeline.refusal_ == absl::StatusCode::kOk) pipeline.refusal_ = status.code();
+      if (replies.refusal_ == absl::StatusCode::kOk) replies.refusal_ = status.code();
       Bound<C>::Refuse(std::move(status));
       pending = nullptr;
       if (exec != nullptr) exec_veto->Update(this->result.status());
@@ -123,7 +123,7 @@ class Pipeline {
       write(out, taken);
     }
 
-    Pipeline& pipeline;
+    ReplyQueue& replies;
     [[no_unique_address]] F write;
   };
 
