@@ -73,8 +73,8 @@ def test_a_batch_leases_no_more_than_its_reply_can_carry(server):
     assert sum(len(result.pop_due.deliveries) for result in [*first, *second]) == 6
 
 
-def test_the_errors_of_malformed_operations_cannot_overfill_the_reply(server):
-    for id, size in [("large", 2**20), ("half", 2**19 - 4096)]:
+def test_the_errors_of_malformed_and_refused_operations_cannot_overfill_the_reply(server):
+    for id, size in [("large", 2**20), ("half", (384 << 10) - 4096)]:
         execute(server, pb.Operation(schedule=dict(queue="q", id=id, payload=b"x" * size)))
     reads = [
         pb.Operation(get_task=dict(queue="q", id=id)) for id in ["large", "large", "half", "large"]
@@ -86,6 +86,10 @@ def test_the_errors_of_malformed_operations_cannot_overfill_the_reply(server):
     assert len(results[3].get_task.task.payload) == 2**20
     assert "milliseconds" in results[4].error.message
     assert results[-1].error.code == grpc.StatusCode.OUT_OF_RANGE.value[0]
+
+    results = execute(server, *reads, *reads[:1] * 9996)
+    assert len(results[3].get_task.task.payload) == 2**20
+    assert results[-1].error.info.reason == "REQUEST_FULL"
 
 
 def test_a_pipeline_replies_in_order_and_outlives_a_refused_batch(server):

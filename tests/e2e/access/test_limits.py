@@ -160,7 +160,10 @@ def test_watched_keys_count_as_client_memory(start):
 
 def test_idle_connections_do_not_block_the_metrics_port(server):
     address = ("127.0.0.1", int(server.metrics_address.rpartition(":")[2]))
-    idle = [socket.create_connection(address) for _ in range(4)]
+    idle = [socket.create_connection(address) for _ in range(500)]
+    for unfinished in idle[::2]:
+        with suppress(OSError):
+            unfinished.sendall(b"GET /metrics HTTP/1.1\r\n")
     with socket.create_connection(address, timeout=10) as probe:
         probe.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
         assert b" 200 " in probe.recv(100)

@@ -2,9 +2,10 @@
 
 import socket
 
+import grpc
 import pytest
 from contents import top
-from harness import refused, wait_until
+from harness import reason_of, refused, wait_until
 from nodes import CODE, eventually, increment, unless_unavailable
 from queue_helpers import counts, pop, schedule, span
 from rung.v1 import key_pb2
@@ -92,6 +93,30 @@ def test_a_write_that_no_standby_has_is_neither_acknowledged_nor_shown(own_datab
     assert eventually(lambda: increment(follower, request_id="after")) == 2
     assert all(node.running() for node in cluster.nodes)
     cluster.await_agreement()
+
+
+def test_a_write_in_doubt_gets_an_error_that_no_client_retries(own_database, new_cluster):
+    own_database.add_standby()
+    leader = new_cluster().grow(1).leader()
+    redis, later = leader.redis(), leader.redis()
+    assert redis("ZINCRBY", "z", 1, "a") == later("ZSCORE", "z", "a") == b"1"
+    own_database.standby.stop()
+
+    # The blocking pop starts a request of its own, which never reaches the engine.
+    redis.socket.sendall(b"ZSCORE z a\nZINCRBY z 1 a\nBZPOPMIN z 0\nZINCRBY z 10 a\n")
+    with pytest.raises(grpc.RpcError) as in_doubt:
+        increment(leader)
+    with pytest.raises(grpc.RpcError) as not_run:
+        increment(leader)
+    assert (reason_of(in_doubt.value), reason_of(not_run.value)) == ("IN_DOUBT", "NOT_LEADER")
+    prefixes = [redis.read().text.split()[0] for _ in range(4)]
+    assert prefixes == ["INDOUBT", "INDOUBT", "TRYAGAIN", "TRYAGAIN"]
+    assert redis.read_to_end() == b""
+    assert later("ZINCRBY", "z", 100, "a").text.startswith("TRYAGAIN")
+
+    own_database.standby.start()
+    eventually(lambda: increment(leader, request_id="after"))
+    assert leader.redis()("ZSCORE", "z", "a") in (b"1", b"2")
 
 
 def test_nodes_stop_when_the_database_has_lost_what_it_committed(own_database, new_cluster):

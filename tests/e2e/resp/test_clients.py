@@ -42,6 +42,17 @@ def test_redis_py(rung):
             r.sadd("z", "a")
 
 
+def test_redis_py_with_a_password_that_the_server_does_not_need(rung):
+    with redis.Redis(port=rung.port, host="127.0.0.1", username="default", password="pw") as r:
+        assert r.ping()
+
+
+def test_redis_py_reads_client_info(rung):
+    with redis.Redis(port=rung.port, host="127.0.0.1", client_name="game") as r:
+        info = r.client_info()
+    assert (info["name"], info["idle"], info["multi"]) == ("game", 0, -1)
+
+
 def test_optimistic_transactions_lose_no_update(rung):
     def add_one(pipe):
         score = pipe.zscore("z", "a") or 0

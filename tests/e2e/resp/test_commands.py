@@ -221,11 +221,29 @@ def test_config_and_info_tell_the_truth(start_rung, client, connect):
     assert client("INFO", "keyspace") == b"# Keyspace\r\ndb0:keys=1,expires=0\r\n"
 
 
+def test_info_shows_the_memory_in_use_and_its_limit(start_rung, connect):
+    client = connect(start_rung("--max-memory", "256MiB"))
+    before = client.info()
+    client("SADD", "s", *(b"%d" % n + b"x" * 60_000 for n in range(200)))
+    assert (before["maxmemory"], before["maxmemory_policy"]) == (str(256 << 20), "noeviction")
+    assert int(client.info()["used_memory"]) > int(before["used_memory"]) + 10_000_000
+    assert client("INFO", "memory").startswith(b"# Memory\r\n")
+
+
+def test_logging_in_with_no_tokens_and_huge_counts_get_redis_answers(client, real_redis, connect):
+    commands = ["AUTH default pw", "AUTH pw", "AUTH other pw", "HELLO 2 AUTH other pw"]
+    commands += [f"ZRANDMEMBER z {count} WITHSCORES" for count in (2**62, -(2**62), 2**63 - 1)]
+    commands += [f"{pick} {-(2**63)}" for pick in ("SRANDMEMBER s", "ZRANDMEMBER z")]
+    commands += [f"ZRANDMEMBER z {-(2**63)} WITHSCORES", f"ZRANDMEMBER z {2**62 - 1} WITHSCORES"]
+    assert client.pipeline(*commands) == connect(real_redis).pipeline(*commands)
+    assert client("HELLO", 3, "AUTH", "default", "pw")[b"proto"] == 3
+
+
 def test_nothing_is_faked(client):
     assert client("SET", "k", "v\r\n+OK") == Error(
         "ERR unknown command 'SET', with args beginning with: 'k' 'v  +OK' "
     )
-    refused = ["SELECT 1", "CONFIG SET save 1", "CLIENT TRACKING ON", "AUTH x", "HELLO 3 AUTH a b"]
+    refused = ["SELECT 1", "CONFIG SET save 1", "CLIENT TRACKING ON", "AUTH x"]
     for command in refused:
         assert client.pipeline(command)[0].text.startswith("ERR"), command
     assert client.pipeline("SELECT 0", "ECHO hi", "PING hi") == ["OK", b"hi", b"hi"]

@@ -1,7 +1,10 @@
 """A client that misbehaves loses its own connection, and harms no other."""
 
+import os
+import signal
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import Server, wait_until
@@ -90,3 +93,26 @@ def test_a_client_that_never_reads_is_dropped(rung, client, connect):
     with pytest.raises((EOFError, ConnectionResetError, ValueError)):
         while True:
             offender.read()
+
+
+def test_clients_that_ask_for_much_and_never_read_do_not_hold_up_another(rung, client, connect):
+    client("SADD", "big", *MEMBERS)
+    offenders = [connect(rung) for _ in range(200)]
+    assert {offender("PING") for offender in offenders} == {"PONG"}
+    rung.process.send_signal(signal.SIGSTOP)  # So that all of them are ahead of it.
+    for offender in offenders:
+        offender.socket.sendall(b"ZINCRBY ran 1 times\nSMEMBERS big\n" * 100)
+    client.send("ZSCORE", "ran", "times")
+    rung.process.send_signal(signal.SIGCONT)
+    assert int(client.read()) < 50
+
+
+def test_a_silent_client_is_probed_after_five_minutes(rung, client):
+    def seconds_to_probe():
+        ends = f":{rung.port:04X}", f":{client.socket.getsockname()[1]:04X}"
+        for row in map(str.split, Path("/proc/net/tcp").read_text().splitlines()):
+            if row[1].endswith(ends[0]) and row[2].endswith(ends[1]) and row[5].startswith("02:"):
+                return int(row[5][3:], 16) / os.sysconf("SC_CLK_TCK")
+
+    client("PING")
+    assert 250 < wait_until(seconds_to_probe, "the keepalive timer") <= 300
