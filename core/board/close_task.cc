@@ -4,25 +4,13 @@
 
 #include "absl/strings/str_format.h"
 #include "core/base/bytes.h"
+#include "core/base/json.h"
 #include "core/keyspace/keyspace.h"
 #include "core/queue/queue.h"
 #include "core/queue/task_commands.h"
 
 namespace rung {
 namespace {
-
-// `text` is UTF-8.
-std::string JsonString(std::string_view text) {
-  std::string json = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' ') {
-      absl::StrAppendFormat(&json, "\\u%04x", c);
-    } else {
-      json += c;
-    }
-  }
-  return json + '"';
-}
 
 // Looking up a board would make it catch up, and it could be the one that is doing so now.
 bool NamesABoard(const Keyspace& keyspace, const std::string& key) {

@@ -2,13 +2,12 @@
 
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
-#include <utf8cpp/utf8.h>
 
 #include <span>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
+#include "core/base/json.h"
 
 namespace rung::service {
 namespace {
@@ -23,21 +22,7 @@ spdlog::level::level_enum ToSpdlog(LogLevel level) {
   return std::array{debug, info, warn, err}[static_cast<int>(level)];
 }
 
-// JSON's escapes, for control characters and for those in `special`.
-std::string Escaped(std::string_view text, std::string_view special) {
-  std::string escaped;
-  for (const char c : utf8::replace_invalid(text)) {
-    if (absl::ascii_iscntrl(c)) {
-      absl::StrAppendFormat(&escaped, "\\u%04x", c);
-    } else {
-      if (special.find(c) != special.npos) escaped += '\\';
-      escaped += c;
-    }
-  }
-  return escaped;
-}
-
-std::string Literal(std::string_view text) { return '"' + Escaped(text, "\"\\") + '"'; }
+std::string Literal(std::string_view text) { return JsonString(text); }
 std::string Literal(int64_t number) { return std::to_string(number); }
 
 class LineFormatter final : public spdlog::formatter {
@@ -52,7 +37,7 @@ class LineFormatter final : public spdlog::formatter {
     const std::string_view message(event.payload.data(), event.payload.size());
     std::string line = json ? absl::StrFormat(R"({"time":"%s","level":"%s","message":%s)", time,
                                               level, Literal(message))
-                            : absl::StrFormat("%s %s: %s", time, level, Escaped(message, ""));
+                            : absl::StrFormat("%s %s: %s", time, level, JsonEscape(message, ""));
     for (const LogField& field : fields_of_line) {
       const std::string value = std::visit([](auto held) { return Literal(held); }, field.value);
       line += json ? absl::StrFormat(R"(,"%s":%s)", field.name, value)

@@ -110,8 +110,7 @@ TEST_F(SeasonTest, ABoardRenamedToItsOwnQueueWaitsToo) {
 TEST_F(SeasonTest, TheTasksPayloadIsJsonWhateverTheBoardIsCalled) {
   Do(CreateBoard{"a \"b\"\\\né", Daily()});
   Advance(days(1));
-  EXPECT_THAT(TakeTasks(),
-              ElementsAre(R"({"board": "a \u0022b\u0022\u005c\u000aé", "season": "2025-01-01"})"));
+  EXPECT_THAT(TakeTasks(), ElementsAre(R"({"board": "a \"b\"\\\u000aé", "season": "2025-01-01"})"));
 }
 
 }  // namespace
