@@ -89,7 +89,8 @@ def play_season(game: Game) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Play one season of a small game.")
     parser.add_argument("--server", default="127.0.0.1:7400")
-    with grpc.insecure_channel(parser.parse_args().server) as channel:
+    direct = [("grpc.enable_http_proxy", 0)]  # Or gRPC sends even loopback to http_proxy.
+    with grpc.insecure_channel(parser.parse_args().server, direct) as channel:
         try:
             play_season(Game(channel))
         except grpc.RpcError as error:

@@ -56,7 +56,8 @@ def main() -> None:
     parser.add_argument("--server", default="127.0.0.1:7400")
     parser.add_argument("--once", action="store_true", help="stop after paying one season")
     args = parser.parse_args()
-    with grpc.insecure_channel(args.server) as channel:
+    direct = [("grpc.enable_http_proxy", 0)]  # Or gRPC sends even loopback to http_proxy.
+    with grpc.insecure_channel(args.server, direct) as channel:
         try:
             work(channel, args.once)
         except grpc.RpcError as error:

@@ -4,10 +4,11 @@ import os
 import re
 import socket
 import subprocess
+import sys
 
 import pytest
 from cli_helpers import failure, on_terminal, running, scores
-from harness import BIN
+from harness import BIN, ROOT, STUBS
 
 
 def rung(*arguments, **options):
@@ -99,6 +100,13 @@ def test_loopback_is_reached_without_the_proxy(server, proxy, variable, host):
     )
     load = [BIN / "rung-bench", "--server", address, "--work", "fill", "--members", "1"]
     subprocess.run(load, env=environment, check=True, timeout=10)
+
+
+def test_the_examples_reach_loopback_without_the_proxy(server, proxy):
+    environment = {**behind(proxy), "PYTHONPATH": str(STUBS)}
+    for name, *options in [["game.py"], ["payout.py", "--once"]]:
+        command = [sys.executable, ROOT / "examples" / name, "--server", server.address, *options]
+        subprocess.run(command, env=environment, check=True, timeout=30)
 
 
 def test_another_machine_is_still_reached_through_the_proxy(proxy):
