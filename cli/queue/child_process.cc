@@ -56,15 +56,24 @@ int Spawn(pid_t& pid, char* const* words, char* const* variables, std::string_vi
 }
 
 // Leaves the process unreaped, so that Terminate cannot hit another that took its id.
-std::string AwaitEnd(pid_t pid) {
+ChildProcess::End AwaitEnd(pid_t pid) {
   siginfo_t end{};
   while (waitid(P_PID, pid, &end, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
   }
-  if (end.si_code != CLD_EXITED) return absl::StrFormat("was killed by signal %d", end.si_status);
-  return end.si_status == 0 ? "" : absl::StrFormat("exited with status %d", end.si_status);
+  return {end.si_code != CLD_EXITED, end.si_status};
 }
 
 }  // namespace
+
+bool ChildProcess::End::by_stop_signal() const {
+  const int signal = signalled ? number : number - 128;
+  return signal == SIGINT || signal == SIGTERM;
+}
+
+std::string ChildProcess::End::Text() const {
+  return absl::StrFormat("%s %d", signalled ? "was killed by signal" : "exited with status",
+                         number);
+}
 
 ChildProcess::ChildProcess(const std::vector<std::string>& words,
                            std::vector<std::string> variables, std::string_view input) {
@@ -74,18 +83,18 @@ ChildProcess::ChildProcess(const std::vector<std::string>& words,
   if (error != 0) {
     throw Failure(absl::StrFormat("cannot run \"%s\": %s", words[0], std::strerror(error)));
   }
-  problem_ = std::async(std::launch::async, AwaitEnd, pid_);
+  end_ = std::async(std::launch::async, AwaitEnd, pid_);
 }
 
 ChildProcess::~ChildProcess() {
   if (!WaitFor({})) Terminate();
-  problem_.wait();
+  end_.wait();
   if (killer_.valid()) killer_.wait();
   waitpid(pid_, nullptr, 0);
 }
 
 bool ChildProcess::WaitFor(std::chrono::microseconds span) const {
-  return problem_.wait_for(span) == std::future_status::ready;
+  return end_.wait_for(span) == std::future_status::ready;
 }
 
 void ChildProcess::Terminate() {
@@ -96,7 +105,5 @@ void ChildProcess::Terminate() {
     });
   });
 }
-
-std::string ChildProcess::Problem() const { return problem_.get(); }
 
 }  // namespace rung::cli

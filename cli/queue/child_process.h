@@ -15,6 +15,17 @@ namespace rung::cli {
 // group of its own, so Ctrl-C does not reach it.
 class ChildProcess {
  public:
+  struct End {
+    bool signalled = false;
+    int number = 0;  // The signal, or else the exit status.
+
+    bool succeeded() const { return !signalled && number == 0; }
+    // By SIGINT or SIGTERM, or with the status by which a shell reports that.
+    bool by_stop_signal() const;
+    // Such as "exited with status 3".
+    std::string Text() const;
+  };
+
   // `variables` are "NAME=value", added to the environment. Throws a Failure if it cannot start.
   ChildProcess(const std::vector<std::string>& words, std::vector<std::string> variables,
                std::string_view input);
@@ -25,12 +36,11 @@ class ChildProcess {
   bool WaitFor(std::chrono::microseconds span) const;
   // Sends its process group SIGTERM and, if it has not ended soon after, SIGKILL. Thread-safe.
   void Terminate();
-  // Waits for its end. Empty for success, or else such as "exited with status 3".
-  std::string Problem() const;
+  End Wait() const { return end_.get(); }
 
  private:
   pid_t pid_ = 0;
-  std::shared_future<std::string> problem_;
+  std::shared_future<End> end_;
   std::once_flag terminated_;
   std::future<void> killer_;
 };

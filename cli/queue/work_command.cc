@@ -29,7 +29,7 @@ void CountStopSignals() {
 struct WorkCommand {
   std::string queue;
   std::vector<std::string> program;
-  v1::PopDueRequest request;
+  v1::StreamDueRequest request;
   int32_t concurrency = 1;
   int32_t count = 0;
 
@@ -45,14 +45,14 @@ struct WorkCommand {
     AddCount(command, "--concurrency", concurrency, "How many tasks to run at once")
         ->check(CLI::Range(1, 1000).description(""));
     AddCount(command, "--count", count, "Exit after this many tasks");
-    AddDurationField(command, "--lease", request, &v1::PopDueRequest::mutable_lease,
+    AddDurationField(command, "--lease", request, &v1::StreamDueRequest::mutable_lease,
                      "How soon a task returns if this worker dies; the default is the queue's");
   }
 
   void Run(const Connection& server, const Output& output) {
     request.add_queues(queue);
-    Worker worker(server, output, request, program);
-    std::atomic<int64_t> tasks_left = count == 0 ? std::numeric_limits<int64_t>::max() : count;
+    Worker worker(server, output, request, program,
+                  count == 0 ? std::numeric_limits<int64_t>::max() : count);
     std::atomic<int> running = concurrency;
     CountStopSignals();
     output.Remark("Waiting for tasks on " + queue + "; Ctrl-C stops");
@@ -63,8 +63,7 @@ struct WorkCommand {
         --running;
         sem_post(&work_events);
       };
-      while (tasks_left-- > 0 && worker.RunOne()) {
-      }
+      worker.Run();
     };
     std::vector<std::future<void>> threads(concurrency);
     for (std::future<void>& thread : threads) thread = std::async(std::launch::async, run_tasks);

@@ -3,6 +3,7 @@
 #include <google/protobuf/util/time_util.h>
 
 #include <chrono>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -12,10 +13,16 @@
 
 namespace rung::cli {
 
-Worker::Worker(const Connection& server, const Output& output, v1::PopDueRequest request,
-               std::vector<std::string> command)
-    : server_(server), output_(output), request_(std::move(request)), command_(std::move(command)) {
-  request_.mutable_wait()->set_seconds(600);
+Worker::Worker(const Connection& server, const Output& output, v1::StreamDueRequest opening,
+               std::vector<std::string> command, int64_t count)
+    : server_(server),
+      output_(output),
+      opening_(std::move(opening)),
+      command_(std::move(command)),
+      tasks_left_(count) {
+  // Each thread has a stream of its own, so that no task waits here behind a slow one.
+  opening_.set_max_in_flight(1);
+  opening_.mutable_heartbeat_interval()->set_seconds(3600);  // The channel's pings do that job.
 }
 
 void Worker::Abort() {
@@ -23,44 +30,47 @@ void Worker::Abort() {
   aborting_.request_stop();
 }
 
-bool Worker::RunOne() {
-  const std::optional<v1::Delivery> delivery = Take();
-  if (!delivery) return false;
-  std::string problem;
-  try {
-    if (command_.empty()) {
-      const std::scoped_lock lock(printing_);
-      output_.Show(delivery->task(), delivery->task().id() + "  " + delivery->task().payload());
-    } else {
-      problem = RunCommand(*delivery);
-    }
-  } catch (const Failure& failure) {
-    Report(*delivery, Printable(failure.what()));
-    throw;
+void Worker::Run() {
+  bool wants_task = tasks_left_-- > 0;
+  while (wants_task && !draining_.stop_requested()) {
+    Retry(draining_, [&] { wants_task = RunStream(); });
   }
-  Report(*delivery, problem);
+}
+
+bool Worker::RunStream() {
+  TaskStream stream(server_, opening_, draining_.get_token(), aborting_.get_token());
+  bool wants_task = true;
+  while (const std::optional<v1::Delivery> delivery = stream.Next()) {
+    const Outcome outcome = RunTask(*delivery, stream);
+    wants_task = tasks_left_-- > 0 && !draining_.stop_requested();
+    if (!wants_task) StopTaking(stream);  // First, or the report would bring another task.
+    Report(*delivery, outcome);
+  }
+  const grpc::Status status = stream.Finish();
+  if (!wants_task || draining_.stop_requested()) return false;
+  if (status.error_code() == grpc::StatusCode::RESOURCE_EXHAUSTED) {
+    throw Failure(status.error_message() + ".", ExitCode::kUnavailable);  // Too many waiters.
+  }
+  if (status.error_code() != grpc::StatusCode::CANCELLED) server_.Check(status);
   return true;
 }
 
-// Each thread asks for one task when it is free, so no task waits here behind a slow one.
-std::optional<v1::Delivery> Worker::Take() {
-  v1::PopDueResponse reply;
-  while (reply.deliveries().empty()) {
-    if (draining_.stop_requested()) return std::nullopt;
-    Persist(draining_, [&] {
-      const auto context = server_.StreamContext();
-      const std::stop_callback cancel(draining_.get_token(), [&] { context->TryCancel(); });
-      const grpc::Status status = Queues(server_.channel()).PopDue(context.get(), request_, &reply);
-      if (status.error_code() == grpc::StatusCode::RESOURCE_EXHAUSTED) {
-        throw Failure(status.error_message() + ".", ExitCode::kUnavailable);  // Too many waiters.
-      }
-      if (status.error_code() != grpc::StatusCode::CANCELLED) server_.Check(status);
-    });
+Worker::Outcome Worker::RunTask(const v1::Delivery& delivery, TaskStream& stream) {
+  if (draining_.stop_requested()) return {Outcome::kInterrupted};
+  try {
+    if (!command_.empty()) return RunCommand(delivery, stream);
+    const MutexLock lock(printing_);
+    output_.Show(delivery.task(), delivery.task().id() + "  " + delivery.task().payload());
+    return {};
+  } catch (const Failure& failure) {  // The fault is this worker's, not the task's.
+    Drain();
+    StopTaking(stream);
+    Report(delivery, {Outcome::kInterrupted, Printable(failure.what())});
+    throw;
   }
-  return reply.deliveries(0);
 }
 
-std::string Worker::RunCommand(const v1::Delivery& delivery) {
+Worker::Outcome Worker::RunCommand(const v1::Delivery& delivery, TaskStream& stream) {
   const v1::Task& task = delivery.task();
   ChildProcess child(command_,
                      {"RUNG_TASK_QUEUE=" + task.queue(), "RUNG_TASK_ID=" + task.id(),
@@ -74,10 +84,15 @@ std::string Worker::RunCommand(const v1::Delivery& delivery) {
     Output::Warn(absl::StrFormat("stopping task %s: it was cancelled, or is with another worker",
                                  task.id()));
     child.Terminate();
+    StopTaking(stream);  // Its credit is back, and the next task must not wait for this one's end.
     break;
   }
-  const std::string problem = child.Problem();
-  return problem.empty() ? "" : "the command " + problem;
+  const ChildProcess::End end = child.Wait();
+  if (end.succeeded()) return {};
+  // A service manager may signal the command along with this process.
+  const bool interrupted =
+      aborting_.stop_requested() || (draining_.stop_requested() && end.by_stop_signal());
+  return {interrupted ? Outcome::kInterrupted : Outcome::kFailed, "the command " + end.Text()};
 }
 
 bool Worker::KeepLease(const v1::Delivery& delivery) {
@@ -88,19 +103,27 @@ bool Worker::KeepLease(const v1::Delivery& delivery) {
   return outcome == v1::ACK_OUTCOME_DONE;
 }
 
-void Worker::Report(const v1::Delivery& delivery, const std::string& problem) {
-  if (problem.empty()) {
+void Worker::StopTaking(TaskStream& stream) {
+  stream.Stop();
+  while (const auto unwanted = stream.Next()) Report(*unwanted, {Outcome::kInterrupted});
+}
+
+void Worker::Report(const v1::Delivery& delivery, const Outcome& outcome) {
+  if (outcome.kind == Outcome::kDone) {
     v1::AckRequest ack;
     ack.add_tokens(delivery.token());
-    Persist(aborting_, [&] { server_.Call(&Queues::Ack, ack); });
+    Retry(aborting_, [&] { server_.Call(&Queues::Ack, ack); });
     return;
   }
   v1::NackRequest nack;
   nack.add_tokens(delivery.token());
-  nack.set_error(problem);
-  Output::Warn(absl::StrFormat("task %s failed on attempt %d: %s", delivery.task().id(),
-                               delivery.task().attempts(), nack.error()));
-  Persist(aborting_, [&] { server_.Call(&Queues::Nack, nack); });
+  nack.set_error(outcome.error);
+  nack.set_release(outcome.kind == Outcome::kInterrupted);
+  if (outcome.kind == Outcome::kFailed) {
+    Output::Warn(absl::StrFormat("task %s failed on attempt %d: %s", delivery.task().id(),
+                                 delivery.task().attempts(), nack.error()));
+  }
+  Retry(aborting_, [&] { server_.Call(&Queues::Nack, nack); });
 }
 
 bool Worker::Attempt(const std::function<void()>& call) {
@@ -115,7 +138,7 @@ bool Worker::Attempt(const std::function<void()>& call) {
   return true;
 }
 
-void Worker::Persist(const std::stop_source& until, const std::function<void()>& call) {
+void Worker::Retry(const std::stop_source& until, const std::function<void()>& call) {
   while (!Attempt(call) && !until.stop_requested()) {
     std::this_thread::sleep_for(std::chrono::milliseconds(250));
   }

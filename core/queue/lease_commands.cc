@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
@@ -42,8 +43,7 @@ using TaskAction = absl::FunctionRef<bool(Queue&, Queue::Handle)>;
 
 AckOutcome ActOnToken(Keyspace& keyspace, const Token& token, TaskAction action) {
   Queue* queue = keyspace.Find<Queue>(token.queue).value_or(nullptr);
-  const std::optional<Queue::Handle> task =
-      queue ? queue->FindRun(token.id, token.sequence) : std::nullopt;
+  const std::optional<Queue::Handle> task = queue ? queue->FindRun(token) : std::nullopt;
   if (!task) return AckOutcome::kGone;
   return queue->record(*task).progress.nonce == token.nonce && action(*queue, *task)
              ? AckOutcome::kDone
@@ -65,36 +65,25 @@ bool FinishAction(Queue& queue, Queue::Handle task) {
   return true;
 }
 
-// Refusing a long error would lose the nack, so it is cut, between characters.
-std::string_view ClipError(std::string_view error) {
-  size_t size = std::min(error.size(), kMaxTaskErrorBytes);
-  while (size > 0 && size < error.size() && (error[size] & 0xc0) == 0x80) --size;
-  return error.substr(0, size);
-}
-
-}  // namespace
-
-absl::StatusOr<PopDue::Result> PopDue::Run(Keyspace& keyspace) const {
-  RUNG_ASSIGN_OR_RETURN(size_t wanted, PageSize("max_tasks", max_tasks, 1));
-  RUNG_RETURN_IF_ERROR(CheckLease(lease));
-  if (watcher && watcher->stalled()) return absl::AbortedError("the worker has stalled");
-  RUNG_ASSIGN_OR_RETURN(QueueList line, InTurnOrder(keyspace, queues));
-  wanted = FairShare(line, takers, wanted);
-
-  Result deliveries;
+// `credit` may be null.
+std::vector<Delivery> LeaseInTurns(const PopDue& pop, QueueList line, size_t wanted,
+                                   const std::shared_ptr<Credit>& credit, SteadyTime now) {
+  wanted = FairShare(line, pop.takers, wanted);
+  const size_t enough_bytes = credit ? credit->free_bytes() : SIZE_MAX;
+  std::vector<Delivery> deliveries;
   deliveries.reserve(wanted);
   size_t payload_bytes = 0;
   size_t reply_bytes = 0;
   while (!line.empty() && deliveries.size() < wanted && payload_bytes < enough_bytes) {
     Queue& queue = *line.front();
-    const SteadyTime latest_turn = std::max(line.back()->last_turn(), keyspace.now().steady);
+    const SteadyTime latest_turn = std::max(line.back()->last_turn(), now);
     line.erase(line.begin());
     const std::optional<Queue::Handle> task = queue.NextToLease();
     if (!task) continue;
-    if (!deliveries.empty() && reply_bytes + queue.record(*task).payload.size() > reply_budget)
-      break;
+    const bool fits = reply_bytes + queue.record(*task).payload.size() <= pop.reply_budget;
+    if (!fits && !deliveries.empty()) break;
 
-    deliveries.push_back(queue.Lease(*task, lease, watcher));
+    deliveries.push_back(queue.Lease(*task, pop.lease, credit));
     reply_bytes += deliveries.back().ReplyBytes();
     payload_bytes += deliveries.back().task.payload.size();
     queue.set_last_turn(latest_turn + Duration(1));
@@ -103,17 +92,43 @@ absl::StatusOr<PopDue::Result> PopDue::Run(Keyspace& keyspace) const {
   return deliveries;
 }
 
+}  // namespace
+
+absl::StatusOr<PopDue::Result> PopDue::Run(Keyspace& keyspace) const {
+  RUNG_ASSIGN_OR_RETURN(const size_t wanted, PageSize("max_tasks", max_tasks, 1));
+  RUNG_RETURN_IF_ERROR(CheckLease(lease));
+  RUNG_ASSIGN_OR_RETURN(QueueList line, InTurnOrder(keyspace, queues));
+  return LeaseInTurns(*this, std::move(line), wanted, nullptr, keyspace.now().steady);
+}
+
+absl::StatusOr<PopDueOnCredit::Result> PopDueOnCredit::Run(Keyspace& keyspace) const {
+  RUNG_RETURN_IF_ERROR(CheckLease(lease));
+  // Looking the queues up may end leases, so it comes before the poll.
+  RUNG_ASSIGN_OR_RETURN(QueueList line, InTurnOrder(keyspace, queues));
+  const SteadyTime now = keyspace.now().steady;
+  Result result;
+  if (credit->Poll(now) == Credit::State::kAvailable) {
+    result.deliveries = LeaseInTurns(*this, std::move(line), credit->free_tasks(), credit, now);
+  }
+  result.credit = credit->Poll(now);
+  if (result.credit == Credit::State::kResting) result.rest = credit->rest_end() - now;
+  return result;
+}
+
 absl::StatusOr<AckTasks::Result> AckTasks::Run(Keyspace& keyspace) const {
   return ActOnTokens(keyspace, tokens, FinishAction);
 }
 
 absl::Status NackTasks::Check(WallTime now) const {
+  if (give_up && release) {
+    return absl::InvalidArgumentError("give_up and release are both set; choose one");
+  }
   return delay ? CheckDelay(*delay, now) : absl::OkStatus();
 }
 
 absl::StatusOr<NackTasks::Result> NackTasks::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(Check(keyspace.now().wall));
-  const TaskFailure failure{ClipError(error), delay, give_up};
+  const TaskFailure failure{error, delay, give_up, release};
   return ActOnTokens(keyspace, tokens, [&](Queue& queue, Queue::Handle task) {
     queue.Fail(task, failure);
     return true;
@@ -140,6 +155,7 @@ absl::StatusOr<ReportOnTasks::Result> ReportOnTasks::Run(Keyspace& keyspace) con
   for (const ExtendLeases& extension : extensions)
     RUNG_RETURN_IF_ERROR(CheckLease(extension.lease));
 
+  if (credit) credit->OnMessage(message);
   Result outcomes = acks.Run(keyspace).value();
   const auto append = [&](const auto& command) {
     std::ranges::copy(command.Run(keyspace).value(), std::back_inserter(outcomes));
@@ -147,13 +163,6 @@ absl::StatusOr<ReportOnTasks::Result> ReportOnTasks::Run(Keyspace& keyspace) con
   std::ranges::for_each(nacks, append);
   std::ranges::for_each(extensions, append);
   return outcomes;
-}
-
-absl::StatusOr<TakeBackTasks::Result> TakeBackTasks::Run(Keyspace& keyspace) const {
-  return ActOnTokens(keyspace, tokens, [](Queue& queue, Queue::Handle task) {
-    queue.TakeBack(task);
-    return true;
-  });
 }
 
 absl::Status CheckToken(Keyspace& keyspace, const Token& token) {

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "core/keyspace/command.h"
+#include "core/queue/credit.h"
 #include "core/queue/task.h"
 #include "core/queue/token.h"
 
@@ -30,11 +30,26 @@ struct PopDue {
   std::vector<std::string_view> queues;
   int64_t max_tasks = 0;  // Zero means one.
   std::optional<Duration> lease;
-  // Stops once the payloads leased add up to this.
-  size_t enough_bytes = std::numeric_limits<size_t>::max();
-  std::shared_ptr<LeaseWatcher> watcher;  // While it is stalled, the command fails with Aborted.
   size_t takers = 1;  // How many are waiting. It takes no more than its share of what is due.
   size_t reply_budget = kReplyBudgetBytes;
+};
+
+// The same for a stream, whose credit takes the place of `max_tasks`. It waits only while there is
+// credit, so that it never holds up the workers behind it.
+struct PopDueOnCredit : PopDue {
+  struct Result {
+    std::vector<Delivery> deliveries;
+    Credit::State credit = Credit::State::kAvailable;  // After those.
+    Duration rest{};                                   // What is left of it, while resting.
+  };
+
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  bool Unsatisfied(const Result& result) const {
+    return result.deliveries.empty() && result.credit == Credit::State::kAvailable;
+  }
+  size_t ReplyBytes(const Result& result) const { return ReplyBytesOfAll(result.deliveries); }
+
+  std::shared_ptr<Credit> credit;
 };
 
 // What the commands on tokens share. Each has an outcome for each token, in order.
@@ -62,6 +77,7 @@ struct NackTasks : TokenCommand {
   std::string_view error;
   std::optional<Duration> delay;
   bool give_up = false;
+  bool release = false;
 };
 
 struct ExtendLeases : TokenCommand {
@@ -82,12 +98,8 @@ struct ReportOnTasks {
   AckTasks acks;
   std::vector<NackTasks> nacks;
   std::vector<ExtendLeases> extensions;
-};
-
-// For deliveries that were never sent: the tasks are due again, with no attempt spent.
-struct TakeBackTasks : TokenCommand {
-  static constexpr CommandInfo kInfo{"TakeBack", Role::kWrite};
-  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  std::shared_ptr<Credit> credit;  // If there is one, it is told `message`.
+  Credit::Message message;
 };
 
 // For a command that finishes a task along with its own work: call the first while checking, and

@@ -4,9 +4,21 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "core/queue/limits.h"
 
 namespace rung {
 namespace {
+
+constexpr int kMostTasksAskedTheirAge = 1'000;
+// What a string holds without allocating.
+constexpr size_t kShortErrorBytes = 15;
+
+// Cuts between characters.
+std::string_view Clip(std::string_view text, size_t most) {
+  size_t size = std::min(text.size(), most);
+  while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
+  return text.substr(0, size);
+}
 
 std::string DeadRunId(std::string_view series, uint64_t sequence) {
   return absl::StrFormat("%s@%d", series, sequence);
@@ -24,13 +36,16 @@ bool Queue::Lapsed(Handle task) const {
   return progress.state == TaskState::kDone && progress.due <= now().wall;
 }
 
-std::optional<Queue::Handle> Queue::FindRun(std::string_view id, uint64_t sequence) const {
+// A run gets a new sequence when it is merged with later ones, or its times are corrected.
+std::optional<Queue::Handle> Queue::FindRun(const Token& token) const {
   const auto unfinished = [&](std::optional<Handle> task) {
-    return task && record(*task).progress.sequence == sequence &&
-           record(*task).progress.state != TaskState::kDone;
+    if (!task) return false;
+    const TaskProgress& progress = record(*task).progress;
+    return (progress.sequence == token.sequence || progress.nonce == token.nonce) &&
+           progress.state != TaskState::kDone;
   };
-  if (const std::optional<Handle> task = Lookup(id); unfinished(task)) return task;
-  const std::optional<Handle> dead_run = Lookup(DeadRunId(id, sequence));
+  if (const std::optional<Handle> task = Lookup(token.id); unfinished(task)) return task;
+  const std::optional<Handle> dead_run = Lookup(DeadRunId(token.id, token.sequence));
   return unfinished(dead_run) ? dead_run : std::nullopt;
 }
 
@@ -67,41 +82,11 @@ std::string Queue::UnusedId() {
   return id;
 }
 
-Queue::Handle Queue::Put(std::string_view id, TaskVersion version) {
-  const Handle task = LookupOrAdd(id);
-  Install(task, std::move(version));
-  return task;
-}
-
-void Queue::PutAfterLease(Handle task, TaskVersion version) {
-  SetReplacement(task, std::make_unique<TaskVersion>(std::move(version)));
-}
-
-void Queue::Install(Handle task, TaskVersion version) {
-  SetPayload(task, std::move(version.payload));
-  SetRepeat(task, std::move(version.repeat));
-  SetReplacement(task, nullptr);
-  StartRun(task, version.due);
-}
-
-bool Queue::InstallReplacement(Handle task) {
-  const TaskVersion* replacement = record(task).replacement.get();
-  if (replacement == nullptr) return false;
-  Install(task, *replacement);
-  return true;
-}
-
-void Queue::StartRun(Handle task, WallTime due) {
-  const Repeat* repeat = record(task).repeat.get();
-  SetProgress(task, {.due = due,
-                     .sequence = NextSequence(),
-                     .next_run = repeat ? repeat->RunAfter(due, due) : WallTime()});
-}
-
 void Queue::Move(Handle task, WallTime due) {
   TaskProgress progress = record(task).progress;
+  progress.ready = std::min(progress.WaitingSince(), now().wall);
   progress.due = due;
-  progress.lease = {};  // A late nack or extension must not undo this.
+  progress.EndDelivery();
   SetProgress(task, std::move(progress));
 }
 
@@ -109,9 +94,34 @@ void Queue::Redrive(Handle task) {
   TaskProgress progress = record(task).progress;
   progress.state = TaskState::kPending;
   progress.attempts = 0;
-  progress.lease = {};  // As in Move.
+  progress.EndDelivery();
   progress.due = now().wall;
   SetProgress(task, std::move(progress));
+}
+
+void Queue::Pause(bool pause) {
+  if (paused() && !pause) unpaused_at_ = now().steady;
+  SetPaused(pause);
+}
+
+Duration Queue::TimeWaited(Handle task) const {
+  const TaskProgress& progress = record(task).progress;
+  // `ready` is ahead only if the wall clock has been put back.
+  const WallTime since = progress.ready <= now().wall ? progress.WaitingSince() : progress.due;
+  return std::min(now().wall - since, TimeUnpaused());
+}
+
+// The first in line has waited longest, unless it was put there with a due time in the past.
+Duration Queue::OldestDueAge() const {
+  Duration oldest{};
+  int left = kMostTasksAskedTheirAge;
+  index(TaskState::kPending).VisitFrom({}, [&](const TaskIndex::Entry& entry) {
+    if (std::min(now().wall - WordToTime<WallTime>(entry.time), TimeUnpaused()) <= oldest)
+      return false;
+    oldest = std::max(oldest, TimeWaited(entry.task));
+    return --left > 0;
+  });
+  return oldest;
 }
 
 bool Queue::full() const {
@@ -120,6 +130,7 @@ bool Queue::full() const {
 }
 
 std::optional<Queue::Handle> Queue::NextToLease() {
+  CatchUp();  // A queue with no timer has not yet noticed a clock that was put back.
   if (paused() || full()) return std::nullopt;
   if (FirstTime<WallTime>(TaskState::kPending) <= now().wall &&
       limiter_.ready_at() <= now().steady) {
@@ -130,7 +141,7 @@ std::optional<Queue::Handle> Queue::NextToLease() {
 }
 
 Delivery Queue::Lease(Handle task, std::optional<Duration> length,
-                      std::shared_ptr<LeaseWatcher> watcher) {
+                      const std::shared_ptr<Credit>& credit) {
   const TaskRecord& stored = record(task);
   TaskProgress progress = stored.progress;
   progress.state = TaskState::kLeased;
@@ -140,13 +151,14 @@ Delivery Queue::Lease(Handle task, std::optional<Duration> length,
   if (stored.repeat && progress.next_run <= now().wall) {
     // This delivery stands for every run that has been missed.
     progress.next_run = stored.repeat->RunAfter(now().wall, progress.next_run);
+    progress.sequence = NextSequence();
   }
   SetProgress(task, std::move(progress));
-  WatchLease(task, std::move(watcher));
+  if (credit) Charge(task, credit);
   limiter_.Record(now().steady);
 
   const Token token{name(), IdOf(task), stored.progress.sequence, stored.progress.nonce};
-  return {Copy(task), token.Format(), stored.progress.lease, now().wall - stored.progress.due};
+  return {Copy(task), token.Format(), stored.progress.lease, TimeWaited(task)};
 }
 
 void Queue::Finish(Handle task) {
@@ -158,14 +170,20 @@ void Queue::Finish(Handle task) {
   SetProgress(task, {.state = TaskState::kDone,
                      .attempts = progress.attempts,
                      .due = now().wall + settings().dedupe_window,
-                     .sequence = progress.sequence});
+                     .sequence = NextSequence()});
 }
 
 void Queue::Fail(Handle task, const TaskFailure& failure) {
   TaskProgress progress = record(task).progress;
-  if (progress.lease == Duration::zero()) return;  // Reported before, or overruled.
-  progress.lease = Duration::zero();
-  progress.last_error = failure.error;
+  if (!progress.delivery_open()) return;
+  progress.EndDelivery();
+  if (!failure.release || !failure.error.empty()) KeepError(failure.error, progress);
+  if (failure.release) {
+    progress.attempts = std::max(progress.attempts - 1, 0);
+    const WallTime due =
+        failure.delay ? now().wall + *failure.delay : std::min(progress.due, now().wall);
+    return Requeue(task, std::move(progress), due);
+  }
   if (progress.state == TaskState::kDead) return SetProgress(task, std::move(progress));
 
   WallTime retry_at = now().wall;
@@ -178,22 +196,36 @@ void Queue::Fail(Handle task, const TaskFailure& failure) {
   RetryOrBury(task, std::move(progress), failure.give_up ? std::nullopt : std::optional(retry_at));
 }
 
+// Refusing an error, for its length or for want of memory, would lose the nack. So it is cut.
+void Queue::KeepError(std::string_view error, TaskProgress& progress) const {
+  const size_t free_of_cost = std::max(kShortErrorBytes, progress.last_error.size());
+  const bool cut_short = error.size() > free_of_cost && keyspace().memory_is_short();
+  progress.last_error = Clip(error, cut_short ? free_of_cost : kMaxTaskErrorBytes);
+}
+
 // The lease was wait enough, so the task keeps its place in the line.
 void Queue::ExpireLease(Handle task) {
-  ReportLeaseRanOut(task);
   TaskProgress progress = record(task).progress;
-  progress.last_error = "the lease ran out";
+  if (const std::unique_ptr<CreditShare> share = TakeShare(task)) {
+    share->credit->OnLeaseRanOut(share->payload_bytes, progress.lease, now().steady);
+  }
+  KeepError(keyspace().memory_is_short() ? "lease ran out" : "the lease ran out", progress);
   const WallTime retry_at = std::min(progress.due, now().wall);
   RetryOrBury(task, std::move(progress), retry_at);
 }
 
 void Queue::RetryOrBury(Handle task, TaskProgress failed, std::optional<WallTime> retry_at) {
-  if (InstallReplacement(task)) return;
+  if (!record(task).repeat && InstallReplacement(task)) return;
   if (!retry_at || failed.attempts >= settings().max_attempts) return Bury(task, std::move(failed));
   if (failed.state == TaskState::kLeased) ++keyspace().census().tasks.retries;
-  failed.state = TaskState::kPending;
-  failed.due = *retry_at;
-  SetProgress(task, std::move(failed));
+  Requeue(task, std::move(failed), *retry_at);
+}
+
+void Queue::Requeue(Handle task, TaskProgress progress, WallTime due) {
+  progress.state = TaskState::kPending;
+  progress.due = due;
+  SetProgress(task, std::move(progress));
+  if (const TaskVersion* replacement = record(task).replacement.get()) Replace(task, *replacement);
 }
 
 void Queue::Bury(Handle task, TaskProgress failed) {
@@ -202,65 +234,34 @@ void Queue::Bury(Handle task, TaskProgress failed) {
   failed.due = now().wall;
   if (!record(task).repeat) return SetProgress(task, std::move(failed));
 
-  // A copy dies, and the series goes on.
+  // A copy dies, and the series goes on. With no room for a copy, the series keeps the error. A
+  // replacement makes room, since it frees the payload.
+  const bool room = record(task).replacement || !keyspace().memory_is_short();
+  std::string payload = room ? record(task).payload : std::string();
+  if (!InstallReplacement(task)) StartRun(task, failed.next_run);
+  if (!room) {
+    TaskProgress next = record(task).progress;
+    next.last_error = std::move(failed.last_error);
+    return SetProgress(task, std::move(next));
+  }
   std::string id;
   uint64_t number = failed.sequence;
   do {
     id = DeadRunId(IdOf(task), number++);
   } while (Lookup(id));
   const Handle copy = LookupOrAdd(id);
-  StartRun(task, failed.next_run);
-  SetPayload(copy, record(task).payload);
+  SetPayload(copy, std::move(payload));
   SetProgress(copy, std::move(failed));
 }
 
 bool Queue::Extend(Handle task, std::optional<Duration> length) {
   TaskProgress progress = record(task).progress;
-  // An extension that was overtaken by its worker's nack must not undo it.
-  if (progress.lease == Duration::zero()) return false;
+  if (!progress.delivery_open()) return false;
   if (progress.state != TaskState::kLeased && full()) return false;
   progress.state = TaskState::kLeased;
   progress.lease = length.value_or(progress.lease);
   SetProgress(task, std::move(progress));
   return true;
-}
-
-void Queue::TakeBack(Handle task) {
-  TaskProgress progress = record(task).progress;
-  if (progress.lease == Duration::zero()) return;  // Overruled.
-  if (InstallReplacement(task)) return;
-  progress.state = TaskState::kPending;
-  progress.attempts = std::max(progress.attempts - 1, 0);
-  progress.due = std::min(progress.due, now().wall);
-  progress.nonce = 0;
-  SetProgress(task, std::move(progress));
-}
-
-Deadlines Queue::NextDeadlines() const {
-  Deadlines next{FirstTime<WallTime>(TaskState::kDone), FirstTime<SteadyTime>(TaskState::kLeased)};
-  // A task that could be leased now needs no timer: any waiter has already been offered it.
-  if (const auto due = FirstTime<WallTime>(TaskState::kPending); due > now().wall) {
-    next.wall = std::min(next.wall, due);
-  } else if (limiter_.ready_at() > now().steady) {
-    next.steady = std::min(next.steady, limiter_.ready_at());
-  }
-  return next;
-}
-
-// One request may look the queue up thousands of times, and pays for one slice.
-void Queue::CatchUp() {
-  if (swept_at_.steady != now().steady || swept_at_.wall != now().wall) OnTimer();
-}
-
-void Queue::OnTimer() {
-  swept_at_ = now();
-  constexpr int kSlice = 256;
-  for (int i = 0; i < kSlice && FirstTime<SteadyTime>(TaskState::kLeased) <= now().steady; ++i) {
-    if (const Handle task = First(TaskState::kLeased); !RestartLease(task)) ExpireLease(task);
-  }
-  for (int i = 0; i < kSlice && FirstTime<WallTime>(TaskState::kDone) <= now().wall; ++i) {
-    Erase(First(TaskState::kDone));
-  }
 }
 
 }  // namespace rung

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -15,8 +16,9 @@ namespace rung {
 // Why a delivery failed, and what its worker wants done.
 struct TaskFailure {
   std::string_view error;
-  std::optional<Duration> delay;  // None: the queue's backoff.
+  std::optional<Duration> delay;  // None: the queue's backoff, or for a release its old place.
   bool give_up = false;
+  bool release = false;  // The attempt does not count.
 };
 
 // The life of a task: every move from one state to another. Arguments have been checked by the
@@ -32,28 +34,34 @@ class Queue final : public TaskStore {
   bool Lapsed(Handle task) const;
   // The task that a token names, unless it is finished. A run of a series may be a dead letter by
   // now.
-  std::optional<Handle> FindRun(std::string_view id, uint64_t sequence) const;
+  std::optional<Handle> FindRun(const Token& token) const;
   // The task with everything but its payload.
   Task Outline(Handle task) const;
   Task Copy(Handle task) const;
 
   std::string UnusedId();
-  // Makes `version` the pending task under this id, whatever was there.
+  // Makes `version` the pending task under an id that is free.
   Handle Put(std::string_view id, TaskVersion version);
-  // For a leased task: the same, once its lease ends.
-  void PutAfterLease(Handle task, TaskVersion version);
+  // These two are for a task that is not done; queue.proto describes them under OnConflict. Neither
+  // drops a run that a series owes.
+  ScheduleOutcome Replace(Handle task, TaskVersion version);
+  ScheduleOutcome Update(Handle task, TaskVersion version, bool time_given);
   void Move(Handle task, WallTime due);
   void Redrive(Handle task);
+  void Pause(bool pause);
 
   // Counts no further than `enough`.
   size_t CountDue(size_t enough = std::numeric_limits<size_t>::max()) const {
     return index(TaskState::kPending).CountThrough(TimeToWord(now().wall), enough);
   }
+  // The longest that a due task has waited for a worker.
+  Duration OldestDueAge() const;
   // The task to lease next, if it is due and no limit holds it back. If there is none, the key's
   // waiters will be woken when that changes.
   std::optional<Handle> NextToLease();
+  // `credit` is that of the worker's stream, or null.
   Delivery Lease(Handle task, std::optional<Duration> length,
-                 std::shared_ptr<LeaseWatcher> watcher);
+                 const std::shared_ptr<Credit>& credit);
   // A worker's queues take turns by this: the earliest goes next.
   SteadyTime last_turn() const { return last_turn_; }
   void set_last_turn(SteadyTime turn) { last_turn_ = turn; }
@@ -63,15 +71,23 @@ class Queue final : public TaskStore {
   void Fail(Handle task, const TaskFailure& failure);
   // Returns false if the lease cannot be had.
   bool Extend(Handle task, std::optional<Duration> length);
-  // Undoes a delivery that never reached its worker.
-  void TakeBack(Handle task);
 
   Deadlines NextDeadlines() const override;
   void CatchUp() override;
   void OnTimer() override;
 
  private:
+  // How far the walk has got that corrects times after the wall clock was put back.
+  struct Correction {
+    TaskState state;
+    TaskIndex::Entry from;
+  };
+
   bool full() const;
+  Duration TimeUnpaused() const {
+    return unpaused_at_ ? now().steady - *unpaused_at_ : Duration::max();
+  }
+  Duration TimeWaited(Handle task) const;
   // The time by which the first task in a state is ordered, or never.
   template <typename TimePoint>
   TimePoint FirstTime(TaskState state) const {
@@ -79,15 +95,27 @@ class Queue final : public TaskStore {
                                 : WordToTime<TimePoint>(index(state).first().time);
   }
 
+  // Whether the current run of a pending or leased task is due, or has begun.
+  bool RunIsOwed(Handle task) const;
+  void SetContents(Handle task, TaskVersion version);
   void Install(Handle task, TaskVersion version);
   void StartRun(Handle task, WallTime due);
   // Returns false if the task has no replacement waiting.
   bool InstallReplacement(Handle task);
+
+  void KeepError(std::string_view error, TaskProgress& progress) const;
+  void Requeue(Handle task, TaskProgress progress, WallTime due);
   void RetryOrBury(Handle task, TaskProgress failed, std::optional<WallTime> retry_at);
   void Bury(Handle task, TaskProgress failed);
   void ExpireLease(Handle task);
 
+  bool IsFromTheFuture(uint64_t sequence) const;
+  void CorrectSomeTasks();
+  void CorrectTimes(Handle task);
+
   SteadyTime last_turn_;
+  std::optional<SteadyTime> unpaused_at_;
+  std::optional<Correction> correction_;
   Now swept_at_;
 };
 

@@ -10,6 +10,7 @@
 #include "core/keyspace/command.h"
 #include "core/queue/settings.h"
 #include "core/queue/task.h"
+#include "core/queue/task_index.h"
 
 namespace rung {
 
@@ -83,10 +84,18 @@ struct PauseQueue {
   bool paused = true;  // False resumes.
 };
 
-// How far a command has got that works in slices.
+// How far a command has got that works, in slices, through the tasks in one state. It passes over
+// any task that has been added or changed since it began.
 struct TasksHandled {
+  struct Cursor {
+    ValueId queue;
+    uint64_t revision;  // The queue's, at the start.
+    TaskIndex::Entry next;
+    TaskIndex::Entry last;
+  };
+
   size_t count = 0;
-  size_t left = 0;
+  std::optional<Cursor> cursor;  // None before the first slice, and after the last.
 };
 
 struct PurgeTasks {
@@ -95,7 +104,7 @@ struct PurgeTasks {
 
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  bool Continue(const Result& result) { return (so_far = result).left > 0; }
+  bool Continue(const Result& result) { return (so_far = result).cursor.has_value(); }
 
   std::string_view queue;
   TaskState state = TaskState::kDead;
@@ -108,11 +117,11 @@ struct RedriveTasks {
 
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  bool Continue(const Result& result) { return (so_far = result).left > 0; }
+  bool Continue(const Result& result) { return (so_far = result).cursor.has_value(); }
 
   std::string_view queue;
   std::vector<std::string_view> ids;  // None: all.
-  TasksHandled so_far{.left = SIZE_MAX};
+  TasksHandled so_far;
 };
 
 }  // namespace rung

@@ -6,7 +6,8 @@ namespace rung {
 
 WallTime Repeat::RunAfter(WallTime time, WallTime run) const {
   if (calendar()) return calendar()->Next(time);
-  return run + *interval() * ((time - run) / *interval() + 1);
+  const Duration offset = (time - run) % *interval();  // Negative if `run` is the later one.
+  return time - offset + (offset < Duration::zero() ? Duration::zero() : *interval());
 }
 
 // The interval, or a zero and then the calendar.

@@ -20,9 +20,11 @@ class Repeat {
   const Duration* interval() const { return std::get_if<Duration>(&rule_); }
   const Calendar* calendar() const { return std::get_if<Calendar>(&rule_); }
 
+  bool operator==(const Repeat&) const = default;
+
   // When a series that is given no time begins.
   WallTime FirstRun(WallTime now) const { return calendar() ? calendar()->Next(now) : now; }
-  // The first run strictly after `time`, in the series that has one at `run`, which is no later.
+  // The first run strictly after `time`, in the series that has one at `run`.
   WallTime RunAfter(WallTime time, WallTime run) const;
 
   void Encode(ByteWriter& out) const;

@@ -44,7 +44,7 @@ struct Delivery {
   Task task;
   std::string token;
   Duration lease;
-  Duration lateness;  // From the due time to the start of the lease.
+  Duration lateness;  // How long it had waited for a worker.
 
   size_t ReplyBytes() const { return task.ReplyBytes() + token.size() + 32; }
 };
@@ -56,16 +56,7 @@ size_t ReplyBytesOfAll(const Items& items) {
   return bytes;
 }
 
+enum class ScheduleOutcome : uint8_t { kCreated, kKept, kReplaced, kDeferred };
 enum class AckOutcome : uint8_t { kDone, kGone, kLeaseLost };
-
-// Hears when the leases taken in its name end, for whatever reason. That is how a stream gets its
-// credit back. It may be called on any thread, and must not call into the engine.
-class LeaseWatcher {
- public:
-  virtual ~LeaseWatcher() = default;
-  virtual void LeaseEnded(size_t payload_bytes, bool ran_out) = 0;
-  // Whether to lease nothing more in its name for now.
-  virtual bool stalled() const = 0;
-};
 
 }  // namespace rung

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_split.h"
+#include "core/base/bytes.h"
+#include "core/base/page_token.h"
 #include "core/queue/limits.h"
 #include "core/queue/queue.h"
 
@@ -46,33 +46,25 @@ absl::StatusOr<TaskVersion> VersionToSchedule(const ScheduleTask& command, WallT
   return TaskVersion{due, std::string(command.payload), command.repeat};
 }
 
-ScheduleOutcome ResolveConflict(OnConflict policy, const TaskRecord& existing, WallTime due) {
+bool KeepsExisting(OnConflict policy, const TaskRecord& existing, WallTime due) {
   const TaskState state = existing.progress.state;
-  if (policy == OnConflict::kKeep || state == TaskState::kDone) return ScheduleOutcome::kKept;
-  if (state == TaskState::kPending || existing.replacement) {
-    const WallTime waiting =
-        existing.replacement ? existing.replacement->due : existing.progress.due;
-    if (policy == OnConflict::kEarlier && due >= waiting) return ScheduleOutcome::kKept;
-    if (policy == OnConflict::kLater && due <= waiting) return ScheduleOutcome::kKept;
-  }
-  return state == TaskState::kLeased ? ScheduleOutcome::kDeferred : ScheduleOutcome::kReplaced;
+  if (policy == OnConflict::kKeep || state == TaskState::kDone) return true;
+  if (state != TaskState::kPending && !existing.replacement) return false;
+  const WallTime waiting = existing.replacement ? existing.replacement->due : existing.progress.due;
+  return (policy == OnConflict::kEarlier && due >= waiting) ||
+         (policy == OnConflict::kLater && due <= waiting);
 }
 
-// A page token is the place in the order at which the page starts, so tasks that stand still are
-// listed once.
-std::string TaskPageToken(const TaskIndex::Entry& start) {
-  return absl::StrFormat("%x.%x", start.time, start.sequence);
+// A page starts at a place in the order, so tasks that stand still are listed once.
+std::string PositionOfEntry(const TaskIndex::Entry& start) {
+  return ByteWriter().Fixed64(start.time).Fixed64(start.sequence).str();
 }
 
-absl::StatusOr<TaskIndex::Entry> ParseTaskPageToken(std::string_view token) {
-  TaskIndex::Entry start;
-  if (token.empty()) return start;
-  const std::pair<std::string, std::string> words = absl::StrSplit(std::string(token), '.');
-  if (absl::SimpleHexAtoi(words.first, &start.time) &&
-      absl::SimpleHexAtoi(words.second, &start.sequence)) {
-    return start;
-  }
-  return absl::InvalidArgumentError("page_token is not one that ListTasks returned");
+absl::StatusOr<TaskIndex::Entry> EntryAtPosition(std::string_view position) {
+  ByteReader in(position);
+  const TaskIndex::Entry start{.time = in.Fixed64(), .sequence = in.Fixed64()};
+  if (position.empty() || in.done()) return start;
+  return ForeignPageToken();
 }
 
 }  // namespace
@@ -93,13 +85,12 @@ absl::StatusOr<ScheduleTask::Result> ScheduleTask::Run(Keyspace& keyspace) const
         "task \"%s\" is already %s in queue \"%s\"; use another id or set on_conflict", id,
         StateName(record.progress.state), queue));
   }
-  const ScheduleOutcome outcome = ResolveConflict(on_conflict, record, version.due);
-  if (outcome == ScheduleOutcome::kKept) return Result{target->Copy(*existing), outcome};
-  if (outcome == ScheduleOutcome::kDeferred) {
-    target->PutAfterLease(*existing, std::move(version));
-  } else {
-    target->Put(id, std::move(version));
+  if (KeepsExisting(on_conflict, record, version.due)) {
+    return Result{target->Copy(*existing), ScheduleOutcome::kKept};
   }
+  const ScheduleOutcome outcome = on_conflict == OnConflict::kUpdate
+                                      ? target->Update(*existing, std::move(version), due || delay)
+                                      : target->Replace(*existing, std::move(version));
   return Result{target->Outline(*existing), outcome};
 }
 
@@ -134,7 +125,9 @@ absl::StatusOr<Task> GetTask::Run(Keyspace& keyspace) const {
 
 absl::StatusOr<ListTasks::Result> ListTasks::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(const size_t count, PageSize("page_size", page_size, 100));
-  RUNG_ASSIGN_OR_RETURN(const TaskIndex::Entry start, ParseTaskPageToken(page_token));
+  const Listing listing("ListTasks", queue, StateName(state));
+  RUNG_ASSIGN_OR_RETURN(const std::string position, listing.PositionOf(page_token));
+  RUNG_ASSIGN_OR_RETURN(const TaskIndex::Entry start, EntryAtPosition(position));
   RUNG_ASSIGN_OR_RETURN(const Queue* source, keyspace.Find<Queue>(queue));
   Result page;
   if (source == nullptr) return page;
@@ -143,7 +136,7 @@ absl::StatusOr<ListTasks::Result> ListTasks::Run(Keyspace& keyspace) const {
   size_t bytes = 0;
   source->index(state).VisitFrom(start, [&](const TaskIndex::Entry& entry) {
     if (visited++ == count || bytes >= reply_budget) {
-      page.next_page_token = TaskPageToken(entry);
+      page.next_page_token = listing.TokenFor(PositionOfEntry(entry));
       return false;
     }
     if (!source->Lapsed(entry.task)) {

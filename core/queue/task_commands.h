@@ -13,8 +13,7 @@
 
 namespace rung {
 
-enum class OnConflict : uint8_t { kReject, kKeep, kReplace, kEarlier, kLater };
-enum class ScheduleOutcome : uint8_t { kCreated, kKept, kReplaced, kDeferred };
+enum class OnConflict : uint8_t { kReject, kKeep, kReplace, kEarlier, kLater, kUpdate };
 
 struct ScheduleTask {
   static constexpr CommandInfo kInfo{"Schedule", Role::kWrite, Growth::kGrows};

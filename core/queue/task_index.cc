@@ -33,6 +33,15 @@ void TaskIndex::VisitFrom(const Entry& start, absl::FunctionRef<bool(const Entry
   }
 }
 
+std::optional<TaskIndex::Entry> TaskIndex::FirstFrom(const Entry& start) const {
+  std::optional<Entry> found;
+  VisitFrom(start, [&](const Entry& entry) {
+    found = entry;
+    return false;
+  });
+  return found;
+}
+
 void TaskIndex::Insert(const Entry& entry) {
   auto at = runs_.lower_bound(entry);
   if (at == runs_.end()) at = runs_.emplace_hint(at, kLastEntry, Run());

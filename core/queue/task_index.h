@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "absl/container/btree_map.h"
@@ -36,11 +37,14 @@ class TaskIndex {
 
   // There must be one.
   const Entry& first() const { return runs_.begin()->second.front(); }
+  const Entry& last() const { return runs_.rbegin()->second.back(); }
   // How many entries have this time or an earlier one, or `enough` if that is fewer. It takes a
   // step for each array, which on average is at least 24 entries and usually 64 or more.
   size_t CountThrough(uint64_t time, size_t enough = std::numeric_limits<size_t>::max()) const;
   // Visits the entries that are not below `start`, until `visit` returns false.
   void VisitFrom(const Entry& start, absl::FunctionRef<bool(const Entry&)> visit) const;
+  // The first of those, for work that changes the index as it goes.
+  std::optional<Entry> FirstFrom(const Entry& start) const;
 
   // The entry must be absent.
   void Insert(const Entry& entry);

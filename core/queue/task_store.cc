@@ -1,6 +1,7 @@
 #include "core/queue/task_store.h"
 
 #include <algorithm>
+#include <cassert>
 #include <utility>
 
 #include "core/base/status.h"
@@ -52,25 +53,22 @@ void TaskStore::SetPaused(bool paused) {
   paused_ = paused;
 }
 
-void TaskStore::SetProgress(Handle task, TaskProgress progress) {
+void TaskStore::Place(Handle task, TaskProgress&& progress, SteadyTime lease_end) {
   LogPut(kProgressTable, IdOf(task), progress.Encode().view());
   TaskRecord& record = tasks_.value(task);
-  if (progress.state != TaskState::kLeased) record.notice = {};
+  if (progress.state != TaskState::kLeased) Refund(task);
   last_sequence_ = std::max(last_sequence_, progress.sequence);
   text_bytes_ += progress.last_error.size() - record.progress.last_error.size();
-  Place(task, record, std::move(progress));
-}
-
-void TaskStore::Place(Handle task, TaskRecord& record, TaskProgress&& progress) {
   Unindex(task, record);
   record.progress = std::move(progress);
-  record.lease_end = now().steady + record.progress.lease;
+  record.revision = ++revision_;
+  record.lease_end = lease_end;
   Index(task, record);
 }
 
 void TaskStore::SetPayload(Handle task, std::string payload) {
   std::string& stored = tasks_.value(task).payload;
-  if (payload.empty() && stored.empty()) return;
+  if (payload == stored) return;
   payload.empty() ? LogErase(kPayloadTable, IdOf(task))
                   : LogPut(kPayloadTable, IdOf(task), payload);
   text_bytes_ += payload.size() - stored.size();
@@ -82,6 +80,7 @@ void TaskStore::SetRepeat(Handle task, std::shared_ptr<const Repeat> repeat) {
   if (repeat == stored) return;
   repeat ? LogPut(kRepeatTable, IdOf(task), RepeatRow(*repeat))
          : LogErase(kRepeatTable, IdOf(task));
+  series_ += (repeat ? 1 : 0) - (stored ? 1 : 0);
   stored = std::move(repeat);
 }
 
@@ -98,7 +97,9 @@ void TaskStore::SetReplacement(Handle task, std::unique_ptr<TaskVersion> replace
 void TaskStore::Erase(Handle task) {
   LogErase(kProgressTable, IdOf(task));
   const TaskRecord& erased = record(task);
+  Refund(task);
   Unindex(task, erased);
+  if (erased.repeat) --series_;
   text_bytes_ -=
       erased.payload.size() + erased.progress.last_error.size() + PayloadBytes(erased.replacement);
   // The table fills the hole with another task, whose index has to learn its new handle.
@@ -108,8 +109,23 @@ void TaskStore::Erase(Handle task) {
   }
 }
 
-void TaskStore::WatchLease(Handle task, std::shared_ptr<LeaseWatcher> watcher) {
-  tasks_.value(task).notice = LeaseNotice(std::move(watcher), record(task).payload.size());
+void TaskStore::Charge(Handle task, std::shared_ptr<Credit> credit) {
+  TaskRecord& record = tasks_.value(task);
+  assert(record.progress.state == TaskState::kLeased && record.share == nullptr);
+  credit->OnLeased(record.payload.size());
+  record.share =
+      std::make_unique<CreditShare>(CreditShare{std::move(credit), record.payload.size()});
+}
+
+void TaskStore::Refund(Handle task) {
+  if (const auto share = TakeShare(task)) share->credit->OnLeaseEnded(share->payload_bytes);
+}
+
+void TaskStore::OnDrop() {
+  index(TaskState::kLeased).VisitFrom({}, [&](const TaskIndex::Entry& entry) {
+    Refund(entry.task);
+    return true;
+  });
 }
 
 void TaskStore::Index(Handle task, const TaskRecord& record) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "core/container/string_table.h"
 #include "core/keyspace/keyspace.h"
@@ -37,6 +38,8 @@ class TaskStore : public Value {
   // The state must have a task.
   Handle First(TaskState state) const { return index(state).first().task; }
   void Erase(Handle task);
+  // Rises whenever a task's progress is set, and means nothing outside this process.
+  uint64_t revision() const { return revision_; }
 
   size_t size() const override;
   size_t bytes() const override;
@@ -45,6 +48,7 @@ class TaskStore : public Value {
   void Count(Census& census, int sign) const override;
   absl::Status Apply(const Row& row) override;
   void Dump(Dumper& dump) const override;
+  void OnDrop() override;
 
  protected:
   TaskStore(Keyspace& keyspace, ValueId id) : Value(keyspace, id, ValueType::kQueue) {}
@@ -53,10 +57,21 @@ class TaskStore : public Value {
   std::optional<Handle> Lookup(std::string_view id) const { return tasks_.FindHandle(id); }
   // A new record is in no index until it is given progress.
   Handle LookupOrAdd(std::string_view id) { return tasks_.Insert(id).first; }
+  bool has_series() const { return series_ > 0; }
   uint64_t NextSequence() const;
+  uint64_t last_sequence() const { return last_sequence_; }
+  // Lets sequences follow a wall clock that has been put back.
+  void RewindSequence() { last_sequence_ = 0; }
 
   // Progress in the leased state starts the lease's clock; any other ends the lease.
-  void SetProgress(Handle task, TaskProgress progress);
+  void SetProgress(Handle task, TaskProgress progress) {
+    const SteadyTime lease_end = now().steady + progress.lease;
+    Place(task, std::move(progress), lease_end);
+  }
+  // The same for progress in the same state, whose lease runs on undisturbed.
+  void AmendProgress(Handle task, TaskProgress progress) {
+    Place(task, std::move(progress), record(task).lease_end);
+  }
   // An empty or null part has no row.
   void SetPayload(Handle task, std::string payload);
   void SetRepeat(Handle task, std::shared_ptr<const Repeat> repeat);
@@ -64,14 +79,18 @@ class TaskStore : public Value {
   // Lets a lease that began before Keyspace::Resume run its length from then. Returns false if
   // that has passed too.
   bool RestartLease(Handle task);
-  void WatchLease(Handle task, std::shared_ptr<LeaseWatcher> watcher);
-  void ReportLeaseRanOut(Handle task) { tasks_.value(task).notice.RanOut(); }
+  // Charges a leased task to a stream's credit, which gets it back when the lease ends.
+  void Charge(Handle task, std::shared_ptr<Credit> credit);
+  // Null unless it was charged. The caller must tell the credit how the lease ended.
+  std::unique_ptr<CreditShare> TakeShare(Handle task) {
+    return std::move(tasks_.value(task).share);
+  }
 
   RateLimiter limiter_;
 
  private:
-  // Moves the task to where `progress` puts it. A lease starts from now.
-  void Place(Handle task, TaskRecord& record, TaskProgress&& progress);
+  void Place(Handle task, TaskProgress&& progress, SteadyTime lease_end);
+  void Refund(Handle task);
   void Index(Handle task, const TaskRecord& record);
   void Unindex(Handle task, const TaskRecord& record);
   absl::Status ApplyPut(Handle task, const Row& row, std::string_view value);
@@ -83,7 +102,9 @@ class TaskStore : public Value {
   StringTable<TaskRecord> tasks_;
   std::array<TaskIndex, kTaskStateCount> indexes_;
   size_t text_bytes_ = 0;  // Payloads and errors.
+  size_t series_ = 0;
   uint64_t last_sequence_ = 0;
+  uint64_t revision_ = 0;
 };
 
 }  // namespace rung

@@ -51,16 +51,12 @@ void ReportMemory(Engine& engine, Scrape& scrape) {
 
 std::vector<prometheus::MetricFamily> KeyspaceCollector::Collect() const {
   Census census;
-  std::vector<QueueSummary> queues;
-  engine_.Inspect([&](Keyspace& keyspace) {
-    queues = LabelledQueues(keyspace);
-    census = keyspace.census();
-  });
+  engine_.Inspect([&](Keyspace& keyspace) { census = keyspace.census(); });
 
   Scrape scrape;
   ReportCensus(census, scrape);
   ReportMemory(engine_, scrape);
-  ReportQueues(queues, census.tasks, scrape);
+  ReportQueues(engine_, census.tasks, scrape);
   scrape.Gauge("rung_is_leader", "1 on a server that takes writes, as a lone one always does.")
       .Add(engine_.standing() == Standing::kLeader ? 1 : 0);
   scrape.Gauge("rung_waiters", "Calls and streams waiting for a key.").Add(engine_.waiting());

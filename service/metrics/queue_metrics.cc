@@ -1,39 +1,64 @@
 #include "service/metrics/queue_metrics.h"
 
+#include <algorithm>
 #include <chrono>
+#include <optional>
 #include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "core/queue/queue_commands.h"
 
 namespace rung::service {
 namespace {
 
-constexpr int kMaxLabelledQueues = 200;
+constexpr size_t kMaxLabelledQueues = 200;
 constexpr char kOtherQueues[] = "(other)";
+// Long enough for a thread that waits for the engine to wake and take its lock.
+constexpr Duration kRestBetweenPages = std::chrono::microseconds(100);
 
-void ReportDepth(const std::vector<QueueSummary>& labelled, TaskState state,
-                 size_t QueueSummary::*count, size_t total, Scrape& scrape) {
-  const std::string name(StateName(state));
-  for (const QueueSummary& queue : labelled) {
-    scrape.Add(queue.*count, {{"queue", queue.name}, {"state", name}});
-    total -= queue.*count;
+// The age is that of the worst queue that is not paused, so that it raises the same alert.
+void AddToOthers(const QueueSummary& queue, QueueSummary& others) {
+  others.pending += queue.pending;
+  others.due += queue.due;
+  others.leased += queue.leased;
+  others.dead += queue.dead;
+  if (!queue.paused) others.oldest_due_age = std::max(others.oldest_due_age, queue.oldest_due_age);
+}
+
+std::vector<QueueSummary> LabelledQueues(Engine& engine) {
+  std::vector<QueueSummary> labelled;
+  std::optional<QueueSummary> others;
+  for (std::string token;; std::this_thread::sleep_for(kRestBetweenPages)) {
+    ListQueues::Result page;
+    engine.Inspect([&](Keyspace& keyspace) {
+      page = Execute(ListQueues{"", kMaxPageEntries, token}, keyspace).value();
+    });
+    for (QueueSummary& queue : page.queues) {
+      if (labelled.size() < kMaxLabelledQueues && queue.name != kOtherQueues) {
+        labelled.push_back(std::move(queue));
+      } else {
+        AddToOthers(queue, others ? *others : others.emplace(QueueSummary{kOtherQueues}));
+      }
+    }
+    token = std::move(page.next_page_token);
+    if (token.empty()) break;
   }
-  if (total > 0) scrape.Add(total, {{"queue", kOtherQueues}, {"state", name}});
+  if (others) labelled.push_back(*std::move(others));
+  return labelled;
 }
 
 }  // namespace
 
-std::vector<QueueSummary> LabelledQueues(Keyspace& keyspace) {
-  auto queues = Execute(ListQueues{.page_size = kMaxLabelledQueues}, keyspace).value().queues;
-  std::erase_if(queues, [](const QueueSummary& queue) { return queue.name == kOtherQueues; });
-  return queues;
-}
-
-void ReportQueues(const std::vector<QueueSummary>& labelled, const Census::Tasks& totals,
-                  Scrape& scrape) {
+void ReportQueues(Engine& engine, const Census::Tasks& totals, Scrape& scrape) {
+  const std::vector<QueueSummary> labelled = LabelledQueues(engine);
   scrape.Gauge("rung_queue_tasks", "Tasks, by queue and state.");
-  ReportDepth(labelled, TaskState::kPending, &QueueSummary::pending, totals.pending, scrape);
-  ReportDepth(labelled, TaskState::kLeased, &QueueSummary::leased, totals.leased, scrape);
-  ReportDepth(labelled, TaskState::kDead, &QueueSummary::dead, totals.dead, scrape);
-
+  for (const QueueSummary& queue : labelled) {
+    scrape.Add(queue.pending, {{"queue", queue.name}, {"state", "pending"}});
+    scrape.Add(queue.leased, {{"queue", queue.name}, {"state", "leased"}});
+    scrape.Add(queue.dead, {{"queue", queue.name}, {"state", "dead"}});
+  }
   scrape.Gauge("rung_queue_oldest_due_age_seconds",
                "How long a queue's oldest due task has waited for a worker.");
   for (const QueueSummary& queue : labelled) {

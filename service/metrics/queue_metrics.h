@@ -1,18 +1,13 @@
 #pragma once
 
-#include <vector>
-
 #include "core/keyspace/census.h"
-#include "core/queue/queue_commands.h"
+#include "service/engine/engine.h"
 #include "service/metrics/scrape.h"
 
 namespace rung::service {
 
-// The queues that get a label of their own: a bounded number, however many there are.
-std::vector<QueueSummary> LabelledQueues(Keyspace& keyspace);
-
-// What `totals` has beyond the labelled queues is reported under one label.
-void ReportQueues(const std::vector<QueueSummary>& labelled, const Census::Tasks& totals,
-                  Scrape& scrape);
+// A bounded number of queues get a label of their own, and the rest share one. It reads them a page
+// at a time, and lets other calls run in between.
+void ReportQueues(Engine& engine, const Census::Tasks& totals, Scrape& scrape);
 
 }  // namespace rung::service

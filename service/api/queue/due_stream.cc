@@ -8,6 +8,7 @@
 #include "service/api/convert.h"
 #include "service/api/enums.h"
 #include "service/api/queue/messages.h"
+#include "service/api/queue/release.h"
 
 namespace rung::service {
 namespace {
@@ -16,7 +17,6 @@ constexpr int64_t kDefaultCreditBytes = 4 << 20;
 constexpr int64_t kMaxCreditBytes = 64 << 20;
 // Well within the minute after which common proxies close a quiet stream.
 constexpr Duration kDefaultHeartbeatInterval = std::chrono::seconds(30);
-constexpr Duration kLongestRest = std::chrono::hours(1);
 constexpr size_t kOutcomesPerMessage = 1'000;
 // Reading pauses at either of these. A report counts as its size plus a fixed cost.
 constexpr size_t kMaxReportBytes = 256 << 10;
@@ -24,13 +24,21 @@ constexpr size_t kReportOverheadBytes = 1 << 10;
 constexpr size_t kMaxUnwrittenMessages = 16;
 
 bool HasOpeningFields(const v1::StreamDueRequest& message) {
-  return !message.queues().empty() || message.max_in_flight() != 0 || message.has_lease() ||
-         message.max_in_flight_bytes() != 0 || message.has_heartbeat_interval();
+  return !message.queues().empty() || message.has_lease() || message.max_in_flight_bytes() != 0 ||
+         message.has_heartbeat_interval();
+}
+
+absl::StatusOr<size_t> MaxInFlight(const v1::StreamDueRequest& message) {
+  return PageSize("max_in_flight", message.max_in_flight(), 10);
 }
 
 absl::StatusOr<ReportOnTasks> DecodeReport(const v1::StreamDueRequest& message) {
   RUNG_ASSIGN_OR_RETURN(TokenCommand acks, DecodeTokens("acks", message.acks()));
   ReportOnTasks report{{std::move(acks)}};
+  report.message.stop = message.stop();
+  if (message.max_in_flight() != 0) {
+    RUNG_ASSIGN_OR_RETURN(report.message.max_tasks, MaxInFlight(message));
+  }
   for (const v1::NackRequest& nack : message.nacks()) {
     if (!nack.request_id().empty()) {
       return absl::InvalidArgumentError("nacks has a request_id, which a stream does not take");
@@ -59,8 +67,8 @@ std::vector<std::string*> TokensOf(v1::StreamDueRequest& message) {
 }  // namespace
 
 void DueStream::OnMessage(v1::StreamDueRequest message) {
+  if (failure_) return;
   if (const absl::Status status = Accept(std::move(message)); !status.ok()) return Fail(status);
-  credit_->ShowLife();
   Lease();
   ReadIfThereIsRoom();
 }
@@ -69,8 +77,9 @@ void DueStream::OnHalfClose() {
   if (!credit_)
     return Fail(absl::InvalidArgumentError("send a first message that names the queues"));
   half_closed_ = true;
-  credit_->ShowLife();
-  Lease();
+  Submit(ReportOnTasks{.credit = credit_, .message = {.half_closed = true}}, {},
+         [](const auto&) {});
+  FinishIfDone();
 }
 
 void DueStream::OnWritten() {
@@ -80,8 +89,10 @@ void DueStream::OnWritten() {
 }
 
 void DueStream::OnClose(size_t unsent) {
-  ending_ = true;
-  for (; unsent > 0; --unsent, unwritten_.pop_back()) TakeBack(std::move(unwritten_.back()));
+  failure_ = absl::CancelledError();
+  for (; unsent > 0; --unsent, unwritten_.pop_back()) {
+    ReleaseUnsent(stream().engine(), std::move(unwritten_.back()));
+  }
 }
 
 absl::Status DueStream::Accept(v1::StreamDueRequest message) {
@@ -89,13 +100,14 @@ absl::Status DueStream::Accept(v1::StreamDueRequest message) {
     RUNG_RETURN_IF_ERROR(Open(message));
   } else if (HasOpeningFields(message)) {
     return absl::InvalidArgumentError(
-        "only the first message may set queues, credit, lease or heartbeat_interval");
+        "only the first message may set queues, lease, max_in_flight_bytes or "
+        "heartbeat_interval");
   }
   return Report(std::move(message));
 }
 
 absl::Status DueStream::Open(const v1::StreamDueRequest& first) {
-  RUNG_ASSIGN_OR_RETURN(const size_t tasks, PageSize("max_in_flight", first.max_in_flight(), 10));
+  RUNG_ASSIGN_OR_RETURN(const size_t tasks, MaxInFlight(first));
   const int64_t bytes = std::min(first.max_in_flight_bytes(), kMaxCreditBytes);
   if (bytes < 0) return absl::InvalidArgumentError("max_in_flight_bytes must not be negative");
   RUNG_ASSIGN_OR_RETURN(lease_, DurationIf(first.has_lease(), "lease", first.lease()));
@@ -108,27 +120,34 @@ absl::Status DueStream::Open(const v1::StreamDueRequest& first) {
   queues_.assign(first.queues().begin(), first.queues().end());
 
   // Leases outlive the stream, and must not keep it alive.
-  const auto lease_soon = [this, weak = weak_from_this()] {
-    if (auto self = weak.lock()) stream().Post([this, self = std::move(self)] { Lease(); });
+  const auto wake = [this, weak = weak_from_this()] {
+    if (auto self = weak.lock())
+      stream().Post([this, self = std::move(self)] { OnCreditChanged(); });
   };
-  credit_ = std::make_shared<Credit>(tasks, bytes == 0 ? kDefaultCreditBytes : bytes, lease_soon);
+  credit_ = std::make_shared<Credit>(tasks, bytes == 0 ? kDefaultCreditBytes : bytes, wake);
   stream().After(heartbeat_interval_, [this] { Heartbeat(); });
   return absl::OkStatus();
 }
 
 absl::Status DueStream::Report(v1::StreamDueRequest message) {
   auto kept = std::make_unique<v1::StreamDueRequest>(std::move(message));
-  if (TokensOf(*kept).empty()) return absl::OkStatus();
   RUNG_ASSIGN_OR_RETURN(ReportOnTasks report, DecodeReport(*kept));
+  report.credit = credit_;
   const size_t bytes = kept->ByteSizeLong() + kReportOverheadBytes;
   report_bytes_ += bytes;
   Submit(std::move(report), {}, [this, bytes, kept = std::move(kept)](const auto& outcomes) {
     if (!outcomes.ok()) return Fail(outcomes.status());
     report_bytes_ -= bytes;
     SendOutcomes(TokensOf(*kept), *outcomes);
+    if (kept->stop()) CancelPop();  // The next one finds the credit stopped.
+    FinishIfDone();
     ReadIfThereIsRoom();
   });
   return absl::OkStatus();
+}
+
+void DueStream::CancelPop() {
+  if (pop_ != nullptr) stream().engine().Cancel(*pop_);
 }
 
 void DueStream::SendOutcomes(const std::vector<std::string*>& tokens,
@@ -150,45 +169,43 @@ void DueStream::ReadIfThereIsRoom() {
 void DueStream::Lease() {
   // Leases that run out return credit even to a client that has stopped reading.
   const bool backed_up = !std::ranges::all_of(unwritten_, &Tokens::empty);
-  if (ending_ || leasing_ || backed_up) return;
-  if (!credit_->stalled()) resting_ = false;
-  if (!credit_->Available()) return Rest();
-  leasing_ = true;
-  PopDue pop{.queues = {queues_.begin(), queues_.end()},
-             .max_tasks = credit_->tasks(),
-             .lease = lease_,
-             .enough_bytes = static_cast<size_t>(credit_->bytes()),
-             .watcher = credit_};
-  Submit(std::move(pop), Request::kForever, [this](absl::StatusOr<PopDue::Result> deliveries) {
-    leasing_ = false;
-    if (absl::IsAborted(deliveries.status())) return Lease();
-    deliveries.ok() ? Deliver(*std::move(deliveries)) : Fail(deliveries.status());
-  });
+  if (failure_ || stopped_ || pop_ != nullptr || !may_have_credit_ || backed_up) return;
+  may_have_credit_ = false;
+  PopDueOnCredit pop{{.queues = {queues_.begin(), queues_.end()}, .lease = lease_}, credit_};
+  pop_ = Submit(std::move(pop), Request::kForever,
+                [this](absl::StatusOr<PopDueOnCredit::Result> result) {
+                  pop_ = nullptr;
+                  if (!result.ok() && !absl::IsCancelled(result.status()))
+                    return Fail(result.status());
+                  OnLeased(std::move(result).value_or(PopDueOnCredit::Result()));
+                });
 }
 
-// A stalled stream gets its next chance at once, then after 3 leases, 15, 63 and so on. The wait is
-// never endless, since a worker that reports by other calls may have nothing to say on the stream.
-void DueStream::Rest() {
-  if (!credit_->stalled() || std::exchange(resting_, true)) return;
-  const int chances = half_closed_ ? 0 : std::min(credit_->chances(), 11);
-  const Duration rest = std::min(last_lease_ * ((1 << 2 * chances) - 1), kLongestRest);
-  stream().After(rest, [this, number = ++rests_] {
-    if (number != rests_ || !std::exchange(resting_, false)) return;
-    credit_->GiveChance();
-    Lease();
-  });
+void DueStream::OnCreditChanged() {
+  may_have_credit_ = true;
+  Lease();
+}
+
+void DueStream::OnLeased(PopDueOnCredit::Result result) {
+  if (!result.deliveries.empty()) Deliver(std::move(result.deliveries));
+  if (result.credit == Credit::State::kAvailable) may_have_credit_ = true;
+  if (result.credit == Credit::State::kResting) {
+    stream().After(result.rest, [this] { OnCreditChanged(); });
+  }
+  if (result.credit == Credit::State::kStopped) {
+    stopped_ = true;
+    v1::StreamDueResponse message;
+    message.set_stopped(true);
+    Send(message.SerializeAsString());
+  }
+  FinishIfDone();
+  Lease();
 }
 
 void DueStream::Deliver(std::vector<Delivery> deliveries) {
-  last_lease_ = deliveries.back().lease;
   WireWriter message;
   WriteDeliveries(v1::StreamDueResponse::kDeliveriesFieldNumber, deliveries, metrics_, message);
-  Tokens tokens;
-  for (Delivery& delivery : deliveries) {
-    credit_->Spend(delivery.task.payload.size());
-    tokens.push_back(std::move(delivery.token));
-  }
-  Send(std::move(message).Finish(), std::move(tokens));
+  Send(std::move(message).Finish(), TakeTokens(std::move(deliveries)));
 }
 
 void DueStream::Heartbeat() {
@@ -205,23 +222,22 @@ void DueStream::Send(std::string message, Tokens delivered) {
   const size_t queued = stream().unwritten();
   stream().Write(std::move(message));
   if (stream().unwritten() > queued) return unwritten_.push_back(std::move(delivered));
-  ending_ = true;  // The call is finishing or closed.
-  TakeBack(std::move(delivered));
-}
-
-void DueStream::TakeBack(Tokens unsent) {
-  if (unsent.empty()) return;
-  TakeBackTasks command;
-  for (const std::string& token : unsent) {
-    command.tokens.push_back(Token::Parse("token", token).value());
-  }
-  // If this is refused, the tasks wait out their leases.
-  Submit(std::move(command), {}, [kept = std::move(unsent)](const auto&) {});
+  failure_ = absl::CancelledError();  // The call is finishing or closed.
+  ReleaseUnsent(stream().engine(), std::move(delivered));
 }
 
 void DueStream::Fail(const absl::Status& status) {
-  ending_ = true;
-  stream().Finish(status);
+  if (!failure_) failure_ = status;
+  CancelPop();
+  FinishIfDone();
+}
+
+// A pop may have leased tasks that wait for their commit. They are sent before the call ends, since
+// a server that is shutting down could no longer release them.
+void DueStream::FinishIfDone() {
+  if (pop_ != nullptr) return;
+  if (failure_) return stream().Finish(*failure_);
+  if (stopped_ && half_closed_ && report_bytes_ == 0) stream().Finish(absl::OkStatus());
 }
 
 }  // namespace rung::service

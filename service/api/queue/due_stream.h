@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "core/queue/credit.h"
 #include "core/queue/lease_commands.h"
 #include "rung/v1/queue.pb.h"
-#include "service/api/queue/credit.h"
 #include "service/api/stream.h"
 #include "service/metrics/metrics.h"
 
@@ -32,32 +32,33 @@ class DueStream final : public TypedStreamHandler<v1::StreamDueRequest, v1::Stre
   absl::Status Accept(v1::StreamDueRequest message);
   absl::Status Open(const v1::StreamDueRequest& first);
   absl::Status Report(v1::StreamDueRequest message);
+  void CancelPop();
   void SendOutcomes(const std::vector<std::string*>& tokens,
                     const std::vector<AckOutcome>& outcomes);
   void ReadIfThereIsRoom();
 
   void Lease();
-  void Rest();
+  void OnCreditChanged();
+  void OnLeased(PopDueOnCredit::Result result);
   void Deliver(std::vector<Delivery> deliveries);
   void Heartbeat();
 
   void Send(std::string message, Tokens delivered = {});
-  void TakeBack(Tokens unsent);
   void Fail(const absl::Status& status);
+  void FinishIfDone();
 
   Metrics& metrics_;
   // From the first message.
   std::vector<std::string> queues_;
   std::optional<Duration> lease_;
   Duration heartbeat_interval_{};
-  std::shared_ptr<Credit> credit_;
+  std::shared_ptr<Credit> credit_;  // For commands to use, under the engine's lock.
 
-  bool leasing_ = false;  // A PopDue is in the engine.
-  bool ending_ = false;
+  Request* pop_ = nullptr;       // While there is one in the engine.
+  bool may_have_credit_ = true;  // Nothing has said otherwise since the credit last changed.
+  std::optional<absl::Status> failure_;  // Ends the call, once no pop is in the engine.
+  bool stopped_ = false;                 // And the client has been told.
   bool half_closed_ = false;
-  Duration last_lease_{};
-  uint64_t rests_ = 0;
-  bool resting_ = false;          // The latest of those has yet to end.
   size_t report_bytes_ = 0;       // Of the reports that are in the engine.
   std::deque<Tokens> unwritten_;  // For each message, the tasks that it delivers.
 };

@@ -5,6 +5,7 @@
 #include "service/api/queue/due_stream.h"
 #include "service/api/queue/messages.h"
 #include "service/api/queue/methods.h"
+#include "service/api/queue/release.h"
 
 namespace rung::service {
 namespace {
@@ -24,10 +25,15 @@ absl::StatusOr<AckTasks> DecodeAck(const v1::AckRequest& request) {
 
 void AddLeaseMethods(MethodTable& methods) {
   Metrics* metrics = &methods.metrics();
-  methods.AddUnary<v1::PopDueRequest, v1::PopDueResponse>(
+  Method& pop = methods.AddUnary<v1::PopDueRequest, v1::PopDueResponse>(
       DecodePopDue, [metrics](const PopDue::Result& deliveries, WireWriter& out) {
         WriteDeliveries(v1::PopDueResponse::kDeliveriesFieldNumber, deliveries, *metrics, out);
       });
+  pop.give_back = [&engine = methods.engine()](Operation& operation) {
+    const absl::StatusOr<PopDue::Result>& deliveries =
+        static_cast<Bound<PopDue>&>(operation).result;
+    if (deliveries.ok()) ReleaseUnsent(engine, TakeTokens(*deliveries));
+  };
   methods.AddStream<DueStream>(metrics);
 
   const auto encode_outcomes = [](const std::vector<AckOutcome>& outcomes, auto& response) {

@@ -53,7 +53,7 @@ absl::StatusOr<NackTasks> DecodeNack(const v1::NackRequest& request) {
   RUNG_ASSIGN_OR_RETURN(TokenCommand tokens, DecodeTokens("tokens", request.tokens()));
   RUNG_ASSIGN_OR_RETURN(const auto delay,
                         DurationIf(request.has_delay(), "delay", request.delay()));
-  return NackTasks{std::move(tokens), request.error(), delay, request.give_up()};
+  return NackTasks{std::move(tokens), request.error(), delay, request.give_up(), request.release()};
 }
 
 absl::StatusOr<ExtendLeases> DecodeExtend(const v1::ExtendRequest& request) {

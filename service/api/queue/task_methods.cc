@@ -26,7 +26,7 @@ absl::StatusOr<Repeat> DecodeRepeat(const v1::Repeat& repeat) {
 absl::StatusOr<ScheduleTask> DecodeSchedule(const v1::ScheduleRequest& request) {
   ScheduleTask command{request.queue(), request.id(), request.payload()};
   RUNG_ASSIGN_OR_RETURN(command.on_conflict,
-                        ToEnum("on_conflict", request.on_conflict(), OnConflict::kLater));
+                        ToEnum("on_conflict", request.on_conflict(), OnConflict::kUpdate));
   if (request.has_due_time()) {
     RUNG_ASSIGN_OR_RETURN(command.due, ToWallTime("due_time", request.due_time()));
   }
@@ -66,7 +66,7 @@ ScheduleTask ReadSchedule(WireReader& in, Arena& /*arena*/) {
   }
   const absl::StatusOr<OnConflict> policy =
       ToEnum("on_conflict", static_cast<int32_t>(in.Integer(Fields::kOnConflictFieldNumber)),
-             OnConflict::kLater);
+             OnConflict::kUpdate);
   in.Expect(policy.ok());
   command.on_conflict = policy.value_or(OnConflict{});
   return command;

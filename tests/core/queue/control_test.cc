@@ -143,5 +143,77 @@ TEST_F(ControlTest, ARedriveByIdSkipsTasksThatAreNotDead) {
   EXPECT_THAT(PopIds(), ElementsAre("b"));
 }
 
+TEST_F(ControlTest, APurgeSparesTasksThatArriveAfterItBegan) {
+  Add("leased at first");
+  const Delivery& leased = Pop();
+  for (int i = 0; i < 2'500; ++i) Add("", 1h);
+  PurgeTasks purge{"q", TaskState::kPending};
+  ASSERT_TRUE(purge.Continue(Do(purge)));
+  Nack(leased, 1h);
+  size_t added = 0;
+  do {
+    for (const Duration delay : {0h, 1h, 2h}) Add("", delay);
+    added += 3;
+  } while (purge.Continue(Do(purge)));
+  EXPECT_EQ(purge.so_far.count, 2'500);
+  EXPECT_EQ(Summary().pending, added + 1);
+}
+
+TEST_F(ControlTest, APurgeSparesAQueueThatIsMadeAgain) {
+  for (int i = 0; i < 1'500; ++i) Add("");
+  PurgeTasks purge{"q", TaskState::kPending};
+  ASSERT_TRUE(purge.Continue(Do(purge)));
+  keyspace().DropAll();
+  keyspace().Settle();
+  for (int i = 0; i < 1'500; ++i) Add("");
+  EXPECT_FALSE(purge.Continue(Do(purge)));
+  EXPECT_EQ(Summary().pending, 1'500);
+}
+
+TEST_F(ControlTest, ARedriveSparesTasksThatDieAfterItBegan) {
+  Configure({.max_attempts = 1});
+  for (int i = 0; i < 1'001; ++i) Add(std::to_string(i));
+  while (!PopIds().empty()) Advance(30s);
+  Add("new");
+  const Delivery& doomed = Pop();
+  RedriveTasks redrive{"q"};
+  ASSERT_TRUE(redrive.Continue(Do(redrive)));
+  Do(CancelTask{"q", "1000"});
+  Nack(doomed);
+  EXPECT_FALSE(redrive.Continue(Do(redrive)));
+  EXPECT_EQ(Get("new").state, TaskState::kDead);
+}
+
+TEST_F(ControlTest, AgeAndLatenessCountFromWhenATaskCouldFirstHaveBeenLeased) {
+  Add("timer", 1h);
+  Advance(10min);
+  Do(RescheduleTask{"q", "timer", {}, -8h});
+  Do(ScheduleTask{"q", "imported", "", wall() - 24h});
+  EXPECT_EQ(Summary().oldest_due_age, 0s);
+  Advance(2s);
+  Do(RescheduleTask{"q", "timer", {}, -1h});
+  Restart(3s);
+  EXPECT_EQ(Summary().oldest_due_age, 5s);
+  EXPECT_EQ(Pop().lateness, 5s);
+  EXPECT_EQ(Pop().lateness, 5s);
+}
+
+TEST_F(ControlTest, ATaskThatJumpsTheLineDoesNotHideOneThatHasWaited) {
+  Add("waiting");
+  Advance(10min);
+  Do(ScheduleTask{"q", "ahead", "", wall() - 24h});
+  EXPECT_EQ(Summary().oldest_due_age, 10min);
+}
+
+TEST_F(ControlTest, APauseIsNotCountedAsLateness) {
+  Do(PauseQueue{"q"});
+  Add("a");
+  Advance(8h);
+  Do(PauseQueue{"q", false});
+  Advance(1s);
+  EXPECT_EQ(Summary().oldest_due_age, 1s);
+  EXPECT_EQ(Pop().lateness, 1s);
+}
+
 }  // namespace
 }  // namespace rung

@@ -92,7 +92,7 @@ TEST_F(LeaseTest, ALateReportCannotUndoARescheduleOrARedrive) {
   Do(RescheduleTask{.queue = "q", .id = "a", .delay = 1h});
   EXPECT_EQ(Extend(first), AckOutcome::kLeaseLost);
   Nack(first);
-  Do(TakeBackTasks{Tokens(first)});
+  Release(first);
   EXPECT_EQ(Get("a").due, wall() + 1h);
 
   Advance(1h);
@@ -172,40 +172,42 @@ TEST_F(LeaseTest, ALongErrorIsCutBetweenCharacters) {
   EXPECT_EQ(Get("a").state, TaskState::kDead);
 }
 
-TEST_F(LeaseTest, ATaskTakenBackKeepsItsPlaceAndItsAttempt) {
+TEST_F(LeaseTest, AReleasedTaskKeepsItsPlaceItsAttemptsAndItsError) {
+  Configure({.max_attempts = 2});
   Add("a");
+  Nack(Pop(), 0s);
   Add("b");
-  Do(TakeBackTasks{Tokens(Pop())});
-  const Task task = Pop().task;
-  EXPECT_EQ(task.id, "a");
-  EXPECT_EQ(task.attempts, 1);
+  for (int i = 0; i < 5; ++i) {
+    const Delivery& delivery = Pop();
+    EXPECT_EQ(delivery.task.id, "a");
+    EXPECT_EQ(delivery.task.attempts, 2);
+    Advance(1s);
+    EXPECT_EQ(Release(delivery), AckOutcome::kDone);
+    EXPECT_EQ(Release(delivery), AckOutcome::kDone) << "a repeat must not refund a second attempt";
+  }
+  EXPECT_EQ(Get("a").last_error, "it broke");
+  EXPECT_EQ(keyspace().census().tasks.retries, 1);
 }
 
-TEST_F(LeaseTest, AWatcherHearsOnceOfEachEndOfALease) {
-  struct Counter : LeaseWatcher {
-    void LeaseEnded(size_t payload_bytes, bool ran_out) override {
-      bytes += payload_bytes;
-      expiries += ran_out ? 1 : 0;
-    }
-    bool stalled() const override { return expiries > 0; }
-    int expiries = 0;
-    size_t bytes = 0;
-  };
-  const auto counter = std::make_shared<Counter>();
-  for (const char* id : {"acked", "nacked", "cancelled", "dropped", "expired"}) Add(id, {}, "xy");
-  const auto deliveries = Do(PopDue{.queues = {"q"}, .max_tasks = 5, .watcher = counter});
-  Extend(deliveries[3], 1h);
-  EXPECT_EQ(counter->bytes, 0);
-  Ack(deliveries[0]);
-  Nack(deliveries[1]);
-  Do(CancelTask{"q", "cancelled"});
+TEST_F(LeaseTest, AReleaseWithADelaySnoozes) {
+  Configure({.max_attempts = 1});
+  Add("a");
+  Release(Pop(), 1h);
+  EXPECT_EQ(Get("a").due, wall() + 1h);
+  Advance(1h);
+  EXPECT_EQ(Pop().task.attempts, 1);
+}
+
+TEST_F(LeaseTest, ALateReleaseRevivesATaskThatDiedUnstarted) {
+  Configure({.max_attempts = 1});
+  Add("a");
+  const Delivery& unstarted = Pop();
   Advance(30s);
-  EXPECT_EQ(counter->bytes, 8);
-  EXPECT_EQ(counter->expiries, 1);
-  EXPECT_THAT(Try(PopDue{.queues = {"q"}, .watcher = counter}), Fails(Code::kAborted, ""));
-  keyspace().DropAll();
-  keyspace().Settle();
-  EXPECT_EQ(counter->bytes, 10);
+  ASSERT_EQ(Get("a").state, TaskState::kDead);
+  EXPECT_THAT(Try(NackTasks{Tokens(unstarted), "", {}, true, true}),
+              Fails(Code::kInvalidArgument, "choose one"));
+  Release(unstarted);
+  EXPECT_EQ(Pop().task.attempts, 1);
 }
 
 TEST_F(LeaseTest, QueuesTakeTurns) {
@@ -247,8 +249,7 @@ TEST_F(LeaseTest, NoMoreIsLeasedThanFitsInAReply) {
   const std::string payload(100 << 10, 'x');
   for (int i = 0; i < 100; ++i) Add("", {}, payload);
   EXPECT_EQ(Do(PopDue{{"q"}, 100}).size(), 30);
-  EXPECT_EQ(Do(PopDue{.queues = {"q"}, .max_tasks = 100, .enough_bytes = 1}).size(), 1);
-  EXPECT_EQ(Summary().leased, 31);
+  EXPECT_EQ(Summary().leased, 30);
 }
 
 TEST_F(LeaseTest, ATokenCanBeCheckedWithoutSpendingIt) {

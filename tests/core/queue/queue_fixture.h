@@ -1,7 +1,9 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/queue/lease_commands.h"
@@ -35,6 +37,24 @@ class QueueTest : public KeyspaceTest {
     return Do(ScheduleTask{"q", id, payload, {}, delay, policy}).outcome;
   }
 
+  // The series "reset".
+  ScheduleOutcome Declare(Repeat repeat, std::string_view payload = "payload",
+                          OnConflict policy = OnConflict::kReject,
+                          std::optional<Duration> delay = {}) {
+    return Do(ScheduleTask{"q",
+                           "reset",
+                           payload,
+                           {},
+                           delay,
+                           policy,
+                           std::make_shared<Repeat>(std::move(repeat))})
+        .outcome;
+  }
+  static Repeat DailyAt(const char* local_time) {
+    return Repeat(Calendar::Create({.local_time = local_time}).value());
+  }
+  Duration NextRun() { return Get("reset").due - kTestStart.wall; }
+
   // The ids of everything that can be leased now.
   std::vector<std::string> PopIds() {
     std::vector<std::string> ids;
@@ -50,6 +70,9 @@ class QueueTest : public KeyspaceTest {
   AckOutcome Ack(const Delivery& delivery) { return Do(AckTasks{Tokens(delivery)}).at(0); }
   AckOutcome Nack(const Delivery& delivery, std::optional<Duration> delay = {}) {
     return Do(NackTasks{Tokens(delivery), "it broke", delay}).at(0);
+  }
+  AckOutcome Release(const Delivery& delivery, std::optional<Duration> delay = {}) {
+    return Do(NackTasks{Tokens(delivery), "", delay, false, true}).at(0);
   }
   AckOutcome Extend(const Delivery& delivery, std::optional<Duration> lease = {}) {
     return Do(ExtendLeases{Tokens(delivery), lease}).at(0);

@@ -53,7 +53,7 @@ class RandomQueueCommand {
                          .id = Below(8) == 0 ? std::string_view() : id_,
                          .payload = payload,
                          .delay = Maybe(Span()),
-                         .on_conflict = static_cast<OnConflict>(Below(5))};
+                         .on_conflict = static_cast<OnConflict>(Below(6))};
     if (Below(10) == 0) command.repeat = std::make_shared<Repeat>(Span());
     if (Below(20) == 0) command.repeat = std::make_shared<Repeat>(Calendar::Create({}).value());
     Do(command);
@@ -78,7 +78,8 @@ class RandomQueueCommand {
     const uint64_t pick = Below(8);
     if (pick < 3) return Do(AckTasks{token});
     if (pick < 6) return Do(NackTasks{token, id_, Maybe(Span()), Below(4) == 0});
-    pick == 6 ? Do(ExtendLeases{token, Maybe(Span())}) : Do(TakeBackTasks{token});
+    pick == 6 ? Do(ExtendLeases{token, Maybe(Span())})
+              : Do(NackTasks{token, "", Maybe(Span()), false, true});
   }
 
   QueueSettingsChange Settings() {

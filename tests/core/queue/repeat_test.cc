@@ -3,20 +3,10 @@
 namespace rung {
 namespace {
 
-class RepeatTest : public QueueTest {
- protected:
-  Task Start(Repeat repeat) {
-    return Do(ScheduleTask{.queue = "q",
-                           .id = "reset",
-                           .payload = "payload",
-                           .repeat = std::make_shared<Repeat>(std::move(repeat))})
-        .task;
-  }
-  Duration NextRun() { return Get("reset").due - kTestStart.wall; }
-};
+using RepeatTest = QueueTest;
 
 TEST_F(RepeatTest, AnIntervalDoesNotDrift) {
-  Start(Repeat(1min));
+  Declare(Repeat(1min));
   for (int run = 1; run <= 3; ++run) {
     Advance(7s);
     const Delivery& delivery = Pop();
@@ -30,7 +20,7 @@ TEST_F(RepeatTest, AnIntervalDoesNotDrift) {
 }
 
 TEST_F(RepeatTest, ACalendarRunsAtItsLocalTime) {
-  Start(Repeat(Calendar::Create({.local_time = "04:00", .time_zone = "Europe/Berlin"}).value()));
+  Declare(Repeat(Calendar::Create({.local_time = "04:00", .time_zone = "Europe/Berlin"}).value()));
   EXPECT_EQ(NextRun(), 3h);
   Restart(3h);
   Ack(Pop());
@@ -38,7 +28,7 @@ TEST_F(RepeatTest, ACalendarRunsAtItsLocalTime) {
 }
 
 TEST_F(RepeatTest, DowntimeIsFollowedByOneCatchUpRun) {
-  Start(Repeat(1h));
+  Declare(Repeat(1h));
   const Delivery& before = Pop();
   Restart(5h + 30min);
   Ack(before);
@@ -49,7 +39,7 @@ TEST_F(RepeatTest, DowntimeIsFollowedByOneCatchUpRun) {
 
 TEST_F(RepeatTest, ARunThatDiesLeavesADeadLetterAndTheSeriesGoesOn) {
   Configure({.max_attempts = 2});
-  Start(Repeat(1h));
+  Declare(Repeat(1h));
   Nack(Pop());
   Advance(1s);
   Nack(Pop());
@@ -66,7 +56,7 @@ TEST_F(RepeatTest, ARunThatDiesLeavesADeadLetterAndTheSeriesGoesOn) {
 
 TEST_F(RepeatTest, ALateAckRemovesTheDeadLetterOfItsRun) {
   Configure({.max_attempts = 1});
-  Start(Repeat(1h));
+  Declare(Repeat(1h));
   const Delivery& slow = Pop();
   Advance(30s);
   EXPECT_EQ(Summary().dead, 1);
@@ -77,13 +67,13 @@ TEST_F(RepeatTest, ALateAckRemovesTheDeadLetterOfItsRun) {
 
 TEST_F(RepeatTest, ABackoffNeverPassesTheNextRun) {
   Configure({.min_backoff = 1h});
-  Start(Repeat(1min));
+  Declare(Repeat(1min));
   Nack(Pop());
   EXPECT_EQ(NextRun(), 1min);
 }
 
 TEST_F(RepeatTest, ReschedulingMovesOnlyTheNextRun) {
-  Start(Repeat(1h));
+  Declare(Repeat(1h));
   Ack(Pop());
   Do(RescheduleTask{"q", "reset", wall()});
   Ack(Pop());
@@ -91,7 +81,7 @@ TEST_F(RepeatTest, ReschedulingMovesOnlyTheNextRun) {
 }
 
 TEST_F(RepeatTest, CancellingEndsTheSeries) {
-  Start(Repeat(1h));
+  Declare(Repeat(1h));
   const Delivery& delivery = Pop();
   Do(CancelTask{"q", "reset"});
   Ack(delivery);

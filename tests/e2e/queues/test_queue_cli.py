@@ -1,10 +1,12 @@
 """The queue commands of rung."""
 
 import json
+import os
 import signal
 import subprocess
 from contextlib import contextmanager
 
+import pytest
 from harness import wait_until
 from queue_helpers import (
     await_waiters,
@@ -68,6 +70,7 @@ def test_a_missing_program_stops_the_worker_and_loses_no_task(server):
     assert done.returncode == 1
     assert 'cannot run "no-such-program"' in done.stderr
     assert get_task(server, "a").state == pb.TASK_STATE_PENDING
+    assert get_task(server, "a").attempts == 0
 
 
 def test_leases_are_extended_while_commands_run_side_by_side(server, tmp_path):
@@ -105,6 +108,25 @@ def test_a_second_signal_stops_the_command(server, tmp_path):
         worker.send_signal(signal.SIGTERM)
         worker.wait(30)
     assert "signal 15" in get_task(server, "a").last_error
+    assert get_task(server, "a").attempts == 0
+
+
+def test_a_command_that_is_signalled_along_with_its_worker_spends_no_attempt(server, tmp_path):
+    schedule(server, "a")
+    with working(server, tmp_path, "--concurrency", 2, "--", *GATED) as worker:
+        await_start(tmp_path, "a")
+        await_waiters(server, 1)
+        worker.send_signal(signal.SIGTERM)
+        await_waiters(server, 0)
+        os.kill(int((tmp_path / "a.pid").read_text()), signal.SIGTERM)
+        assert worker.wait(30) == 0
+    assert get_task(server, "a").attempts == 0
+
+
+def test_a_worker_with_a_count_leaves_the_other_tasks_untouched(server):
+    schedule_many(server, 20)
+    assert len(server.cli("work", "q", "--count", 7, "--concurrency", 3).stdout.splitlines()) == 7
+    assert [delivery.task.attempts for delivery in pop(server, max_tasks=20)] == [1] * 13
 
 
 def test_a_command_that_ignores_sigterm_is_killed(server, tmp_path):
@@ -154,6 +176,14 @@ def test_schedule_takes_times_shifts_and_repeats(server):
     daily = ["--period", "daily", "--local-time", "04:00", "--time-zone", "Europe/Berlin"]
     assert "Europe/Berlin" in server.cli("schedule", "q", "x", *daily).stdout
     assert server.cli("schedule", "q", "x", "--every", "1h", *daily, check=False).returncode == 2
+
+
+@pytest.mark.parametrize("policy", ["update", "replace"])
+def test_declaring_a_series_again_keeps_its_overdue_run(server, policy):
+    daily = ["--id", "reset", "--period", "daily"]
+    server.cli("schedule", "q", "old", *daily, "--at", "2020-01-01T00:00:00Z")
+    server.cli("schedule", "q", "new", *daily, "--on-conflict", policy)
+    assert [delivery.task.payload for delivery in pop(server)] == [b"new"]
 
 
 def test_a_worker_that_is_one_waiter_too_many_tries_again(start_server):

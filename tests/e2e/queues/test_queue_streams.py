@@ -191,7 +191,8 @@ def test_a_quiet_stream_stays_open_under_pings(server):
         ("max_in_flight", {"max_in_flight": -1}, {}),
         ("heartbeat_interval", {"heartbeat_interval": span(0)}, {}),
         ("lease", {"lease": span(10**6)}, {}),
-        ("first message", {}, {"max_in_flight": 5}),
+        ("first message", {}, {"queues": ["other"]}),
+        ("max_in_flight", {}, {"max_in_flight": -1}),
         ("acks", {}, {"acks": ["junk"]}),
     ],
 )

@@ -267,3 +267,90 @@ def test_depth_and_lateness_are_reported_under_bounded_labels(server):
     assert server.metric("rung_queue_tasks", state="pending") == 302
     assert server.metric("rung_task_lateness_seconds_count") == 1
     wait_until(lambda: server.metric("rung_queue_oldest_due_age_seconds", queue="a") > 0, "an age")
+
+
+def test_the_worst_of_the_unlabelled_queues_shows_its_age_unless_paused(server):
+    batch = batch_pb2.ExecuteRequest()
+    for number in range(2000):
+        batch.operations.add(schedule=pb.ScheduleRequest(queue=f"idle{number}", delay=span(600)))
+    server.batch.Execute(batch)
+    server.queues.PauseQueue(pb.PauseQueueRequest(queue="paused"))
+    schedule(server, queue="paused")
+    assert server.metric("rung_queue_oldest_due_age_seconds") == 0
+    schedule(server, queue="stuck")
+    assert server.metric("rung_queue_oldest_due_age_seconds", queue="(other)") > 0
+    assert server.metric("rung_queue_due_tasks", queue="(other)") == 2
+
+
+def test_a_speed_up_does_not_make_a_task_old(server):
+    schedule(server, "timer", delay=span(3600))
+    server.queues.Reschedule(pb.RescheduleRequest(queue="q", id="timer", shift=span(-8 * 3600)))
+    server.restart()
+    assert (counts(server).due, counts(server).oldest_due_age.seconds // 600) == (1, 0)
+    pop(server)
+    assert server.metric("rung_task_lateness_seconds_sum") < 600
+
+
+def test_a_purge_spares_tasks_that_are_scheduled_after_it_began(start_server):
+    server = start_server("--in-memory")
+    schedule_many(server, 30_000)
+    purge = server.queues.Purge.future(pb.PurgeRequest(queue="q", state=pb.TASK_STATE_PENDING))
+    while counts(server).pending == 30_000:
+        pass
+    schedule(server, "new")
+    assert purge.result().count == 30_000
+    assert counts(server).pending == 1
+
+
+def test_a_page_token_is_refused_by_any_other_listing(server):
+    for queue in "ab":
+        schedule_many(server, 2, queue)
+    tasks = server.queues.ListTasks(pb.ListTasksRequest(queue="a", page_size=1)).next_page_token
+    queues = server.queues.ListQueues(pb.ListQueuesRequest(page_size=1)).next_page_token
+    for call, request in [
+        (server.queues.ListTasks, pb.ListTasksRequest(queue="b", page_token=tasks)),
+        (
+            server.queues.ListTasks,
+            pb.ListTasksRequest(queue="a", state="TASK_STATE_DEAD", page_token=tasks),
+        ),
+        (server.queues.ListQueues, pb.ListQueuesRequest(page_token=tasks)),
+        (server.queues.ListQueues, pb.ListQueuesRequest(prefix="a", page_token=queues)),
+    ]:
+        with refused(StatusCode.INVALID_ARGUMENT, "page_token"):
+            call(request)
+
+
+def test_each_setting_changes_alone_even_to_zero(server):
+    first = {
+        **dict.fromkeys(["lease", "min_backoff", "dedupe_window"], span(7)),
+        **dict.fromkeys(["max_attempts", "rate_limit", "rate_burst", "max_in_flight"], 7),
+        "max_backoff": span(70),
+        "jitter": 0.7,
+    }
+    then = {
+        **dict.fromkeys(["min_backoff", "max_backoff", "dedupe_window"], span(0)),
+        **dict.fromkeys(["jitter", "rate_limit", "max_in_flight"], 0),
+        **dict.fromkeys(["max_attempts", "rate_burst"], 1),
+        "lease": span(1),
+    }
+    configure(server, **first)
+    for name, value in then.items():
+        first[name] = value
+        assert configure(server, **{name: value}).settings == pb.QueueSettings(**first)
+
+
+def test_failures_take_no_memory_past_the_limit(start_server):
+    server = start_server("--in-memory", "--max-memory", "32MiB")
+    configure(server, "series", max_attempts=1)
+    schedule(server, queue="series", payload=bytes(2**20), repeat=pb.Repeat(interval=span(0.001)))
+    schedule_many(server, 10_000)
+    with refused(StatusCode.RESOURCE_EXHAUSTED):
+        while True:
+            schedule(server, queue="ballast", payload=bytes(2**20))
+    while deliveries := pop(server, max_tasks=1000):
+        tokens = [delivery.token for delivery in deliveries]
+        server.queues.Nack(pb.NackRequest(tokens=tokens, error="x" * 1024, delay=span(600)))
+    for _ in range(20):
+        [run] = pop(server, "series", wait=span(10))
+        server.queues.Nack(pb.NackRequest(tokens=[run.token]))
+    assert server.metric("rung_memory_used_bytes") < 38 * 2**20

@@ -1,0 +1,122 @@
+// What time does to a queue: leases run out, finished ids are freed, and times that were computed
+// from a wall clock that was fast are put right.
+#include <algorithm>
+#include <chrono>
+#include <optional>
+#include <ratio>
+#include <utility>
+
+#include "core/queue/queue.h"
+
+namespace rung {
+namespace {
+
+constexpr size_t kTasksPerTimer = 256;
+// A smaller step back is waited out. Sequences also run a little ahead of the clock in a burst.
+constexpr Duration kLeastClockStep = std::chrono::minutes(1);
+
+WallTime TimeOfSequence(uint64_t sequence) { return WallTime(Duration(sequence)); }
+
+// Any other due time may have been asked for by a client whose own clock was right.
+bool WasDueAtOnce(const TaskProgress& progress) {
+  const Duration early = TimeOfSequence(progress.sequence) - progress.due;
+  return early >= Duration::zero() && early < std::chrono::seconds(1);
+}
+
+// `planned` is what the wall clock should have read when the task's times were computed.
+void CorrectSeries(const Repeat& repeat, WallTime planned, TaskProgress& run) {
+  const auto after = [&, phase = run.next_run](WallTime at) { return repeat.RunAfter(at, phase); };
+  // Within a period or two, moving a run back could repeat one that has just been done.
+  const WallTime horizon = after(after(planned));
+  const WallTime wrong_clock = TimeOfSequence(run.sequence);
+  if (run.delivered()) {
+    if (run.due > horizon) run.due = planned;
+    if (run.next_run > horizon) run.next_run = after(planned);
+  } else if (run.due > horizon && run.due <= after(wrong_clock)) {  // Any later was asked for.
+    run.due = after(planned);
+    run.next_run = after(run.due);
+  }
+}
+
+}  // namespace
+
+Deadlines Queue::NextDeadlines() const {
+  Deadlines next{FirstTime<WallTime>(TaskState::kDone), FirstTime<SteadyTime>(TaskState::kLeased)};
+  // A task that could be leased now needs no timer: any waiter has already been offered it.
+  if (const auto due = FirstTime<WallTime>(TaskState::kPending); due > now().wall) {
+    next.wall = std::min(next.wall, due);
+  } else if (limiter_.ready_at() > now().steady) {
+    next.steady = std::min(next.steady, limiter_.ready_at());
+  }
+
+  if (correction_ || IsFromTheFuture(last_sequence())) {
+    next.steady = now().steady;
+  } else if (next.wall != WallTime::max() && (has_series() || !index(TaskState::kDone).empty())) {
+    // If the wall clock is put back, this timer still rings. Rounding keeps it from being moved by
+    // every command.
+    using Tenths = std::chrono::duration<int64_t, std::deci>;
+    const SteadyTime same_moment = now().steady + (next.wall - now().wall);
+    next.steady = std::min<SteadyTime>(next.steady, std::chrono::ceil<Tenths>(same_moment));
+  }
+  return next;
+}
+
+// One request may look the queue up thousands of times, and pays for one slice.
+void Queue::CatchUp() {
+  if (swept_at_.steady != now().steady || swept_at_.wall != now().wall) OnTimer();
+}
+
+void Queue::OnTimer() {
+  swept_at_ = now();
+  if (IsFromTheFuture(last_sequence())) {
+    RewindSequence();
+    correction_ = Correction{TaskState::kPending, {}};
+  }
+  if (correction_) CorrectSomeTasks();
+  size_t left = kTasksPerTimer;
+  for (; left > 0 && FirstTime<SteadyTime>(TaskState::kLeased) <= now().steady; --left) {
+    if (const Handle task = First(TaskState::kLeased); !RestartLease(task)) ExpireLease(task);
+  }
+  for (left = kTasksPerTimer; left > 0 && FirstTime<WallTime>(TaskState::kDone) <= now().wall;
+       --left) {
+    Erase(First(TaskState::kDone));
+  }
+}
+
+bool Queue::IsFromTheFuture(uint64_t sequence) const {
+  return TimeOfSequence(sequence) > now().wall + kLeastClockStep;
+}
+
+void Queue::CorrectSomeTasks() {
+  Touch();
+  auto& [state, from] = *correction_;
+  for (size_t i = 0; i < kTasksPerTimer; ++i) {
+    if (const std::optional<TaskIndex::Entry> entry = index(state).FirstFrom(from)) {
+      from = {entry->time, entry->sequence + 1};
+      if (IsFromTheFuture(entry->sequence)) CorrectTimes(entry->task);
+    } else if (state == TaskState::kDone) {
+      return correction_.reset();
+    } else {
+      state = static_cast<TaskState>(static_cast<int>(state) + 1);
+      from = {};
+    }
+  }
+}
+
+void Queue::CorrectTimes(Handle task) {
+  const TaskRecord& stored = record(task);
+  TaskProgress progress = stored.progress;
+  const WallTime planned = now().wall - (now().steady - stored.changed_at());
+  if (stored.repeat) {
+    CorrectSeries(*stored.repeat, planned, progress);
+  } else if (progress.state == TaskState::kDone) {
+    progress.due = std::min(progress.due, planned + settings().dedupe_window);
+  } else if (progress.state == TaskState::kDead || WasDueAtOnce(progress)) {
+    progress.due = std::min(progress.due, planned);
+  }
+  progress.ready = std::min(progress.ready, planned);
+  progress.sequence = NextSequence();
+  AmendProgress(task, std::move(progress));
+}
+
+}  // namespace rung
