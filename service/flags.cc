@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
+#include "absl/time/time.h"
 #include "service/net/address.h"
 
 namespace rung::service {
@@ -35,6 +36,22 @@ void AddSize(CLI::App& app, const char* name, uint64_t& bytes, const char* least
       ->transform(to_bytes)
       ->check(CLI::Range(std::stoull(least_bytes), 1ULL << 50).description(""))
       ->type_name("SIZE");
+}
+
+void AddDuration(CLI::App& app, const char* name, Duration& span, Duration least, Duration most,
+                 const char* help) {
+  const auto text = [](Duration value) { return absl::FormatDuration(absl::FromChrono(value)); };
+  const auto parse = [=, &span](const std::string& given) {
+    absl::Duration parsed;
+    const bool readable = absl::ParseDuration(given, &parsed);
+    span = absl::ToChronoMicroseconds(parsed);
+    if (readable && span >= least && span <= most) return;
+    throw CLI::ValidationError(
+        name, "give a time from " + text(least) + " to " + text(most) + ", such as 90s, 10m or 6h");
+  };
+  app.add_option_function<std::string>(name, parse, help)
+      ->type_name("DURATION")
+      ->default_str(text(span));
 }
 
 template <typename T>
@@ -145,6 +162,8 @@ Flags ParseFlags(int argc, char** argv) {
   app.add_option("--zset-max-ziplist-value", flags.ziplist.max_value_bytes,
                  "The longest member, in bytes, that a key may have and stay packed")
       ->check(CLI::Range(size_t{0}, ZiplistLimits::kMostValueBytes));
+  AddDuration(app, "--request-id-ttl", flags.request_id_ttl, std::chrono::seconds(1),
+              Receipts::kMaxLifetime, "How long a repeat of a request id gets the first reply");
   AddAccessFlags(app, flags);
   AddClusterFlags(app, flags);
   AddLogFlags(app, flags);

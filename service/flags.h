@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/container/encoding.h"
+#include "core/keyspace/receipts.h"
 #include "service/access/access_files.h"
 #include "service/engine/limits.h"
 #include "service/log/logging.h"
@@ -23,6 +24,7 @@ struct Flags {
   std::string restore;  // Empty: no backup to load.
   storage::CheckpointPolicy checkpoints;
   ZiplistLimits ziplist;
+  Duration request_id_ttl = Receipts::kDefaultLifetime;
   AccessFiles access;
   bool insecure = false;
   Limits limits{0, 0, 0, 0, std::chrono::milliseconds(250)};  // Zero: whatever suits the machine.

@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
+#include "service/engine/recovery.h"
 #include "service/log/logging.h"
 #include "storage/embedded/embedded_log.h"
 #include "storage/log/envelope.h"
@@ -20,7 +21,7 @@ absl::Status RecoverFolder(const Flags& flags, Engine& engine,
   Log(LogLevel::kInfo, absl::StrFormat("loading the data in %s", flags.data_dir));
   RUNG_ASSIGN_OR_RETURN(log, storage::OpenEmbeddedLog(flags.data_dir));
   RUNG_ASSIGN_OR_RETURN(const storage::Recovered found,
-                        engine.Recover(*log, {.checkpoints = flags.checkpoints}));
+                        Recover(engine, *log, {.checkpoints = flags.checkpoints}));
   if (found.checkpoint_interrupted) Log(LogLevel::kInfo, "passed over an unfinished checkpoint");
   Log(LogLevel::kInfo,
       absl::StrFormat("loaded a checkpoint of %d bytes and %d bytes of later writes in %.3f s",
@@ -75,7 +76,7 @@ absl::Status RestoreFile(const std::string& path, Engine& engine) {
     return absl::NotFoundError(
         absl::StrFormat("cannot read %s: %s", path, std::generic_category().message(errno)));
   }
-  const absl::StatusOr<WallTime> taken = engine.Restore(file);
+  const absl::StatusOr<WallTime> taken = Restore(engine, file);
   if (!taken.ok()) return storage::About("nothing was restored: " + path, taken.status());
   Log(LogLevel::kWarn,
       absl::StrFormat("restored the backup of %s: writes since then are gone, and tasks finished "

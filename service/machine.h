@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "service/engine/limits.h"
-#include "service/engine/memory/memory_gauge.h"
+#include "service/engine/memory/heap.h"
 
 namespace rung::service {
 

@@ -88,7 +88,7 @@ absl::Status Serve(const Flags& flags, Access& access) {
 
   const ProcessHeap heap;
   SystemClock clock;
-  Engine engine({flags.ziplist, FreshSeed()}, clock, limits, &heap);
+  Engine engine({flags.ziplist, FreshSeed(), flags.request_id_ttl}, clock, limits, &heap);
   Backing backing;
   const auto load = [&] { return LoadData(flags, engine, clock, backing); };
   RUNG_RETURN_IF_ERROR(AwaitLoad(std::async(std::launch::async, load), stop_signals));

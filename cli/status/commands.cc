@@ -32,6 +32,12 @@ std::string DescribeBytes(const ServerStatus::Usage& usage, std::string_view whe
   return usage.used() < usage.limit() ? text : absl::StrFormat("%s; FULL: %s", text, when_full);
 }
 
+std::string DescribeOwners(const ServerStatus::MemoryByOwner& owners) {
+  return absl::StrFormat("%s data, %s request ids, %s clients, %s backups",
+                         FormatBytes(owners.data()), FormatBytes(owners.request_ids()),
+                         FormatBytes(owners.clients()), FormatBytes(owners.backups()));
+}
+
 std::string DescribeLog(const ServerStatus& status) {
   if (!status.has_log()) {
     return status.has_cluster() ? "" : "none: the data is lost when the server stops";
@@ -68,6 +74,7 @@ struct StatusCommand {
         {"version", status.version()},
         {"uptime", FormatDuration(status.uptime())},
         {"memory", DescribeBytes(status.memory(), "writes that add data are refused")},
+        {"memory is in", DescribeOwners(status.memory_by_owner())},
         {"client buffers", DescribeBytes(status.client_buffers(), "large reads are refused")},
         {"waiters", FormatCount(waiters.used()) + " of " + FormatCount(waiters.limit())},
         {"storage", DescribeLog(status)},

@@ -17,6 +17,8 @@ inline constexpr size_t kMaxPayloadBytes = 1 << 20;
 inline constexpr size_t kMaxRequestBytes = 4 << 20;
 inline constexpr size_t kMaxRequestIdBytes = 256;
 inline constexpr size_t kMaxBatchOperations = 10'000;
+// In steps of Keyspace::work: a batch then holds the lock for a few tens of milliseconds.
+inline constexpr size_t kMaxBatchWork = 100'000;
 inline constexpr size_t kMaxPageEntries = 1'000;
 inline constexpr size_t kMaxMembersPerKey = 250'000'000;
 // What the items of one reply may take. gRPC clients refuse a message over 4 MiB by default.

@@ -48,8 +48,13 @@ namespace rung {
 // Each role may do what the ones before it may.
 enum class Role : uint8_t { kRead, kWrite, kAdmin };
 
-// Commands that can grow the data are the ones to refuse when memory is short.
-enum class Growth : uint8_t { kNone, kGrows };
+// What a command does to the size of the data, which decides whether it runs on a full server.
+enum class Growth : uint8_t {
+  kNone,
+  kGrows,   // Refused.
+  kDrains,  // It grows the data but finishes a task, so it runs while Keyspace::CheckOverdraft
+            // does.
+};
 
 struct CommandInfo {
   std::string_view name;

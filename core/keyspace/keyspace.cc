@@ -1,4 +1,4 @@
-// Names and expiry. Settling and timers are in settle.cc, and replay in replay.cc.
+// Names and expiry. The rest is in settle.cc, timers.cc and replay.cc.
 #include "core/keyspace/keyspace.h"
 
 #include "absl/container/inlined_vector.h"
@@ -34,7 +34,7 @@ Value* Keyspace::FindAny(std::string_view name) {
   Value** found = names_.Find(name);
   if (found == nullptr) return nullptr;
   Value* value = *found;
-  return !value->timed_ || CatchUp(*value) ? value : nullptr;
+  return !(value->timed_ || value->expires_) || CatchUp(*value) ? value : nullptr;
 }
 
 Version Keyspace::VersionOf(std::string_view name) {

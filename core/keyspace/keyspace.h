@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -53,10 +54,14 @@ class Keyspace {
   struct Options {
     ZiplistLimits ziplist;
     uint64_t seed = 0;
+    Duration request_id_ttl = Receipts::kDefaultLifetime;
   };
 
   Keyspace() : Keyspace(Options{}) {}
-  explicit Keyspace(const Options& options) : ziplist_(options.ziplist), random_(options.seed) {}
+  explicit Keyspace(const Options& options)
+      : ziplist_(options.ziplist),
+        random_(options.seed),
+        receipts_(journal_, options.request_id_ttl) {}
   Keyspace(const Keyspace&) = delete;
   Keyspace& operator=(const Keyspace&) = delete;
 
@@ -89,6 +94,16 @@ class Keyspace {
   absl::Status CheckMemoryFor(size_t bytes) const {
     return memory_limit_ == nullptr ? absl::OkStatus() : memory_limit_->CheckRoomFor(bytes);
   }
+
+  // For a command whose growth is Growth::kDrains.
+  absl::Status CheckOverdraft() const {
+    return memory_limit_ == nullptr ? absl::OkStatus() : memory_limit_->CheckOverdraft();
+  }
+
+  // A running count of work, in steps of about one lookup, by which a batch is kept short. Each key
+  // that a command changes counts as one; a command that looks at many members adds those.
+  uint64_t work() const { return work_; }
+  void CountWork(size_t steps) { work_ += steps; }
 
   // Lookups first apply whatever time has made due for the key. A missing key gives null.
   Value* FindAny(std::string_view name);
@@ -145,7 +160,8 @@ class Keyspace {
   }
 
   Deadlines NextDeadlines() const;
-  // Runs one timer that is due, and settles. Returns whether there was one.
+  // Runs one timer that is due, and settles. Returns whether there was one. The kinds of timer take
+  // turns, so a million expiries or seasons at one instant hold up no task.
   bool RunTimer();
 
   // Applies effects from the log; see snapshot.h. Fails with DataLoss if they are malformed.
@@ -188,6 +204,7 @@ class Keyspace {
   void Touch(Value& value);
   void Count(const Value& value, int sign);
   void SetTimers(Value& value, const Deadlines& deadlines);
+  bool RunTimerOfKind(int kind);
   void Report(const Value& value) const;
   void SettleTouched();
 
@@ -206,8 +223,9 @@ class Keyspace {
   MemoryLimit* memory_limit_ = nullptr;
   bool passive_ = false;
   uint32_t clears_ = 0;
+  uint64_t work_ = 0;
   Journal journal_;
-  Receipts receipts_{journal_};
+  Receipts receipts_;
   RootTable close_tasks_{journal_, kCloseTaskTable};
   ResultCache results_;
   Census census_;
@@ -218,8 +236,8 @@ class Keyspace {
   absl::btree_set<std::pair<ValueType, std::string>> listed_;
 
   Timetable<WallTime> expiries_;
-  Timetable<WallTime> wall_timers_;
-  Timetable<SteadyTime> steady_timers_;
+  std::array<Timers, kValueTypeCount> timers_;
+  int next_timer_kind_ = 0;
 
   std::vector<Touched> touched_;
   std::vector<std::unique_ptr<Value>> dropped_;

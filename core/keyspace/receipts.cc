@@ -1,5 +1,8 @@
 #include "core/keyspace/receipts.h"
 
+#include <algorithm>
+#include <string>
+
 #include "core/base/bytes.h"
 #include "core/base/limits.h"
 #include "core/base/status.h"
@@ -13,75 +16,88 @@ std::string ReceiptKey(const RequestId& request) {
   return ByteWriter().Bytes(request.caller).Raw(request.id).str();
 }
 
-struct Receipt {
-  explicit Receipt(std::string_view row) {
+}  // namespace
+
+// It is packed more tightly in memory than in its row, since a server may hold millions.
+struct Receipts::Receipt {
+  static Receipt Unpack(std::string_view packed) {
+    ByteReader in(packed);
+    const auto expiry = std::chrono::sys_seconds(std::chrono::seconds(in.Varint()));
+    const uint64_t fingerprint = in.Fixed64();
+    return {expiry, fingerprint, in.Rest()};
+  }
+  ByteWriter Pack() const {
+    const auto seconds = std::chrono::ceil<std::chrono::seconds>(expiry.time_since_epoch());
+    return ByteWriter().Varint(seconds.count()).Fixed64(fingerprint).Raw(reply);
+  }
+
+  // Only the first eight bytes of a row's fingerprint count.
+  static std::optional<Receipt> FromRow(std::string_view row) {
     ByteReader in(row);
-    expiry = WallTime(Duration(in.Signed()));
-    fingerprint = in.Bytes();
-    reply = in.Rest();
-    well_formed = in.ok();
+    const WallTime expiry{Duration(in.Signed())};
+    ByteReader fingerprint(in.Bytes());
+    const Receipt receipt{expiry, fingerprint.Fixed64(), in.Rest()};
+    return in.ok() && fingerprint.ok() ? std::optional(receipt) : std::nullopt;
+  }
+  ByteWriter ToRow() const {
+    return ByteWriter()
+        .Signed(expiry.time_since_epoch().count())
+        .Bytes(ByteWriter().Fixed64(fingerprint).view())
+        .Raw(reply);
   }
 
   WallTime expiry;
-  std::string_view fingerprint;
+  uint64_t fingerprint;
   std::string_view reply;
-  bool well_formed;
 };
-
-}  // namespace
 
 absl::StatusOr<std::optional<std::string_view>> Receipts::Find(const RequestId& request) const {
   RUNG_RETURN_IF_ERROR(CheckBytes("request_id", request.id.size(), kMaxRequestIdBytes));
-  const std::string* row = rows_.Find(ReceiptKey(request));
-  if (row == nullptr) return std::nullopt;
-  const Receipt receipt(*row);
+  const std::optional<std::string_view> packed = rows_.Find(ReceiptKey(request));
+  if (!packed) return std::nullopt;
+  const Receipt receipt = Receipt::Unpack(*packed);
   if (receipt.fingerprint != request.fingerprint) {
     return absl::InvalidArgumentError(
-        "request_id was used for a different request in the last ten minutes; give each request an "
-        "id of its own");
+        "request_id was recently used for a different request; give each request an id of its own");
   }
   return receipt.reply;
 }
 
-void Receipts::Add(const RequestId& request, std::string_view reply, WallTime now) {
-  ByteWriter row;
-  row.Signed((now + kLifetime).time_since_epoch().count()).Bytes(request.fingerprint).Raw(reply);
-  Write({kReceiptTable, ReceiptKey(request), row.view()});
+void Receipts::Add(const RequestId& request, std::string_view reply, const Now& now) {
+  const std::string key = ReceiptKey(request);
+  const Receipt receipt{now.wall + lifetime_, request.fingerprint, reply};
+  if (journal_.enabled())
+    journal_.Record({kRootId, {{kReceiptTable, key, receipt.ToRow().view()}}});
+  Put(key, receipt, now);
 }
 
-void Receipts::Expire(WallTime now) {
-  for (int i = 0; i < kReceiptsPerSlice && next_expiry_ <= now; ++i) {
-    Write({kReceiptTable, std::string(by_expiry_.At(0).member)});
+void Receipts::Put(std::string_view key, const Receipt& receipt, const Now& now) {
+  const Duration left = std::clamp(receipt.expiry, now.wall, now.wall + lifetime_) - now.wall;
+  rows_.Put(key, receipt.Pack().view(), std::chrono::ceil<std::chrono::seconds>(now.steady + left));
+}
+
+void Receipts::Expire(SteadyTime now) {
+  for (int i = 0; i < kReceiptsPerSlice && next_expiry() <= now; ++i) {
+    journal_.Record({kRootId, Row{kReceiptTable, rows_.OldestKey()}});
+    rows_.Erase(rows_.OldestKey());
   }
 }
 
-absl::Status Receipts::Apply(const Row& row) {
-  if (row.value && !Receipt(*row.value).well_formed) {
-    return absl::DataLossError("the row of a request id is malformed");
+absl::Status Receipts::Apply(const Row& row, const Now& now) {
+  if (!row.value) {
+    rows_.Erase(row.key);
+    return absl::OkStatus();
   }
-  Write(row);
+  const std::optional<Receipt> receipt = Receipt::FromRow(*row.value);
+  if (!receipt) return absl::DataLossError("the row of a request id is malformed");
+  Put(row.key, *receipt, now);
   return absl::OkStatus();
 }
 
 void Receipts::Dump(Dumper& dump, uint64_t part) const {
-  dump.InOrder(part, by_expiry_, [&](const RankedItem& item) {
-    dump.Put(kReceiptTable, item.member, *rows_.Find(item.member));
+  dump.ByScan(part, rows_, [&](std::string_view key, std::string_view packed) {
+    dump.Put(kReceiptTable, key, Receipt::Unpack(packed).ToRow().view());
   });
-}
-
-void Receipts::Write(const Row& row) {
-  journal_.Record({kRootId, row});
-  if (row.value) {
-    rows_[row.key] = *row.value;
-    by_expiry_.Put(row.key, {TimeToWord(Receipt(*row.value).expiry)});
-  } else {
-    rows_.Erase(row.key);
-    by_expiry_.Erase(row.key);
-  }
-  next_expiry_ = WallTime::max();
-  if (by_expiry_.empty()) return;
-  next_expiry_ =
-      std::chrono::ceil<std::chrono::seconds>(WordToTime<WallTime>(by_expiry_.At(0).key[0]));
 }
 
 }  // namespace rung

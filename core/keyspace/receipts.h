@@ -1,61 +1,64 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <utility>
 
 #include "absl/status/statusor.h"
 #include "core/base/time.h"
-#include "core/container/ranked.h"
-#include "core/container/string_table.h"
+#include "core/container/fifo_table.h"
 #include "core/keyspace/dump.h"
 #include "core/keyspace/effects.h"
 
 namespace rung {
 
-// Names one attempt at a write, so that a repeat can be answered without applying it again.
+// Names one write, so that a repeat can be answered without applying it again.
 struct RequestId {
   std::string_view caller;
   std::string_view id;
-  std::string_view fingerprint;  // Tells different requests apart, in any process.
+  uint64_t fingerprint = 0;  // Tells different requests apart, in any process.
 };
 
 // The replies to recent writes that carried a request id.
+//
+// A receipt ages by the steady clock, so no step of the wall clock ends or prolongs it. The wall
+// clock says only how much is left of one that is read from the log.
 class Receipts {
  public:
-  static constexpr Duration kLifetime = std::chrono::minutes(10);
+  static constexpr Duration kDefaultLifetime = std::chrono::minutes(10);
+  static constexpr Duration kMaxLifetime = std::chrono::days(7);
 
-  explicit Receipts(Journal& journal) : journal_(journal) {}
+  Receipts(Journal& journal, Duration lifetime) : journal_(journal), lifetime_(lifetime) {}
 
   size_t size() const { return rows_.size(); }
+  size_t bytes() const { return rows_.bytes(); }
+  bool full() const { return rows_.full(); }
 
   // The first reply, if this is a repeat. Fails if the id is too long or was used for another
   // request. The view is good until the next change.
   absl::StatusOr<std::optional<std::string_view>> Find(const RequestId& request) const;
-  void Add(const RequestId& request, std::string_view reply, WallTime now);
+  void Add(const RequestId& request, std::string_view reply, const Now& now);
 
   // When Expire next has work. Rounded up to a second, so that timers take receipts in bulk.
-  WallTime next_expiry() const { return next_expiry_; }
+  SteadyTime next_expiry() const { return rows_.oldest_deadline(); }
   // Forgets a bounded number of old receipts.
-  void Expire(WallTime now);
+  void Expire(SteadyTime now);
   // Forgets them all, without logging that. Returns what is left to free.
-  auto Clear() {
-    next_expiry_ = WallTime::max();
-    return std::pair(std::exchange(rows_, {}), std::exchange(by_expiry_, Ranked(1)));
-  }
+  FifoTable Clear() { return std::exchange(rows_, {}); }
 
-  absl::Status Apply(const Row& row);
+  absl::Status Apply(const Row& row, const Now& now);
   void Dump(Dumper& dump, uint64_t part) const;
 
  private:
-  void Write(const Row& row);
+  struct Receipt;
+
+  void Put(std::string_view key, const Receipt& receipt, const Now& now);
 
   Journal& journal_;
-  StringTable<std::string> rows_;  // Caller and id -> expiry, fingerprint and reply.
-  Ranked by_expiry_{1};
-  WallTime next_expiry_ = WallTime::max();
+  const Duration lifetime_;
+  FifoTable rows_;  // Caller and id -> a packed Receipt.
 };
 
 }  // namespace rung

@@ -1,4 +1,4 @@
-// What the keyspace does between commands: the census, timers, and telling waiters.
+// What the keyspace does between commands: the census, and telling waiters.
 #include "core/keyspace/keyspace.h"
 
 namespace rung {
@@ -19,6 +19,7 @@ void Keyspace::Log(Value& value, const Row& row) {
 void Keyspace::Touch(Value& value) {
   if (value.touched_) return;
   value.touched_ = true;
+  ++work_;
   touched_.push_back({&value, value.encoding(), value.changes_});
   Count(value, -1);
 }
@@ -50,8 +51,7 @@ void Keyspace::SettleTouched() {
     if (old_encoding == Encoding::kZiplist && value->encoding() != old_encoding) {
       ++census_.of(value->type_).conversions;
     }
-    const Deadlines expiry{.wall = ExpiryOf(*value).value_or(WallTime::max())};
-    SetTimers(*value, Earliest(expiry, value->NextDeadlines()));
+    SetTimers(*value, value->NextDeadlines());
     if (value->changes_ != old_changes) Report(*value);
   }
   touched_.clear();
@@ -64,44 +64,6 @@ void Keyspace::SettleTouched() {
     if (value->bytes() > kFreeInPlaceBytes) Discard(std::move(value));
   }
   dropped_.clear();
-}
-
-void Keyspace::SetTimers(Value& value, const Deadlines& deadlines) {
-  const bool timed = deadlines != Deadlines{};
-  if (!timed && !value.timed_) return;
-  value.timed_ = timed;
-  wall_timers_.Set(value.id_, deadlines.wall);
-  steady_timers_.Set(value.id_, deadlines.steady);
-}
-
-Deadlines Keyspace::NextDeadlines() const {
-  if (passive_) return {};
-  return {std::min(wall_timers_.earliest(), receipts_.next_expiry()), steady_timers_.earliest()};
-}
-
-bool Keyspace::RunTimer() {
-  if (!NextDeadlines().ReachedBy(now_)) return false;
-  std::optional<ValueId> due;
-  if (steady_timers_.earliest() <= now_.steady) {
-    due = steady_timers_.EarliestId();
-  } else if (wall_timers_.earliest() <= now_.wall) {
-    due = wall_timers_.EarliestId();
-  }
-  if (due) {
-    Value& value = *values_.at(*due);
-    Touch(value);
-    value.OnTimer();
-    if (CatchUp(value)) Report(value);
-    Settle();
-  }
-  receipts_.Expire(now_.wall);
-  return true;
-}
-
-bool Keyspace::CatchUp(Value& value) {
-  const bool expired = value.expires_ && expiries_.Get(value.id_) <= now_.wall;
-  if (!passive_) expired ? Drop(value) : value.CatchUp();
-  return !expired;
 }
 
 }  // namespace rung

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/base/bytes.h"
+#include "core/base/time.h"
 #include "core/container/ranked.h"
 #include "core/keyspace/effects.h"
 
@@ -14,8 +15,11 @@ class Timetable {
  public:
   size_t size() const { return times_.size(); }
   TimePoint earliest() const { return earliest_; }
-  // There must be one.
-  ValueId EarliestId() const { return ByteReader(times_.At(0).member).Varint(); }
+  // The earliest, if its time has come.
+  std::optional<ValueId> DueBy(TimePoint now) const {
+    if (earliest_ > now) return std::nullopt;
+    return ByteReader(times_.At(0).member).Varint();
+  }
 
   TimePoint Get(ValueId id) const {
     const std::optional<SortKey> key = times_.Find(ByteWriter().Varint(id).view());
@@ -35,6 +39,24 @@ class Timetable {
  private:
   Ranked times_{1};
   TimePoint earliest_ = TimePoint::max();
+};
+
+// A timetable for each clock.
+class Timers {
+ public:
+  Deadlines earliest() const { return {wall_.earliest(), steady_.earliest()}; }
+  std::optional<ValueId> DueBy(const Now& now) const {
+    const std::optional<ValueId> due = steady_.DueBy(now.steady);
+    return due ? due : wall_.DueBy(now.wall);
+  }
+  void Set(ValueId id, const Deadlines& deadlines) {
+    wall_.Set(id, deadlines.wall);
+    steady_.Set(id, deadlines.steady);
+  }
+
+ private:
+  Timetable<WallTime> wall_;
+  Timetable<SteadyTime> steady_;
 };
 
 }  // namespace rung

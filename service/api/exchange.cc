@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "absl/strings/str_format.h"
-#include "core/base/bytes.h"
 #include "core/base/limits.h"
 #include "service/api/convert.h"
 
@@ -21,11 +20,10 @@ google::protobuf::ArenaOptions ArenaStartingIn(std::span<char> first_block) {
 }
 
 // Of the message as this server writes it, since clients may order the same fields differently.
-std::string Fingerprint(const Method& method, const Message& request) {
+uint64_t Fingerprint(const Method& method, const Message& request) {
   std::string bytes = method.descriptor->full_name();
   request.AppendToString(&bytes);
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return ByteWriter().Fixed64(hash.low64).Fixed64(hash.high64).str();
+  return XXH3_128bits(bytes.data(), bytes.size()).low64;  // Stored receipts rely on this choice.
 }
 
 }  // namespace
@@ -44,7 +42,9 @@ std::string_view RequestIdOf(const Method& method, const Message& request) {
 }
 
 Exchange::Exchange(const Method& method) : method_(method), arena_(ArenaStartingIn(first_block_)) {
+  if (method.needs == Standing::kNone) needs = Standing::kNone;
   reply_budget = kReplyBudgetBytes;
+  work_budget = kMaxBatchWork;
 }
 
 void Exchange::Start(const absl::StatusOr<const Caller*>& from, std::string_view bytes,

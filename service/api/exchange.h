@@ -49,7 +49,7 @@ class Exchange : public Request, private Repeatable {
   ClientMemory::Share request_memory_;
   Plan* plan_ = nullptr;
   std::string_view request_id_;
-  std::string fingerprint_;
+  uint64_t fingerprint_ = 0;
   std::optional<absl::StatusOr<std::string>> reply_;
 };
 

@@ -62,16 +62,16 @@ void Node::CloseLog() {
 }
 
 void Node::StartOver(storage::Mark committed) {
-  engine_.Forget();
+  role_.Reset();
   term_.reset();
   follower_.emplace(log_, now_, committed);
 }
 
 absl::Status Node::Follow() {
   const SteadyTime start = now_();
-  absl::Status status = follower_->Poll(absl::bind_front(&Engine::Replay, &engine_));
+  absl::Status status = follower_->Poll(absl::bind_front(&ClusterRole::Replay, &role_));
   const bool caught_up = follower_->caught_up();
-  if (caught_up) engine_.SetLoaded();
+  if (caught_up) role_.SetLoaded();
   view_.Update([&](ClusterView::State& state) {
     // The owner may be this node's address in a former life.
     const std::string_view leader = follower_->leader() == self_ ? "" : follower_->leader();
@@ -98,11 +98,11 @@ absl::Status Node::Follow() {
 
 absl::Status Node::TakeOver() {
   RUNG_ASSIGN_OR_RETURN(const storage::Follower::Takeover takeover,
-                        follower_->TakeOver(self_, absl::bind_front(&Engine::Replay, &engine_)));
+                        follower_->TakeOver(self_, absl::bind_front(&ClusterRole::Replay, &role_)));
   const storage::Recovered recovered = follower_->recovered();
   follower_.reset();
   term_.emplace(log_, now_, static_cast<Listener&>(*this), takeover.epoch, recovered);
-  engine_.Lead(*term_, takeover.epoch, recovered, store_options_);
+  role_.Lead(*term_, takeover.epoch, recovered, store_options_);
   view_.Update([&](ClusterView::State& state) {
     state.leader = self_;
     state.epoch = takeover.epoch;
@@ -123,14 +123,14 @@ void Node::Lead() {
 
 void Node::Resign() {
   if (!leading()) return;
-  engine_.Suspend();
+  role_.Suspend();
   if (reachable_ && term_->Resign().ok()) Log(LogLevel::kInfo, "handed over the lead");
   term_.reset();
 }
 
 void Node::OnCommitted(uint64_t sequence, SteadyTime lease_end) {
   SetReachable(absl::OkStatus());
-  engine_.ExtendLease(lease_end);
+  role_.ExtendLease(lease_end);
   view_.Update([&](ClusterView::State& state) {
     state.position = sequence;
     state.current_at = lease_end - storage::kLease;
@@ -138,7 +138,7 @@ void Node::OnCommitted(uint64_t sequence, SteadyTime lease_end) {
 }
 
 bool Node::OnStalled(const absl::Status& why) {
-  if (reachable_) engine_.Suspend();
+  if (reachable_) role_.Suspend();
   SetReachable(why);
   return Pause(kRetryInterval);
 }

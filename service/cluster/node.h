@@ -4,6 +4,7 @@
 #include <string>
 
 #include "absl/synchronization/notification.h"
+#include "service/cluster/cluster_role.h"
 #include "service/cluster/cluster_view.h"
 #include "service/engine/engine.h"
 #include "storage/cluster/follower.h"
@@ -44,6 +45,7 @@ class Node : private storage::Term::Listener {
 
   storage::RecordLog& log_;
   Engine& engine_;
+  ClusterRole role_{engine_};
   const storage::SteadyClock now_;
   ClusterView& view_;
   const storage::Store::Options store_options_;

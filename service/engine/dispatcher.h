@@ -7,11 +7,15 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "core/keyspace/keyspace.h"
+#include "service/engine/commit/backpressure.h"
 #include "service/engine/commit/write_marks.h"
 #include "service/engine/limits.h"
+#include "service/engine/memory/memory_account.h"
 #include "service/engine/request.h"
+#include "service/engine/request_ids.h"
 #include "service/engine/runner.h"
 #include "service/engine/waiters.h"
+#include "storage/store.h"
 
 namespace rung::service {
 
@@ -22,33 +26,30 @@ struct Completion {
 };
 using Completions = absl::InlinedVector<Completion, 2>;
 
-// Decides when each request runs, and when it is complete: its request id, its wait and its slices.
-// It calls no Done itself, and like the keyspace it has no lock and no clock.
+// Decides when each request runs: at once, when the disk has caught up, when one of its keys
+// changes, or slice by slice. It calls no Done itself, and like the keyspace it has no lock and no
+// clock.
 class Dispatcher {
  public:
-  explicit Dispatcher(Keyspace& keyspace, const Limits& limits = {}, const Heap* heap = nullptr);
+  Dispatcher(Keyspace& keyspace, const Limits& limits, MemoryAccount& memory);
 
   size_t waiting() const { return waiters_.size(); }
-  ClientMemory& client_memory() { return runner_.client_memory(); }
+  size_t held() const { return held_.size(); }
   WriteMarks& marks() { return marks_; }
   void set_standing(Standing standing) {
     standing_ = standing;
     keyspace_.set_passive(standing != Standing::kLeader);
   }
+  // Null, if nothing is logged.
+  void set_store(storage::Store* store) { store_ = store; }
 
-  // Runs a request, and then the waiters that it has given something to.
-  void Start(Request& request);
-  // Push-back: requests are held in order, without having run, until each is started.
-  void Hold(Request& request);
-  bool holding() const { return !held_.empty(); }
-  // Starts the oldest. Returns whether there was one.
-  bool StartHeld();
+  void Submit(Request& request);
   void Cancel(Request& request);
   // Ends the waits of callers that have been revoked.
   void EndRevokedWaits();
   // Has RunDue try every waiter again, for what fell due while no timer ran.
   void RecheckWaiters() { waiters_.SignalAll(); }
-  // Ends every wait, all sliced work and the requests that are held.
+  // Ends every request that is waiting, held, or between two slices.
   void Interrupt(const absl::Status& why);
   // The same, and refuses requests from now on.
   void Drain();
@@ -57,7 +58,9 @@ class Dispatcher {
   void Inspect(absl::FunctionRef<void(Keyspace&)> look);
 
   Deadlines NextDeadlines() const;
-  // Does a little of what is due: a timer, the end of a wait, a slice. Returns whether any was.
+  // Does a little of each kind of work that is due: the end of a wait, a timer, deliveries, a
+  // slice, a held request. Returns whether it did any. Work that would write stays due while the
+  // disk is behind.
   bool RunDue();
 
   Completions TakeCompletions() { return std::exchange(completions_, {}); }
@@ -65,30 +68,35 @@ class Dispatcher {
  private:
   enum class Outcome { kFinished, kUnsatisfied, kUnfinished };
 
+  bool DiskBehind() const { return store_ != nullptr && !keyspace_.passive() && store_->full(); }
+  // Runs a request, and then the waiters that it has given something to.
+  void Start(Request& request);
   Outcome Attempt(Request& request);
+  // Refuses a request that may not run, or run any further.
+  absl::Status Admit(const Request& request) const;
   void Park(Request& request);
-  bool AnswerFromReceipt(Request& request);
-  void Finish(Request& request);
-  bool NeedsReceipt(const Request& request);
-  bool HasRoomForReceipt();
+  bool EndExpiredWait();
+  void RunNextSlice();
+  void Complete(Request& request, absl::Status status) {
+    completions_.push_back({&request, std::move(status)});
+  }
   void ServeWaiters();
   bool ServeLine(std::string_view key, Waiters::Line line);
 
   Keyspace& keyspace_;
   const Limits limits_;
+  storage::Store* store_ = nullptr;
   Runner runner_;
+  RequestIds request_ids_;
   Waiters waiters_;
   WriteMarks marks_;
-  std::deque<Request*> held_;
+  Backpressure held_;
   std::deque<Request*> unfinished_;
   Completions completions_;
   Standing standing_ = Standing::kLeader;
   bool draining_ = false;
   bool changed_a_key_ = false;  // By the request that is running.
   size_t served_bytes_ = 0;     // Of replies, since ServeWaiters began.
-  // The bytes of receipts that were added while memory was full, in the period that ends then.
-  size_t overdraft_ = 0;
-  SteadyTime overdraft_ends_ = SteadyTime::min();
 };
 
 }  // namespace rung::service

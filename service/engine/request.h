@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -58,6 +59,22 @@ class Request {
   // OK, each operation has its result; otherwise none has. It must not block.
   virtual void Done(absl::Status status) = 0;
 
+  // Whether every operation is a read that names its keys, and `accept` takes each of those. One
+  // that names none, such as a listing, may see any key.
+  template <typename Accept>
+  bool OnlyReads(Accept accept) const {
+    return std::ranges::all_of(operations, [&](const Operation* operation) {
+      if (operation->info().role != Role::kRead) return false;
+      bool names_keys = false;
+      bool accepted = true;
+      operation->ForEachKey([&](std::string_view /*field*/, std::string_view key) {
+        names_keys = true;
+        accepted = accepted && accept(key);
+      });
+      return names_keys && accepted;
+    });
+  }
+
   const Caller* caller = &kAnonymous;
   std::span<Operation* const> operations;
   // With less than a leader, each operation that is not a read is refused.
@@ -66,6 +83,8 @@ class Request {
   Duration wait{0};
   // Once the results come close to this, the remaining operations are refused.
   size_t reply_budget = SIZE_MAX;
+  // Likewise, once they have done this much of Keyspace::work.
+  size_t work_budget = SIZE_MAX;
   Repeatable* repeatable = nullptr;
   // For the server's own tidying after calls that a shutdown ends. It must not wait.
   bool runs_while_draining = false;

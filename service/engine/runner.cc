@@ -37,17 +37,9 @@ size_t RefuseOperation(Operation& operation, absl::Status status) {
 
 }  // namespace
 
-Runner::Runner(Keyspace& keyspace, const Limits& limits, const Heap* heap)
-    : keyspace_(keyspace),
-      memory_limit_(limits.memory),
-      memory_(heap, limits.memory),
-      client_memory_(limits.client_memory()) {
-  keyspace_.set_memory_limit(this);
-}
-
 // Refuses operations before any of them runs, which lets a transaction be refused whole. Leaves the
 // others in admitted_, and returns how much of the reply the refusals take.
-size_t Runner::Screen(const Request& request, bool memory_full) {
+size_t Runner::Screen(const Request& request, const absl::Status& room_to_grow) {
   size_t reply_bytes = 0;
   admitted_.clear();
   for (Operation* operation : request.operations) {
@@ -55,7 +47,7 @@ size_t Runner::Screen(const Request& request, bool memory_full) {
     if (status.ok() && keyspace_.passive() && operation->info().role != Role::kRead) {
       status = ReadOnly();
     }
-    if (status.ok() && memory_full && Grows(*operation)) status = memory_.Refusal();
+    if (status.ok() && Grows(*operation)) status = room_to_grow;
     if (status.ok()) {
       admitted_.push_back(operation);
     } else {
@@ -65,21 +57,23 @@ size_t Runner::Screen(const Request& request, bool memory_full) {
   return reply_bytes;
 }
 
-size_t Runner::Run(Request& request) {
+size_t Runner::Run(Request& request, const storage::Store* store) {
   std::span<Operation* const> operations = request.operations;
   size_t reply_bytes = 0;
-  const bool memory_full = MemoryFull();
+  absl::Status room_to_grow = store == nullptr ? absl::OkStatus() : store->CheckRoom();
+  if (memory_.Reached()) room_to_grow = memory_.refusal();
+  work_before_ = keyspace_.work();
   allocated_before_ = memory_.allocated();
   effect_bytes_before_ = keyspace_.journal().buffer().size();
-  if (memory_full || keyspace_.passive() || !request.caller->grant.unlimited()) {
-    reply_bytes = Screen(request, memory_full);
+  if (!room_to_grow.ok() || keyspace_.passive() || !request.caller->grant.unlimited()) {
+    reply_bytes = Screen(request, room_to_grow);
     operations = admitted_;
   }
   for (size_t i = 0; i < operations.size(); ++i) {
     if (i % kPrefetchWindow == 0) PrefetchFor(operations.subspan(i), keyspace_);
     reply_bytes += RunOperation(*operations[i], request, reply_bytes);
   }
-  request.reply_memory.Set(client_memory_, reply_bytes);
+  request.reply_memory.Set(memory_.clients(), reply_bytes);
   return reply_bytes;
 }
 
@@ -89,6 +83,10 @@ size_t Runner::RunOperation(Operation& operation, const Request& request, size_t
   if (room < kLeastReplyRoom) {
     return RefuseOperation(operation,
                            ErrorFor(Reason::kRequestFull, "reply full; send this again"));
+  }
+  if (keyspace_.work() - work_before_ >= request.work_budget) {
+    return RefuseOperation(operation,
+                           ErrorFor(Reason::kRequestFull, "batch full; send this again"));
   }
   if (absl::Status status = CheckRunaway(); !status.ok() && Grows(operation)) {
     return RefuseOperation(operation, std::move(status));
@@ -100,7 +98,7 @@ size_t Runner::RunOperation(Operation& operation, const Request& request, size_t
   }
   if (used <= kSmallReplyBytes) return used;
   // Only a read can do without its result.
-  absl::Status status = client_memory_.CheckRoom(reply_bytes + used);
+  absl::Status status = memory_.clients().CheckRoom(reply_bytes + used);
   if (status.ok() || operation.info().role != Role::kRead) return used;
   return RefuseOperation(operation, std::move(status));
 }
@@ -108,8 +106,8 @@ size_t Runner::RunOperation(Operation& operation, const Request& request, size_t
 // A request that was admitted runs to its end, since it may be a transaction. But a few bytes of
 // one can copy a large key without end, so there is a point at which it may grow no more.
 absl::Status Runner::CheckRunaway() {
-  if (MemoryFull() && memory_.allocated() - allocated_before_ > memory_limit_ / 4) {
-    return memory_.Refusal();
+  if (memory_.Reached() && memory_.allocated() - allocated_before_ > memory_.limit() / 4) {
+    return memory_.refusal();
   }
   if (keyspace_.journal().buffer().size() - effect_bytes_before_ < kMostEffectBytes) return {};
   return ErrorFor(Reason::kRequestFull,

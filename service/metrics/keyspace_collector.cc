@@ -34,33 +34,43 @@ void ReportCensus(const Census& census, Scrape& scrape) {
   for (const ValueType type : kAllTypes) scrape.Add(census.of(type).conversions, {TypeLabel(type)});
 }
 
-void ReportMemory(Engine& engine, Scrape& scrape) {
-  scrape.Gauge("rung_memory_used_bytes", "All that the process has allocated.")
-      .Add(engine.memory_used());
+void ReportMemory(const MemoryUse& memory, const Limits& limits, Scrape& scrape) {
+  scrape.Gauge("rung_memory_used_bytes", "All that the process has allocated.").Add(memory.total);
+  scrape.Gauge("rung_memory_owner_bytes", "The memory in use, by what holds it.");
+  scrape.Add(memory.data, {{"owner", "data"}});
+  scrape.Add(memory.request_ids, {{"owner", "request_ids"}});
+  scrape.Add(memory.clients, {{"owner", "clients"}});
+  scrape.Add(memory.backups, {{"owner", "backups"}});
   scrape.Gauge("rung_memory_limit_bytes", "From here on, writes that grow the data are refused.")
-      .Add(engine.limits().memory);
+      .Add(limits.memory);
   scrape.Gauge("rung_client_memory_used_bytes", "Requests not yet run and replies not yet taken.")
-      .Add(engine.client_memory().used());
+      .Add(memory.clients);
   scrape
       .Gauge("rung_client_memory_limit_bytes",
              "From here on, large requests and reads are refused.")
-      .Add(engine.client_memory().limit());
+      .Add(limits.client_memory());
 }
 
 }  // namespace
 
 std::vector<prometheus::MetricFamily> KeyspaceCollector::Collect() const {
   Census census;
-  engine_.Inspect([&](Keyspace& keyspace) { census = keyspace.census(); });
+  EngineStats stats;
+  engine_.Inspect([&](Keyspace& keyspace) {
+    census = keyspace.census();
+    stats = engine_.StatsUnderLock();
+  });
 
   Scrape scrape;
   ReportCensus(census, scrape);
-  ReportMemory(engine_, scrape);
+  ReportMemory(stats.memory, engine_.limits(), scrape);
   ReportQueues(engine_, census.tasks, scrape);
   scrape.Gauge("rung_is_leader", "1 on a server that takes writes, as a lone one always does.")
       .Add(engine_.standing() == Standing::kLeader ? 1 : 0);
-  scrape.Gauge("rung_waiters", "Calls and streams waiting for a key.").Add(engine_.waiting());
-  if (const auto stats = engine_.store_stats()) ReportStore(*stats, scrape);
+  scrape.Gauge("rung_waiters", "Calls and streams waiting for a key.").Add(stats.waiting);
+  scrape.Gauge("rung_held_requests", "Requests waiting for the disk to catch up.").Add(stats.held);
+  scrape.Counter("rung_clock_steps_total", "Jumps of the wall clock.").Add(stats.clock_steps);
+  if (stats.store) ReportStore(*stats.store, scrape);
   return std::move(scrape).Finish();
 }
 

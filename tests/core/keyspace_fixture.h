@@ -56,8 +56,10 @@ class FakeMemoryLimit : public MemoryLimit {
     return bytes <= room ? absl::OkStatus()
                          : absl::ResourceExhaustedError("memory is at its limit");
   }
+  absl::Status CheckOverdraft() override { return CheckRoomFor(overdrawn ? 1 : 0); }
 
   size_t room = SIZE_MAX;
+  bool overdrawn = false;
 };
 
 // A keyspace with a clock that only the test moves. After each test it checks that the effects
@@ -91,6 +93,10 @@ class KeyspaceTest : public testing::Test {
 
   // Zero puts the keyspace at its limit.
   void SetMemoryRoom(size_t bytes) { memory_limit_.room = bytes; }
+  void UseUpTheOverdraft() {
+    memory_limit_.room = 0;
+    memory_limit_.overdrawn = true;
+  }
 
   // Moves the clocks, and runs the timers that fall due.
   void Advance(Duration span) {

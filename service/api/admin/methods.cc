@@ -15,10 +15,17 @@ using ServerStatus = v1::GetStatusResponse;
 struct TakeCensus {
   static constexpr CommandInfo kInfo{"GetStatus", Role::kRead};
   static constexpr bool kWholeServer = true;
-  using Result = Census;
+  struct Result {
+    Census census;
+    EngineStats engine;
+  };
 
   void ForEachKey(KeyVisitor /*visit*/) const {}
-  absl::StatusOr<Result> Run(Keyspace& keyspace) const { return keyspace.census(); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const {
+    return Result{keyspace.census(), engine->StatsUnderLock()};
+  }
+
+  Engine* engine;
 };
 
 void SetKeys(const Census::OfType& counts, ServerStatus::Keys& out) {
@@ -49,13 +56,16 @@ void SetLog(const storage::Store::Stats& stats, ServerStatus::Log& out) {
   out.set_tail_bytes(static_cast<int64_t>(stats.sizes.tail_bytes));
 }
 
-// Takes the engine's lock. Only a request with an id is encoded under that, and this has none.
-void SetEngineFigures(Engine& engine, ServerStatus& out) {
-  const ClientMemory& clients = engine.client_memory();
-  SetUsage(engine.memory_used(), engine.limits().memory, *out.mutable_memory());
-  SetUsage(clients.used(), clients.limit(), *out.mutable_client_buffers());
-  SetUsage(engine.waiting(), engine.limits().waiters, *out.mutable_waiters());
-  if (const auto stats = engine.store_stats()) SetLog(*stats, *out.mutable_log());
+void SetEngineStats(const EngineStats& stats, const Limits& limits, ServerStatus& out) {
+  SetUsage(stats.memory.total, limits.memory, *out.mutable_memory());
+  SetUsage(stats.memory.clients, limits.client_memory(), *out.mutable_client_buffers());
+  SetUsage(stats.waiting, limits.waiters, *out.mutable_waiters());
+  ServerStatus::MemoryByOwner& owners = *out.mutable_memory_by_owner();
+  owners.set_data(static_cast<int64_t>(stats.memory.data));
+  owners.set_request_ids(static_cast<int64_t>(stats.memory.request_ids));
+  owners.set_clients(static_cast<int64_t>(stats.memory.clients));
+  owners.set_backups(static_cast<int64_t>(stats.memory.backups));
+  if (stats.store) SetLog(*stats.store, *out.mutable_log());
 }
 
 void SetCluster(const ClusterView& cluster, ServerStatus::Cluster& out) {
@@ -82,14 +92,15 @@ void SetCluster(const ClusterView& cluster, ServerStatus::Cluster& out) {
 
 void AddAdminMethods(MethodTable& methods, const ClusterView* cluster) {
   using std::chrono::steady_clock;
+  Engine& engine = methods.engine();
   Method& get_status = methods.AddUnary<v1::GetStatusRequest, ServerStatus>(
-      [](const v1::GetStatusRequest& /*request*/) { return TakeCensus{}; },
-      [&engine = methods.engine(), cluster, start = steady_clock::now()](const Census& census,
-                                                                         ServerStatus& out) {
+      [&engine](const v1::GetStatusRequest& /*request*/) { return TakeCensus{&engine}; },
+      [&engine, cluster, start = steady_clock::now()](const TakeCensus::Result& found,
+                                                      ServerStatus& out) {
         out.set_version(RUNG_VERSION);
         out.mutable_uptime()->set_seconds((steady_clock::now() - start) / std::chrono::seconds(1));
-        SetCensus(census, out);
-        SetEngineFigures(engine, out);
+        SetCensus(found.census, out);
+        SetEngineStats(found.engine, engine.limits(), out);
         if (cluster != nullptr) SetCluster(*cluster, *out.mutable_cluster());
       });
   get_status.needs = Standing::kNone;

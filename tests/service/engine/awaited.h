@@ -46,4 +46,10 @@ class Awaited final : public Request {
   bool done_ = false;
 };
 
+inline EngineStats StatsOf(Engine& engine) {
+  EngineStats stats;
+  engine.Inspect([&](Keyspace& /*keyspace*/) { stats = engine.StatsUnderLock(); });
+  return stats;
+}
+
 }  // namespace rung::service

@@ -13,6 +13,7 @@
 #include "service/engine/commit/burst.h"
 #include "service/engine/commit/log_thread.h"
 #include "service/engine/engine.h"
+#include "service/engine/recovery.h"
 #include "service/engine/time/scheduler.h"
 #include "tests/core/keyspace_fixture.h"
 #include "tests/core/queue/random_commands.h"
@@ -39,7 +40,7 @@ struct Script {
 
 struct DurableServer {
   DurableServer(MemoryLog& log, const storage::Store::Options& options) {
-    EXPECT_EQ(engine.Recover(log, options).status(), absl::OkStatus());
+    EXPECT_EQ(Recover(engine, log, options).status(), absl::OkStatus());
     log_thread.emplace(engine, [this] { failed = true; });
     scheduler.emplace(clock, engine);
   }
@@ -117,10 +118,8 @@ TEST_F(CommitPathTest, AReadOfCommittedDataNeedsNoDisk) {
 
 TEST_F(CommitPathTest, AReadOfAQuietKeyDoesNotWaitForOtherKeysButAListingDoes) {
   ASSERT_TRUE(Awaited(engine(), kIncrement).Await().ok());
-  std::string busy = "busy";
-  while ((HashOf(busy) ^ HashOf("counts")) % 2 == 0) busy += '!';  // So they share no mark.
   StallTheDisk();
-  Awaited write(engine(), SortedSetIncrement{busy, "zoe", 1});
+  Awaited write(engine(), SortedSetIncrement{"busy", "zoe", 1});
   AwaitStall();
   EXPECT_TRUE(Awaited(engine(), kCount).done());
   Awaited listing(engine(), CountAllKeys{});
@@ -227,11 +226,12 @@ TEST_F(CommitPathTest, ClientsTimersCheckpointsAndABackupRunTogether) {
   backup.reset();
   clients.clear();
 
-  EXPECT_GT(engine().store_stats()->checkpoints, 0);
+  EXPECT_GT(StatsOf(engine()).store->checkpoints, 0);
   Restart();
   EXPECT_EQ(AppliedIncrements(), kClients * kRounds);
   SystemClock clock;
-  EXPECT_EQ(Engine({}, clock).Restore(file).status(), absl::OkStatus());
+  Engine restored({}, clock);
+  EXPECT_EQ(Restore(restored, file).status(), absl::OkStatus());
 }
 
 }  // namespace

@@ -3,9 +3,11 @@
 #include <deque>
 #include <string>
 
+#include "core/base/reason.h"
 #include "core/set/set.h"
 #include "core/sorted_set/sorted_set.h"
 #include "tests/core/keyspace_fixture.h"
+#include "tests/service/engine/fake_heap.h"
 
 namespace rung::service {
 namespace {
@@ -47,18 +49,6 @@ struct CountDownProbe : ProbeCommand {
   int left;
 };
 
-struct FakeHeap : Heap {
-  size_t InUse() const override { return in_use; }
-  uint64_t AllocatedByThisThread() const override { return allocated; }
-  void Allocate(size_t bytes) {
-    in_use += bytes;
-    allocated += bytes;
-  }
-
-  size_t in_use = 0;
-  static inline uint64_t allocated = 0;
-};
-
 struct GrowProbe : ProbeCommand {
   static constexpr CommandInfo kInfo{"Grow", Role::kWrite, Growth::kGrows};
   absl::StatusOr<Result> Run(Keyspace&) const {
@@ -71,9 +61,13 @@ struct GrowProbe : ProbeCommand {
 
 struct LookProbe : ProbeCommand {
   static constexpr CommandInfo kInfo{"Look", Role::kRead};
-  absl::StatusOr<Result> Run(Keyspace&) const { return "seen"; }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const {
+    keyspace.CountWork(work);
+    return "seen";
+  }
   size_t ReplyBytes(const Result&) const { return reply_bytes; }
   size_t reply_bytes = 0;
+  size_t work = 0;
 };
 
 class ProbeRequest final : public Request, public Repeatable {
@@ -91,12 +85,14 @@ class ProbeRequest final : public Request, public Repeatable {
     return repeated_ ? "again " + *repeated_ : Results();
   }
 
+  const absl::Status& status() const { return status_.value(); }
+
   void Done(absl::Status status) override { status_ = status; }
   RequestId id() const override { return {"", "id", fingerprint}; }
   std::optional<std::string_view> FirstReply() override { return reply_ = Results(); }
   void Repeat(std::string_view first_reply) override { repeated_ = first_reply; }
 
-  std::string fingerprint;
+  uint64_t fingerprint = 0;
 
  private:
   template <Command C>
@@ -130,7 +126,7 @@ class DispatcherTest : public KeyspaceTest {
     return requests_.emplace_back(commands...);
   }
   ProbeRequest& Start(ProbeRequest& request) {
-    dispatcher_.Start(request);
+    dispatcher_.Submit(request);
     Complete();
     return request;
   }
@@ -142,7 +138,7 @@ class DispatcherTest : public KeyspaceTest {
   }
   ProbeRequest& GiveOnce(std::string_view member) {
     ProbeRequest& request = Make(GiveProbe{{}, member});
-    request.fingerprint = member;
+    request.fingerprint = HashOf(member);
     request.repeatable = &request;
     return Start(request);
   }
@@ -157,7 +153,9 @@ class DispatcherTest : public KeyspaceTest {
   GrowProbe Grow(size_t mebibytes) { return {{}, &heap_, mebibytes}; }
 
   FakeHeap heap_;
-  Dispatcher dispatcher_{keyspace(), {.memory = 100 << 20, .waiters = 3}, &heap_};
+  const Limits limits_{.memory = 100 << 20, .waiters = 3};
+  MemoryAccount memory_{keyspace(), limits_, &heap_};
+  Dispatcher dispatcher_{keyspace(), limits_, memory_};
   std::deque<ProbeRequest> requests_;
 };
 
@@ -203,6 +201,54 @@ TEST_F(DispatcherTest, ARepeatGetsTheFirstReplyForTenMinutes) {
   EXPECT_EQ(GiveOnce("b").Seen(), "INVALID_ARGUMENT");
   Pass(1us);
   EXPECT_EQ(GiveOnce("a").Seen(), "old;");
+}
+
+TEST_F(DispatcherTest, NoStepOfTheWallClockEndsOrProlongsAReceipt) {
+  const auto step = [&](Duration by) {
+    keyspace().set_now({keyspace().now().wall + by, keyspace().now().steady});
+  };
+  GiveOnce("a");
+  step(std::chrono::years(1));
+  Pass(9min);
+  EXPECT_EQ(GiveOnce("a").Seen(), "again new;");
+  Pass(1min);
+  EXPECT_EQ(GiveOnce("b").Seen(), "new;");
+  step(-std::chrono::years(1));
+  Pass(10min);
+  EXPECT_EQ(keyspace().receipts().size(), 0);
+}
+
+TEST_F(DispatcherTest, OperationsPastTheWorkBudgetDoNotRun) {
+  const LookProbe costly{{}, 0, 600};
+  ProbeRequest& request = Make(costly, costly, costly, GiveProbe{{}, "a"});
+  request.work_budget = 1000;
+  EXPECT_EQ(Start(request).Seen(), "seen;seen;RESOURCE_EXHAUSTED;RESOURCE_EXHAUSTED;");
+}
+
+TEST_F(DispatcherTest, LongWorkThatLosesTheLeadHalfwayDoesNotClaimThatNothingRan) {
+  ProbeRequest& long_work = Start(Make(CountDownProbe{{}, 3}));
+  dispatcher_.set_standing(Standing::kReplica);
+  Pass(0s);
+  EXPECT_EQ(ReasonOf(long_work.status()), Reason::kInDoubt);
+}
+
+TEST_F(DispatcherTest, AServerThatStartsFarPastItsLimitHasAnOverdraftForRequestIds) {
+  heap_.Allocate(300 << 20);
+  EXPECT_EQ(GiveOnce("a").Seen(), "new;");
+  Pass(10min);
+  heap_.Allocate(13 << 20);
+  EXPECT_THAT(GiveOnce("b").status(),
+              Fails(absl::StatusCode::kResourceExhausted, "no room to remember"));
+  EXPECT_EQ(Give("b").Seen(), "new;");
+}
+
+TEST_F(DispatcherTest, TheRefusalAtTheLimitNamesWhatHoldsTheMemory) {
+  heap_.Allocate(100 << 20);
+  EXPECT_THAT(memory_.CheckRoomFor(1),
+              Fails(absl::StatusCode::kResourceExhausted, "100 MiB in data; delete"));
+  memory_.set_backup_bytes(60 << 20);
+  EXPECT_THAT(memory_.CheckRoomFor(1),
+              Fails(absl::StatusCode::kResourceExhausted, "60 MiB in backups"));
 }
 
 TEST_F(DispatcherTest, OperationsPastTheReplyBudgetDoNotRun) {
@@ -271,7 +317,7 @@ TEST_F(DispatcherTest, AtTheMemoryLimitOnlyAChangeLeavesAReceipt) {
 }
 
 TEST_F(DispatcherTest, LargeReadsAreRefusedUntilEarlierRepliesAreTaken) {
-  const LookProbe large{{}, dispatcher_.client_memory().limit()};
+  const LookProbe large{{}, limits_.client_memory()};
   ProbeRequest& untaken = Start(Make(large));
   EXPECT_EQ(Start(Make(large, LookProbe{{}, 1000})).Seen(), "RESOURCE_EXHAUSTED;seen;");
   untaken.reply_memory.Clear();

@@ -6,6 +6,7 @@
 #include "core/queue/queue_commands.h"
 #include "core/queue/task_commands.h"
 #include "core/sorted_set/commands.h"
+#include "service/cluster/cluster_role.h"
 #include "tests/service/engine/awaited.h"
 #include "tests/service/engine/fake_clock.h"
 
@@ -48,10 +49,10 @@ TEST_F(WaitingWorkersTest, ABurstGoesOutInSlicesWithOtherCallsInBetween) {
   Do(PauseQueue{"q", false});
   Do(SortedSetIncrement{"counts", "mia", 1});
   EXPECT_TRUE(workers_.front().done());
-  EXPECT_GT(engine_.waiting(), 50);
+  EXPECT_FALSE(std::next(workers_.begin(), 50)->done());
 
   RunTimers();
-  ASSERT_EQ(engine_.waiting(), 0);
+  ASSERT_EQ(StatsOf(engine_).waiting, 0);
   for (Awaited<PopDue>& worker : workers_) EXPECT_EQ(worker.Await()->size(), 100);
 }
 
@@ -62,18 +63,18 @@ TEST_F(WaitingWorkersTest, ABurstInOneQueueDoesNotHoldUpAnother) {
   Do(ScheduleTask{"quiet"});
   Do(SortedSetIncrement{"counts", "mia", 1});
   EXPECT_TRUE(bystander.done());
-  EXPECT_GT(engine_.waiting(), 0);
+  EXPECT_FALSE(workers_.back().done());
 }
 
 TEST_F(WaitingWorkersTest, ATaskThatFallsDueWhileTheLeadersLeaseHasLapsedIsDelivered) {
-  engine_.ExtendLease(clock_.now().steady + 2s);
+  ClusterRole(engine_).ExtendLease(clock_.now().steady + 2s);
   Do(ScheduleTask{.queue = "q", .delay = 3s});
   Awaited<PopDue>& worker = AddWorker("q", 1);
   clock_.Advance(4s);
   RunTimers();
   ASSERT_FALSE(worker.done());
 
-  engine_.ExtendLease(clock_.now().steady + 2s);
+  ClusterRole(engine_).ExtendLease(clock_.now().steady + 2s);
   RunTimers();
   ASSERT_TRUE(worker.done());
   EXPECT_EQ(worker.Await()->size(), 1);

@@ -75,7 +75,7 @@ absl::Status Model::ExpireSet(Keyspace& keyspace, int hours) {
 absl::Status Model::IncrementOnce(Keyspace& keyspace, const std::string& member, int request) {
   const WallTime now = keyspace.now().wall;
   const std::string id = absl::StrCat(member, "/", request);
-  const RequestId request_id{.caller = "model", .id = id, .fingerprint = member};
+  const RequestId request_id{.caller = "model", .id = id, .fingerprint = id.size()};
   RUNG_ASSIGN_OR_RETURN(const auto first_reply, keyspace.receipts().Find(request_id));
   const auto known = receipts_.find(id);
   if (first_reply) {
@@ -88,7 +88,7 @@ absl::Status Model::IncrementOnce(Keyspace& keyspace, const std::string& member,
   RUNG_ASSIGN_OR_RETURN(const auto count,
                         Execute(SortedSetIncrement{kCountsKey, member, 1}, keyspace));
   receipts_[id] = {absl::StrCat(++counts_[member]), now};
-  keyspace.receipts().Add(request_id, receipts_[id].reply, now);
+  keyspace.receipts().Add(request_id, receipts_[id].reply, keyspace.now());
   return Agrees(count == counts_[member], "a sorted set");
 }
 

@@ -1,0 +1,60 @@
+// What time does to the keyspace: expiries, the timers of values, and forgetting request ids.
+#include <utility>
+
+#include "core/keyspace/keyspace.h"
+
+namespace rung {
+namespace {
+
+// The timers of each type of value are a kind, numbered as the type is. These two follow.
+constexpr int kExpiryTimers = kValueTypeCount;
+constexpr int kReceiptTimers = kValueTypeCount + 1;
+constexpr int kTimerKinds = kValueTypeCount + 2;
+
+}  // namespace
+
+void Keyspace::SetTimers(Value& value, const Deadlines& deadlines) {
+  const bool timed = deadlines != Deadlines{};
+  if (!timed && !value.timed_) return;
+  value.timed_ = timed;
+  timers_[static_cast<int>(value.type_)].Set(value.id_, deadlines);
+}
+
+Deadlines Keyspace::NextDeadlines() const {
+  if (passive_) return {};
+  Deadlines next{expiries_.earliest(), receipts_.next_expiry()};
+  for (const Timers& timers : timers_) next = Earliest(next, timers.earliest());
+  return next;
+}
+
+bool Keyspace::RunTimer() {
+  if (!NextDeadlines().ReachedBy(now_)) return false;
+  while (!RunTimerOfKind(std::exchange(next_timer_kind_, (next_timer_kind_ + 1) % kTimerKinds))) {
+  }
+  return true;
+}
+
+bool Keyspace::RunTimerOfKind(int kind) {
+  if (kind == kReceiptTimers) {
+    const bool due = receipts_.next_expiry() <= now_.steady;
+    receipts_.Expire(now_.steady);
+    return due;
+  }
+  const std::optional<ValueId> due =
+      kind == kExpiryTimers ? expiries_.DueBy(now_.wall) : timers_[kind].DueBy(now_);
+  if (!due) return false;
+  Value& value = *values_.at(*due);
+  Touch(value);
+  value.OnTimer();
+  if (CatchUp(value)) Report(value);
+  Settle();
+  return true;
+}
+
+bool Keyspace::CatchUp(Value& value) {
+  const bool expired = value.expires_ && expiries_.Get(value.id_) <= now_.wall;
+  if (!passive_) expired ? Drop(value) : value.CatchUp();
+  return !expired;
+}
+
+}  // namespace rung
