@@ -11,7 +11,7 @@ FROM debian:bookworm-slim
 # A fixed id, so that volumes keep their owner from one image to the next.
 RUN groupadd --gid 10001 rung \
  && useradd --uid 10001 --gid rung --home-dir /var/lib/rung --shell /usr/sbin/nologin rung \
- && install -d -o rung -g rung -m 0750 /var/lib/rung
+ && install -d -o rung -g rung -m 0700 /var/lib/rung
 # The package knows which libraries this architecture needs.
 COPY --from=build /src/build/rung_*.deb /tmp/rung.deb
 RUN apt-get update -qq \

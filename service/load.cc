@@ -22,7 +22,7 @@ absl::Status RecoverFolder(const Flags& flags, Engine& engine,
   RUNG_ASSIGN_OR_RETURN(log, storage::OpenEmbeddedLog(flags.data_dir));
   RUNG_ASSIGN_OR_RETURN(const storage::Recovered found,
                         Recover(engine, *log, {.checkpoints = flags.checkpoints}));
-  if (found.checkpoint_interrupted) Log(LogLevel::kInfo, "passed over an unfinished checkpoint");
+  if (found.unfinished_bytes > 0) Log(LogLevel::kInfo, "skipped an unfinished checkpoint");
   Log(LogLevel::kInfo,
       absl::StrFormat("loaded a checkpoint of %d bytes and %d bytes of later writes in %.3f s",
                       found.checkpoint_bytes, found.tail_bytes,
@@ -50,8 +50,8 @@ absl::Status ExplainClusterFailure(const absl::Status& status, const storage::Re
   if (!absl::IsDataLoss(status)) return status;
   return absl::DataLossError(absl::StrFormat(
       "the log in %s is damaged: %s. Acknowledged writes may be lost. Stop every node; then go "
-      "back "
-      "to a copy of the database that has them, or load a backup into a new one with --restore, or "
+      "back to a copy of the database that has them, or load a backup into a new one with "
+      "--restore, or "
       "start the nodes again to go on with what is left",
       log.location(), status.message()));
 }

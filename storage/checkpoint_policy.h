@@ -13,10 +13,15 @@
 namespace rung::storage {
 
 struct LogSizes {
+  // The most that a checkpoint begun now would take, since each row is in the last or in the tail.
+  uint64_t data_bytes() const { return checkpoint_bytes + tail_bytes - garbage_bytes; }
+
   uint64_t checkpoint_bytes = 0;
   uint64_t tail_bytes = 0;
   uint64_t checkpoint_members = 0;  // In the keyspace, when the checkpoint finished.
   uint64_t members = 0;             // In the keyspace now.
+  uint64_t garbage_bytes = 0;       // Of the checkpoint and the tail, known to be out of date.
+  uint64_t unfinished_bytes = 0;    // Of abandoned checkpoints that could not be removed.
 };
 
 struct CheckpointPolicy {
@@ -29,7 +34,9 @@ struct CheckpointPolicy {
   bool Due(const LogSizes& log) const {
     // Dropping a large key frees much and logs almost nothing.
     const bool shrunk = log.members < log.checkpoint_members / 2;
-    return log.tail_bytes >= std::max(min_bytes, log.checkpoint_bytes / 3) ||
+    // Each abandoned checkpoint puts off the next, or a crash loop would fill a shared log.
+    const uint64_t delay_bytes = log.unfinished_bytes / 8;
+    return log.tail_bytes >= std::max(min_bytes, log.checkpoint_bytes / 3) + delay_bytes ||
            (shrunk && log.checkpoint_bytes >= min_bytes);
   }
 

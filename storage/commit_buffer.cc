@@ -1,11 +1,14 @@
 #include "storage/commit_buffer.h"
 
+#include <cassert>
+
 #include "core/base/bytes.h"
 #include "core/base/status.h"
 
 namespace rung::storage {
 
 void CommitBuffer::Add(PartKind kind, std::string_view bytes) {
+  assert(kind != PartKind::kCheckpointBegin || !(begins_checkpoint_ || ends_checkpoint_));
   bytes_.append(ByteWriter().Byte(static_cast<uint8_t>(kind)).Varint(bytes.size()).view());
   bytes_.append(bytes);
   if (kind == PartKind::kEffects) effect_bytes_ += bytes.size();

@@ -7,7 +7,6 @@
 
 #include <chrono>
 #include <condition_variable>
-#include <mutex>
 #include <string_view>
 #include <vector>
 
@@ -15,6 +14,7 @@
 #include "absl/status/status.h"
 #include "storage/commit_buffer.h"
 #include "storage/log_writer.h"
+#include "storage/mutex.h"
 
 namespace rung::storage {
 
@@ -54,20 +54,22 @@ class GroupCommit {
   bool closed();
 
  private:
-  bool Uncommitted() const { return open_.effect_bytes() > 0 || in_flight_holds_replies_; }
+  bool Uncommitted() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return open_.effect_bytes() > 0 || in_flight_holds_replies_;
+  }
   void ReleaseReplies(const absl::Status& status);
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable wake_;
-  CommitBuffer open_;
-  bool requested_ = false;
-  std::vector<Reply> open_replies_;
+  CommitBuffer open_ ABSL_GUARDED_BY(mutex_);
+  bool requested_ ABSL_GUARDED_BY(mutex_) = false;
+  std::vector<Reply> open_replies_ ABSL_GUARDED_BY(mutex_);
   CommitBuffer in_flight_;  // Only the log thread touches it.
-  std::vector<Reply> in_flight_replies_;
-  bool in_flight_holds_replies_ = false;
-  bool closed_ = false;
-  absl::Status failure_;
-  absl::Status suspension_;
+  std::vector<Reply> in_flight_replies_ ABSL_GUARDED_BY(mutex_);
+  bool in_flight_holds_replies_ ABSL_GUARDED_BY(mutex_) = false;
+  bool closed_ ABSL_GUARDED_BY(mutex_) = false;
+  absl::Status failure_ ABSL_GUARDED_BY(mutex_);
+  absl::Status suspension_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace rung::storage

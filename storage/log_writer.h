@@ -17,6 +17,7 @@ class LogWriter {
     uint64_t epoch = 0;
     uint64_t head = 0;
     uint64_t checkpoint = 0;  // Where the latest finished checkpoint begins; 0 if there is none.
+    uint64_t unfinished = 0;  // Where the latest one after that begins; 0 if there is none.
   };
 
   LogWriter(RecordLog& log, Position position, size_t max_payload_bytes)
@@ -25,18 +26,23 @@ class LogWriter {
   // OK means that all of it is committed. After an error, the writer must not be used again.
   absl::Status Write(const CommitBuffer& commit);
 
+  uint64_t head() const { return position_.head; }
   // Whether the last commit held anything that followers act on.
-  bool wrote_news() const { return wrote_news_; }
+  bool followers_must_play() const { return followers_must_play_; }
 
   // Discards the records before the latest finished checkpoint.
   absl::Status Trim() { return log_.Trim(position_.epoch, position_.checkpoint); }
+  // Takes back the room of the unfinished checkpoint, which must never be continued. An error
+  // leaves the log whole, and the writer usable.
+  absl::Status RemoveUnfinishedCheckpoint();
 
  private:
+  absl::Status Append(std::string_view payload, bool ends_commit);
+
   RecordLog& log_;
   Position position_;
   const size_t max_payload_bytes_;
-  uint64_t unfinished_checkpoint_ = 0;
-  bool wrote_news_ = false;
+  bool followers_must_play_ = false;
 };
 
 }  // namespace rung::storage

@@ -34,6 +34,7 @@ absl::Status LogReader::Advance(uint64_t through, EffectSink apply) {
     RUNG_ASSIGN_OR_RETURN(const Record record, DecodeRecord(recovered_.last.sequence + 1, bytes));
     RUNG_RETURN_IF_ERROR(Play(record, apply));
     recovered_.last = MarkOf(record.sequence, bytes);
+    recovered_.format = FormatOf(bytes);
     if (Reached(through)) break;
   }
   if (!Reached(through) || phase_ == Phase::kTail) return absl::OkStatus();
@@ -53,10 +54,8 @@ absl::Status LogReader::Start(uint64_t through) {
 }
 
 absl::Status LogReader::Play(const Record& record, EffectSink apply) {
-  if (record.epoch != epoch_) {  // What the last writer left unfinished stays so.
-    partial_commit_.clear();
-    recovered_.checkpoint_interrupted = false;
-  }
+  if (record.epoch != epoch_) partial_commit_.clear();  // Its writer died before finishing it.
+  if (partial_commit_.empty()) commit_start_ = record.sequence;
   epoch_ = record.epoch;
   recovered_.checkpoint = std::max(recovered_.checkpoint, record.checkpoint);
   if (!record.ends_commit) {
@@ -84,14 +83,17 @@ absl::Status LogReader::PlayPart(PartKind kind, std::string_view bytes, EffectSi
       recovered_.tail_bytes += kHeartbeatBytes;
       return absl::OkStatus();
     case PartKind::kCheckpointBegin:
-      recovered_.checkpoint_interrupted = phase_ == Phase::kTail;
       if (phase_ == Phase::kBeforeCheckpoint) phase_ = Phase::kInCheckpoint;
       slice_bytes_ = 0;
       tail_bytes_before_ = recovered_.tail_bytes;
       return absl::OkStatus();
     case PartKind::kCheckpointSlice:
       slice_bytes_ += bytes.size();
-      if (phase_ != Phase::kInCheckpoint) return absl::OkStatus();
+      if (phase_ != Phase::kInCheckpoint) {
+        if (recovered_.unfinished == 0) recovered_.unfinished = commit_start_;
+        recovered_.unfinished_bytes += bytes.size();
+        return absl::OkStatus();
+      }
       recovered_.empty = false;
       return apply(bytes);
     case PartKind::kCheckpointEnd:
@@ -104,7 +106,7 @@ absl::Status LogReader::EndCheckpoint() {
   // A restore writes its data as a checkpoint alone, with no effects that lead up to it.
   if (recovered_.empty) return Trimmed();
   phase_ = Phase::kTail;
-  recovered_.checkpoint_interrupted = false;
+  recovered_.unfinished = recovered_.unfinished_bytes = 0;
   recovered_.checkpoint_bytes = slice_bytes_;
   recovered_.tail_bytes -= tail_bytes_before_;
   return absl::OkStatus();

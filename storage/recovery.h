@@ -9,6 +9,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "storage/commit_buffer.h"
+#include "storage/log/envelope.h"
 #include "storage/log/record_log.h"
 #include "storage/record.h"
 
@@ -17,11 +18,13 @@ namespace rung::storage {
 // What has been read, which is all that a writer needs to carry on from there.
 struct Recovered {
   Mark last;
-  uint64_t checkpoint = 0;              // Where the checkpoint begins; 0 if there is none.
-  uint64_t checkpoint_bytes = 0;        // Its size.
-  uint64_t tail_bytes = 0;              // The size of what was logged since it began.
-  bool checkpoint_interrupted = false;  // The log ends in the middle of a later one.
-  bool empty = true;                    // There was nothing to apply.
+  uint8_t format = kFormatVersion;  // Of the last record.
+  uint64_t checkpoint = 0;          // Where the checkpoint begins; 0 if there is none.
+  uint64_t checkpoint_bytes = 0;    // Its size.
+  uint64_t tail_bytes = 0;          // The size of what was logged since it began.
+  uint64_t unfinished = 0;        // Where the slices of later, unfinished checkpoints begin, or 0.
+  uint64_t unfinished_bytes = 0;  // Their size.
+  bool empty = true;              // There was nothing to apply.
 };
 
 using EffectSink = absl::FunctionRef<absl::Status(std::string_view effects)>;
@@ -53,7 +56,8 @@ class LogReader {
   Recovered recovered_;
   Phase phase_ = Phase::kUnstarted;
   uint64_t epoch_ = 0;
-  std::string partial_commit_;
+  std::string partial_commit_;  // The payloads of a commit whose last record is still to come.
+  uint64_t commit_start_ = 0;   // The first record of the commit being read.
   // Of the checkpoint that began last.
   uint64_t slice_bytes_ = 0;
   uint64_t tail_bytes_before_ = 0;

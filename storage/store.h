@@ -6,10 +6,10 @@
 
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +19,7 @@
 #include "core/keyspace/snapshot.h"
 #include "storage/checkpoint_policy.h"
 #include "storage/commit_times.h"
+#include "storage/disk_policy.h"
 #include "storage/group_commit.h"
 #include "storage/log/record_log.h"
 #include "storage/log_writer.h"
@@ -39,6 +40,7 @@ class Store {
     size_t max_waiting_bytes = 1 << 20;
     // The longest that the log stands still. Zero, if no one follows it.
     Duration heartbeat_interval{0};
+    DiskPolicy disk;
   };
 
   struct Stats {
@@ -47,6 +49,8 @@ class Store {
     CommitTimes commit_times;
     bool checkpointing = false;
     LogSizes sizes;
+    std::optional<uint64_t> disk_free_bytes;  // Nothing, if the log has no disk of its own.
+    uint64_t disk_needed_bytes = 0;           // With less free, CheckRoom fails.
   };
 
   // Replays `log` into `keyspace`, which must be empty, and only then becomes the log's writer.
@@ -81,7 +85,7 @@ class Store {
   void Resume() { group_.Resume(); }
 
   // Thread-safe.
-  Stats stats();
+  Stats stats() const;
 
   // Whether effects or a heartbeat are waiting for Step.
   bool HasWork();
@@ -89,6 +93,7 @@ class Store {
   bool AwaitWork();
 
   // Commits what has been added, with a slice of a checkpoint if one is due, and releases replies.
+  // It skips the slice if the mutex is busy, so a long command delays no commit or heartbeat.
   // An error is final: memory is ahead of the log, so every reply from then on gets the error.
   absl::Status Step(Mutex& keyspace_mutex);
 
@@ -96,7 +101,14 @@ class Store {
   void Close() { group_.Close(); }
 
  private:
-  struct Checkpoint {
+  using Clock = std::chrono::steady_clock;
+
+  // A measurement only counts the bytes of a checkpoint, to learn whether one would fit the disk.
+  enum class Purpose { kCheckpoint, kMeasurement };
+
+  // A walk over the keyspace, a slice with each Step.
+  struct Scan {
+    Purpose purpose;
     Snapshot snapshot;
     uint64_t tail_bytes_before = 0;
     uint64_t bytes = 0;
@@ -104,25 +116,34 @@ class Store {
   };
 
   bool followed() const { return options_.heartbeat_interval > Duration::zero(); }
-  bool CheckpointWanted();
-  void AddSlice();
+  bool HeartbeatDue() const { return followed() && Clock::now() >= next_heartbeat_; }
+  bool Checkpointing() const { return scan_ && scan_->purpose == Purpose::kCheckpoint; }
+  std::optional<Purpose> ScanWanted();
+  // Under the keyspace's mutex.
+  void ScanSlice(Purpose purpose);
   void AddHeartbeat();
   absl::Status Commit();
-  absl::Status FinishCheckpoint(const Checkpoint& checkpoint);
+  absl::Status FinishCheckpoint(const Scan& scan);
+  void FinishMeasurement(const Scan& scan);
+  void AbandonCheckpoint();
+  void LookAtDisk();
 
   RecordLog& log_;
   Keyspace& keyspace_;
   const Options options_;
   const Recovered recovered_;
   GroupCommit group_;
+  std::atomic<bool> short_of_disk_ = false;
 
   // The log thread's own.
   LogWriter writer_;
-  std::optional<Checkpoint> checkpoint_;
-  std::chrono::steady_clock::time_point next_heartbeat_;
+  std::optional<Scan> scan_;
+  Clock::time_point next_heartbeat_;
+  Clock::time_point next_measurement_;
+  uint64_t measured_tail_bytes_ = 0;
 
-  std::mutex stats_mutex_;
-  Stats stats_;
+  mutable Mutex stats_mutex_;
+  Stats stats_ ABSL_GUARDED_BY(stats_mutex_);
 };
 
 }  // namespace rung::storage

@@ -4,20 +4,20 @@ namespace rung::service {
 
 ClusterView::State ClusterView::state() const {
   const bool leading = engine_.standing() == Standing::kLeader;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   State state = state_;
   if (state.leader == state.self && !leading) state.leader.clear();
   return state;
 }
 
 void ClusterView::Update(absl::FunctionRef<void(State&)> change) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   change(state_);
 }
 
 storage::NodeReport ClusterView::OwnReport() const {
   const Standing standing = engine_.standing();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return {.address = state_.self,
           .loaded = standing != Standing::kNone,
           .position = state_.position,
@@ -26,7 +26,7 @@ storage::NodeReport ClusterView::OwnReport() const {
 }
 
 std::vector<std::string> ClusterView::NodesFor(Standing needs) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<std::string> nodes;
   if (!state_.leader.empty() && state_.leader != state_.self) nodes.push_back(state_.leader);
   if (state_.database_reachable && (needs == Standing::kLeader || !nodes.empty())) return nodes;

@@ -3,12 +3,12 @@
 
 #include <atomic>
 #include <cstdint>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "service/engine/engine.h"
+#include "storage/mutex.h"
 #include "storage/postgres/roster.h"
 
 namespace rung::service {
@@ -41,8 +41,8 @@ class ClusterView {
  private:
   const Engine& engine_;
   const Clock& clock_;
-  mutable std::mutex mutex_;
-  State state_;
+  mutable Mutex mutex_;
+  State state_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace rung::service

@@ -1,5 +1,6 @@
 #include "service/cluster/node.h"
 
+#include <cassert>
 #include <chrono>
 #include <utility>
 
@@ -15,7 +16,7 @@ constexpr Duration kRetryInterval = std::chrono::milliseconds(100);
 // Small enough that a slow database commits one well within a lease.
 constexpr size_t kMaxRecordBytes = 1 << 20;
 
-bool Answered(const absl::Status& status) {
+bool DatabaseAnswered(const absl::Status& status) {
   return status.ok() || storage::IsFenced(status) || storage::IsTrimmed(status);
 }
 
@@ -31,7 +32,7 @@ Node::Node(storage::RecordLog& log, Engine& engine, const Clock& clock, ClusterV
                      .max_record_bytes = kMaxRecordBytes,
                      .heartbeat_interval = storage::kHeartbeatInterval},
       self_(view.state().self) {
-  StartOver({});
+  ReloadAsFollower({});
 }
 
 Node::~Node() { Resign(); }
@@ -61,19 +62,20 @@ void Node::CloseLog() {
   engine_.CloseLog();
 }
 
-void Node::StartOver(storage::Mark committed) {
+void Node::ReloadAsFollower(storage::Mark committed) {
   role_.Reset();
   term_.reset();
   follower_.emplace(log_, now_, committed);
 }
 
 absl::Status Node::Follow() {
+  assert(follower_ && !term_);
   const SteadyTime start = now_();
   absl::Status status = follower_->Poll(absl::bind_front(&ClusterRole::Replay, &role_));
   const bool caught_up = follower_->caught_up();
   if (caught_up) role_.SetLoaded();
   view_.Update([&](ClusterView::State& state) {
-    // The owner may be this node's address in a former life.
+    // The owner may be an earlier process at this node's address.
     const std::string_view leader = follower_->leader() == self_ ? "" : follower_->leader();
     if (!leader.empty() && leader != state.leader) {
       Log(LogLevel::kInfo, "following", {{"leader", leader}});
@@ -84,12 +86,12 @@ absl::Status Node::Follow() {
     if (caught_up) state.current_at = start;
   });
   if (follower_->may_take_over()) status = TakeOver();
-  if (!Answered(status) && !absl::IsUnavailable(status)) return status;
+  if (!DatabaseAnswered(status) && !absl::IsUnavailable(status)) return status;
 
   SetReachable(status);
   if (storage::IsTrimmed(status)) {
     Log(LogLevel::kInfo, "the log has moved on to a checkpoint; loading that");
-    StartOver(follower_->committed());
+    ReloadAsFollower(follower_->committed());
   } else if (!leading() && (caught_up || !reachable_)) {
     Pause(reachable_ ? kPollInterval : kRetryInterval);
   }
@@ -113,12 +115,13 @@ absl::Status Node::TakeOver() {
 }
 
 void Node::Lead() {
-  if (stopping_.HasBeenNotified()) engine_.CloseLog();  // That came before the term began.
+  // CloseLog() may have run before this term had a store to close.
+  if (stopping_.HasBeenNotified()) engine_.CloseLog();
   const absl::Status status = engine_.RunLog();
   if (stopping_.HasBeenNotified()) return Resign();
   // Memory may hold writes that were never committed.
   Log(LogLevel::kWarn, "no longer leading; loading afresh", {{"cause", status.ToString()}});
-  StartOver(term_->committed());
+  ReloadAsFollower(term_->committed());
 }
 
 void Node::Resign() {
@@ -144,7 +147,7 @@ bool Node::OnStalled(const absl::Status& why) {
 }
 
 void Node::SetReachable(const absl::Status& status) {
-  const bool reachable = Answered(status);
+  const bool reachable = DatabaseAnswered(status);
   if (std::exchange(reachable_, reachable) == reachable) return;
   view_.Update([&](ClusterView::State& state) { state.database_reachable = reachable; });
   if (reachable) return Log(LogLevel::kInfo, "the database is back");

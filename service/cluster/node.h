@@ -31,7 +31,7 @@ class Node : private storage::Term::Listener {
   void CloseLog();
 
  private:
-  void StartOver(storage::Mark committed);
+  void ReloadAsFollower(storage::Mark committed);
   absl::Status Follow();
   absl::Status TakeOver();
   void Lead();
@@ -52,7 +52,7 @@ class Node : private storage::Term::Listener {
   const std::string self_;
   absl::Notification stopping_;
 
-  // One or the other.
+  // At most one of these is set.
   std::optional<storage::Follower> follower_;
   std::optional<storage::Term> term_;
   bool reachable_ = true;

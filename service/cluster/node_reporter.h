@@ -10,7 +10,7 @@
 
 namespace rung::service {
 
-// The thread that tells the other nodes of this one, and hears of them, once a second.
+// The thread that writes this node's report to the roster, and reads the others', once a second.
 class NodeReporter {
  public:
   NodeReporter(std::string connection, ClusterView& view)

@@ -17,6 +17,9 @@ inline void ReportStore(const storage::Store::Stats& stats, Scrape& scrape) {
       .Add(stats.sizes.checkpoint_bytes);
   scrape.Gauge("rung_log_tail_bytes", "Writes that a restart would replay on top of it.")
       .Add(stats.sizes.tail_bytes);
+  if (!stats.disk_free_bytes) return;
+  scrape.Gauge("rung_disk_needed_bytes", "With less room on the disk, new data is refused.")
+      .Add(stats.disk_needed_bytes);
 }
 
 }  // namespace rung::service

@@ -8,8 +8,8 @@
 namespace rung::storage {
 
 absl::Status Follower::Poll(EffectSink apply) {
-  absl::Status status = Look();
-  const uint64_t last_committed = std::max<uint64_t>(state_.head, 1) - 1;
+  absl::Status status = ReadState();
+  const uint64_t last_committed = std::max(state_.head, committed_.sequence + 1) - 1;
   if (status.ok()) status = Play(last_committed, apply);
   caught_up_ = status.ok() && reader_.Reached(last_committed);
   // The leader may have been cut off too, and gets its full time to come back.
@@ -17,7 +17,13 @@ absl::Status Follower::Poll(EffectSink apply) {
   return status;
 }
 
-absl::Status Follower::Look() {
+bool Follower::may_take_over() const {
+  Duration wait = state_.owner.empty() ? Duration::zero() : kTakeoverSilence;
+  if (recovered().format < kFormatVersion) wait += kOlderFormatHeadStart;
+  return caught_up_ && silence_ >= wait;
+}
+
+absl::Status Follower::ReadState() {
   const SteadyTime asked = clock_();
   RUNG_ASSIGN_OR_RETURN(LogState state, log_.Describe());
   const bool same_writer = state.epoch == state_.epoch && state.owner == state_.owner;
@@ -28,7 +34,7 @@ absl::Status Follower::Look() {
     heard_leader_ |= still_since_.has_value() && !state.owner.empty();
     still_since_ = clock_();
   }
-  silence_ = asked - *still_since_;
+  silence_ = std::max(asked - *still_since_, Duration::zero());
   state_ = std::move(state);
   return absl::OkStatus();
 }
@@ -56,7 +62,13 @@ absl::Status Follower::Play(uint64_t through, EffectSink apply) {
 absl::StatusOr<Follower::Takeover> Follower::TakeOver(std::string_view node, EffectSink apply) {
   const SteadyTime start = clock_();
   RUNG_ASSIGN_OR_RETURN(const uint64_t epoch, log_.Acquire(state_, node));
-  RUNG_RETURN_IF_ERROR(Play(state_.head, apply));
+  const absl::Status played = Play(state_.head, apply);
+  if (IsTrimmed(played)) {
+    // The head ends a restore. The follower that starts again must know that it may play it.
+    RUNG_ASSIGN_OR_RETURN(const auto records, log_.Read(state_.head - 1, 1));
+    if (!records.empty()) committed_ = MarkOf(state_.head, records.front());
+  }
+  RUNG_RETURN_IF_ERROR(played);
   return Takeover{epoch, start + kLease};
 }
 

@@ -42,15 +42,13 @@ class Follower {
   bool heard_leader() const { return heard_leader_; }
   // The owner, unless its lease has certainly ended.
   std::string_view leader() const { return silence_ < kLease ? state_.owner : std::string_view(); }
-  bool may_take_over() const {
-    return caught_up_ && (state_.owner.empty() || silence_ >= kTakeoverSilence);
-  }
+  bool may_take_over() const;
 
-  // Becomes the writer, and plays the head, which that has committed. Fenced if the log has moved.
+  // Becomes the writer, and plays the head, which is now committed. Fenced if the log has moved.
   absl::StatusOr<Takeover> TakeOver(std::string_view node, EffectSink apply);
 
  private:
-  absl::Status Look();
+  absl::Status ReadState();
   absl::Status CheckNothingLost(const LogState& state);
   absl::Status Play(uint64_t through, EffectSink apply);
 

@@ -1,5 +1,7 @@
 #include "storage/cluster/term.h"
 
+#include <cassert>
+
 namespace rung::storage {
 
 absl::Status Term::Resign() {
@@ -7,6 +9,7 @@ absl::Status Term::Resign() {
 }
 
 absl::Status Term::Append(uint64_t epoch, uint64_t sequence, std::string_view record) {
+  assert(epoch == epoch_ && sequence == committed_.sequence + 1);
   // From the first attempt, since that may be the one that followers saw.
   const SteadyTime lease_end = clock_() + kLease;
   absl::Status status = log_.Append(epoch, sequence, record);
@@ -20,7 +23,7 @@ absl::Status Term::Append(uint64_t epoch, uint64_t sequence, std::string_view re
   return status;
 }
 
-// What a failed trim leaves, the next one takes.
+// A failure other than fencing is ignored, since the next trim covers the same records.
 absl::Status Term::Trim(uint64_t epoch, uint64_t before) {
   absl::Status status = log_.Trim(epoch, std::exchange(checkpoint_, before));
   return IsFenced(status) ? status : absl::OkStatus();

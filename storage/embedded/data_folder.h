@@ -1,13 +1,14 @@
-// The folder of an embedded log: its lock, its small state file, and the names of its segments.
+// The folder of an embedded log: its locks, its two small files, and the names of its segments.
 //
-// The state file holds the format version and a LogState. Its head is a witness: it is written
-// after a record is on disk, so a log that ends before it has lost a committed record. The file
-// fits one disk sector, and so is overwritten whole or not at all. Not thread-safe.
+// `state` holds the format version and a LogState, and is only ever replaced whole. `head` is
+// overwritten after each commit, with no sync: a log that ends before it has lost a committed
+// record. A power cut may leave `head` stale or torn, so a bad one is ignored. Not thread-safe.
 
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -23,29 +24,33 @@ class DataFolder {
   // damaged or in a newer format.
   static absl::StatusOr<DataFolder> Lock(const std::filesystem::path& path);
 
-  const std::filesystem::path& path() const { return lock_.path(); }
+  const std::filesystem::path& path() const { return folder_lock_.path(); }
   std::filesystem::path segments_path() const;
   // Creates the segments' folder if need be, and makes every name on the way to a segment survive a
   // power cut. The last server may have died between creating one and syncing it.
-  absl::Status SecureNames() const;
+  absl::Status SyncNames() const;
 
-  // What the state file held when the folder was locked.
+  // The state when the folder was locked, with the highest head that either file showed.
   const LogState& saved() const { return saved_; }
-  absl::Status Save(const LogState& state) const;
-  // Survives the death of the process. After a power cut the file may hold an earlier state.
-  absl::Status SaveWithoutSync(const LogState& state) const;
+  // Writes the current format, so an older server refuses the folder from then on.
+  absl::Status Save(const LogState& state);
+  // Notes that the records up to the head are on disk. Only after Save.
+  void NoteHead(const LogState& state) const;
 
   // The first record of each.
   absl::StatusOr<std::set<uint64_t>> ListSegments() const;
   SegmentName NameSegment(uint64_t first) const;
 
  private:
-  DataFolder(File lock, File state) : lock_(std::move(lock)), state_(std::move(state)) {}
+  DataFolder(File folder_lock, File file_lock)
+      : folder_lock_(std::move(folder_lock)), file_lock_(std::move(file_lock)) {}
 
   absl::Status LoadState();
+  void LoadHead();
 
-  File lock_;
-  File state_;
+  File folder_lock_;  // The only one that a server of format 1 takes.
+  File file_lock_;    // On NFS, only the lock of a regular file reaches other machines.
+  std::optional<File> head_file_;
   LogState saved_;
   uint64_t mark_ = 0;
 };

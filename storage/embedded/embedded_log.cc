@@ -1,8 +1,9 @@
 #include "storage/embedded/embedded_log.h"
 
 #include <algorithm>
+#include <cassert>
+#include <chrono>
 #include <future>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <utility>
@@ -10,10 +11,18 @@
 #include "absl/strings/str_format.h"
 #include "core/base/status.h"
 #include "storage/embedded/data_folder.h"
+#include "storage/embedded/free_space.h"
 #include "storage/embedded/segment.h"
+#include "storage/mutex.h"
 
 namespace rung::storage {
 namespace {
+
+uint64_t SizeOrZero(const std::filesystem::path& path) {
+  std::error_code error;
+  const uint64_t size = std::filesystem::file_size(path, error);
+  return error ? 0 : size;
+}
 
 absl::Status DeleteFiles(const std::vector<std::filesystem::path>& paths) {
   for (const std::filesystem::path& path : paths) {
@@ -31,14 +40,15 @@ class EmbeddedLog final : public RecordLog {
   explicit EmbeddedLog(DataFolder folder) : folder_(std::move(folder)), state_(folder_.saved()) {}
 
   absl::Status FindHead() {
+    const MutexLock lock(mutex_);
     RUNG_ASSIGN_OR_RETURN(segments_, folder_.ListSegments());
     uint64_t head = 0;
     if (!segments_.empty()) {
       RUNG_ASSIGN_OR_RETURN(inherited_, Segment::Load(folder_.NameSegment(*segments_.rbegin())));
-      if (inherited_->GoesOnPastItsEnd()) return Lost(inherited_->end());
+      if (inherited_->HasLaterRecord()) return Lost(inherited_->end());
       head = inherited_->end() - 1;
     }
-    // A file that was cut or zeroed looks like a torn write. The state file knows better.
+    // A file that was cut or zeroed looks like a torn write. The saved head tells them apart.
     if (head < state_.head) return Lost(head + 1);
     state_.head = head;
     return absl::OkStatus();
@@ -46,16 +56,26 @@ class EmbeddedLog final : public RecordLog {
 
   std::string location() const override { return folder_.path(); }
 
+  std::optional<uint64_t> FreeBytes() override {
+    const MutexLock lock(mutex_);
+    // Segments that are being deleted are counted as free already.
+    if (!deleting_.valid() ||
+        deleting_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
+      free_space_.Refresh(folder_.path());
+    }
+    return free_space_.bytes();
+  }
+
   absl::StatusOr<LogState> Describe() override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return state_;
   }
 
   absl::StatusOr<uint64_t> Acquire(const LogState& seen, std::string_view node) override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (seen.epoch != state_.epoch || seen.head != state_.head) return Fenced();
-    RUNG_RETURN_IF_ERROR(folder_.SecureNames());
-    if (inherited_) RUNG_RETURN_IF_ERROR(inherited_->Secure(folder_.saved().head));
+    RUNG_RETURN_IF_ERROR(folder_.SyncNames());
+    if (inherited_) RUNG_RETURN_IF_ERROR(inherited_->SyncAndTruncate(folder_.saved().head));
     inherited_ = last_read_ = std::nullopt;
     ++state_.epoch;
     state_.owner = node;
@@ -64,7 +84,7 @@ class EmbeddedLog final : public RecordLog {
   }
 
   absl::Status Append(uint64_t epoch, uint64_t sequence, std::string_view record) override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!HeldBy(epoch) || sequence != state_.head + 1) return Fenced();
     if (!writer_) {
       RUNG_ASSIGN_OR_RETURN(auto created, SegmentWriter::Create(folder_.NameSegment(sequence)));
@@ -75,11 +95,13 @@ class EmbeddedLog final : public RecordLog {
     if (!appended.ok() || writer_->full()) writer_.reset();
     RUNG_RETURN_IF_ERROR(appended);
     state_.head = sequence;
-    return folder_.SaveWithoutSync(state_);
+    folder_.NoteHead(state_);
+    free_space_.Take(record.size());
+    return absl::OkStatus();
   }
 
   absl::StatusOr<std::vector<std::string>> Read(uint64_t after, size_t max_bytes) override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (after + 1 < state_.floor) return Trimmed();
     std::vector<std::string> records;
     size_t bytes = 0;
@@ -93,7 +115,7 @@ class EmbeddedLog final : public RecordLog {
 
   // Whole segments only. One that straddles the floor goes with the next trim.
   absl::Status Trim(uint64_t epoch, uint64_t before) override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!HeldBy(epoch)) return Fenced();
     state_.floor = std::max(state_.floor, std::min(before, state_.head));
     RUNG_RETURN_IF_ERROR(folder_.Save(state_));
@@ -101,6 +123,7 @@ class EmbeddedLog final : public RecordLog {
     std::vector<std::filesystem::path> spent;
     while (segments_.size() > 1 && *std::next(segments_.begin()) <= state_.floor) {
       spent.push_back(folder_.NameSegment(segments_.extract(segments_.begin()).value()).path);
+      free_space_.Release(SizeOrZero(spent.back()));
     }
     // Deleting files can take longer than many commits. If it fails, the next trim says so.
     if (deleting_.valid()) RUNG_RETURN_IF_ERROR(deleting_.get());
@@ -108,13 +131,43 @@ class EmbeddedLog final : public RecordLog {
     return absl::OkStatus();
   }
 
+  // A segment at a time, so it needs room for what is left of one.
+  absl::Status Shrink(uint64_t epoch, uint64_t first, RecordShrinker shrink) override {
+    const MutexLock lock(mutex_);
+    if (!HeldBy(epoch)) return Fenced();
+    writer_.reset();
+    absl::Status replaced;
+    for (auto next = segments_.begin(); next != segments_.end();) {
+      const SegmentName name = folder_.NameSegment(*next++);
+      const uint64_t end = next == segments_.end() ? state_.head + 1 : *next;
+      if (end <= first) continue;
+      std::vector<std::string> records;
+      uint64_t saved_bytes = 0;
+      for (uint64_t sequence = name.first; sequence < end; ++sequence) {
+        RUNG_ASSIGN_OR_RETURN(const std::string_view record, Find(sequence));
+        RUNG_ASSIGN_OR_RETURN(std::string shrunk,
+                              sequence < first ? std::string(record) : shrink(sequence, record));
+        assert(shrunk.size() <= record.size());
+        saved_bytes += record.size() - shrunk.size();
+        records.push_back(std::move(shrunk));
+      }
+      last_read_.reset();
+      if (saved_bytes == 0) continue;
+      // If this one does not fit, a later one may.
+      const absl::Status status = ReplaceSegment(name, records);
+      if (status.ok()) free_space_.Release(saved_bytes);
+      replaced.Update(status);
+    }
+    return replaced;
+  }
+
  private:
-  bool HeldBy(uint64_t epoch) const {
+  bool HeldBy(uint64_t epoch) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     return epoch == state_.epoch && epoch != folder_.saved().epoch;
   }
 
   // The view is good until the next call.
-  absl::StatusOr<std::string_view> Find(uint64_t sequence) {
+  absl::StatusOr<std::string_view> Find(uint64_t sequence) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     // Not read again: a record whose sync failed lasts only as long as the kernel caches it.
     if (inherited_ && inherited_->Holds(sequence)) return inherited_->record(sequence);
     const auto next = segments_.upper_bound(sequence);
@@ -127,7 +180,7 @@ class EmbeddedLog final : public RecordLog {
     return last_read_->record(sequence);
   }
 
-  absl::Status Lost(uint64_t sequence) const {
+  absl::Status Lost(uint64_t sequence) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     const auto next = segments_.upper_bound(sequence);
     const std::string where =
         next == segments_.begin()
@@ -137,14 +190,16 @@ class EmbeddedLog final : public RecordLog {
         "record %d was committed, but is damaged or missing in %s", sequence, where));
   }
 
-  std::mutex mutex_;
-  const DataFolder folder_;
-  LogState state_;
-  std::set<uint64_t> segments_;       // The first record of each.
-  std::optional<Segment> inherited_;  // The newest, until Acquire.
-  std::optional<Segment> last_read_;
-  std::optional<SegmentWriter> writer_;  // Empty if the next record starts a segment.
-  std::future<absl::Status> deleting_;
+  Mutex mutex_;
+  DataFolder folder_;  // Its path needs no lock.
+  LogState state_ ABSL_GUARDED_BY(mutex_);
+  std::set<uint64_t> segments_ ABSL_GUARDED_BY(mutex_);       // The first record of each.
+  std::optional<Segment> inherited_ ABSL_GUARDED_BY(mutex_);  // The newest, until Acquire.
+  std::optional<Segment> last_read_ ABSL_GUARDED_BY(mutex_);
+  // Empty if the next record starts a segment.
+  std::optional<SegmentWriter> writer_ ABSL_GUARDED_BY(mutex_);
+  std::future<absl::Status> deleting_ ABSL_GUARDED_BY(mutex_);
+  FreeSpace free_space_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace

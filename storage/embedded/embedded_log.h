@@ -10,7 +10,7 @@
 namespace rung::storage {
 
 // Creates the folder if need be, and locks it for as long as the log lives. Refuses one that is in
-// use, in a newer format, or damaged (DataLoss). Nothing is written until Acquire, so a start that
+// use, in a newer format, or damaged (DataLoss). No data is written until Acquire, so a start that
 // finds damage leaves every file as it was.
 absl::StatusOr<std::unique_ptr<RecordLog>> OpenEmbeddedLog(const std::filesystem::path& path);
 

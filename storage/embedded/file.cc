@@ -5,15 +5,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <system_error>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_format.h"
 #include "core/base/status.h"
 
 namespace rung::storage {
 
 absl::StatusOr<File> File::Open(std::filesystem::path path, int flags) {
-  const int descriptor = open(path.c_str(), flags | O_CLOEXEC, 0644);
+  const int descriptor = open(path.c_str(), flags | O_CLOEXEC, 0600);
   if (descriptor < 0) return SystemError("open", path);
   return File(std::move(path), descriptor);
 }
@@ -65,10 +67,29 @@ absl::Status SyncFolder(const std::filesystem::path& path) {
   return fsync(folder.descriptor_) == 0 ? absl::OkStatus() : SystemError("sync", path);
 }
 
-absl::Status CreateFolders(const std::filesystem::path& path) {
+absl::Status CreatePrivateFolder(const std::filesystem::path& path) {
+  const std::filesystem::path folder = path.has_filename() ? path : path.parent_path();
   std::error_code error;
-  std::filesystem::create_directories(path, error);
-  return error ? SystemError("create", path, error.value()) : absl::OkStatus();
+  if (folder.has_parent_path()) std::filesystem::create_directories(folder.parent_path(), error);
+  if (error) return SystemError("create", path, error.value());
+  if (mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) return SystemError("create", path);
+  return absl::OkStatus();
+}
+
+absl::Status ReplaceFile(const std::filesystem::path& path, std::string_view bytes) {
+  const std::string draft_path = path.native() + ".new";
+  RUNG_ASSIGN_OR_RETURN(const File draft, File::Open(draft_path, O_WRONLY | O_CREAT | O_TRUNC));
+  absl::Cleanup remove_draft = [&] { unlink(draft_path.c_str()); };
+  RUNG_RETURN_IF_ERROR(draft.WriteAt(0, bytes));
+  RUNG_RETURN_IF_ERROR(draft.SyncData());
+  if (rename(draft_path.c_str(), path.c_str()) != 0) return SystemError("rename", draft_path);
+  std::move(remove_draft).Cancel();
+  return SyncFolder(path.parent_path());
+}
+
+absl::StatusOr<std::string> ReadWholeFile(const std::filesystem::path& path) {
+  RUNG_ASSIGN_OR_RETURN(const File file, File::Open(path, O_RDONLY));
+  return file.ReadAll();
 }
 
 absl::Status SystemError(std::string_view action, const std::filesystem::path& path, int error) {

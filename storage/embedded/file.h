@@ -15,7 +15,7 @@ namespace rung::storage {
 
 class File {
  public:
-  // Takes the flags of open(2).
+  // Takes the flags of open(2). A file that it creates is for its owner alone.
   static absl::StatusOr<File> Open(std::filesystem::path path, int flags);
 
   File(File&& other) noexcept
@@ -45,8 +45,11 @@ class File {
 
 // Makes the names in a folder survive a power cut.
 absl::Status SyncFolder(const std::filesystem::path& path);
-// With those above it. It syncs nothing.
-absl::Status CreateFolders(const std::filesystem::path& path);
+// Unless it exists. It is for its owner alone; those above it get the usual mode. Syncs nothing.
+absl::Status CreatePrivateFolder(const std::filesystem::path& path);
+// Creates or replaces a file, durably. A crash leaves either the old contents or the new.
+absl::Status ReplaceFile(const std::filesystem::path& path, std::string_view bytes);
+absl::StatusOr<std::string> ReadWholeFile(const std::filesystem::path& path);
 
 // Not ErrnoToStatus: the log's contract gives some of its codes a meaning of their own.
 absl::Status SystemError(std::string_view action, const std::filesystem::path& path,

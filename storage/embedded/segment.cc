@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <xxhash.h>
 
+#include <cassert>
+
 #include "core/base/bytes.h"
 #include "core/base/status.h"
 
@@ -26,15 +28,14 @@ ByteWriter RecordHeader(uint64_t mark, uint64_t sequence, std::string_view recor
 }  // namespace
 
 absl::StatusOr<Segment> Segment::Load(SegmentName name) {
-  RUNG_ASSIGN_OR_RETURN(const File file, File::Open(name.path, O_RDONLY));
-  RUNG_ASSIGN_OR_RETURN(std::string bytes, file.ReadAll());
+  RUNG_ASSIGN_OR_RETURN(std::string bytes, ReadWholeFile(name.path));
   Segment segment(std::move(name), std::move(bytes));
-  while (segment.FindNext()) {
+  while (segment.IndexNextRecord()) {
   }
   return segment;
 }
 
-bool Segment::FindNext() {
+bool Segment::IndexNextRecord() {
   const std::string_view rest = std::string_view(bytes_).substr(starts_.back());
   ByteReader in(rest);
   in.Raw(2 * kWordBytes);
@@ -47,12 +48,13 @@ bool Segment::FindNext() {
 }
 
 std::string_view Segment::record(uint64_t sequence) const {
+  assert(Holds(sequence));
   const size_t index = sequence - name_.first;
   const size_t start = starts_[index] + kHeaderBytes;
   return std::string_view(bytes_).substr(start, starts_[index + 1] - start);
 }
 
-bool Segment::GoesOnPastItsEnd() const {
+bool Segment::HasLaterRecord() const {
   const std::string mark = ByteWriter().Fixed64(name_.mark).str();
   for (size_t at = starts_.back(); (at = bytes_.find(mark, at + 1)) != std::string::npos;) {
     if (ByteReader(std::string_view(bytes_).substr(at + kWordBytes)).Fixed64() > end()) return true;
@@ -60,7 +62,7 @@ bool Segment::GoesOnPastItsEnd() const {
   return false;
 }
 
-absl::Status Segment::Secure(uint64_t last_synced) const {
+absl::Status Segment::SyncAndTruncate(uint64_t last_synced) const {
   RUNG_ASSIGN_OR_RETURN(const File file, File::Open(name_.path, O_WRONLY));
   // Only the last can be unsynced. It is written again, because after a sync that failed the kernel
   // goes on showing it, and takes it for saved.
@@ -70,6 +72,15 @@ absl::Status Segment::Secure(uint64_t last_synced) const {
   }
   RUNG_RETURN_IF_ERROR(file.Resize(starts_.back()));
   return file.SyncData();
+}
+
+absl::Status ReplaceSegment(const SegmentName& name, std::span<const std::string> records) {
+  std::string bytes;
+  uint64_t sequence = name.first;
+  for (const std::string& record : records) {
+    bytes.append(RecordHeader(name.mark, sequence++, record).view()).append(record);
+  }
+  return ReplaceFile(name.path, bytes);
 }
 
 absl::StatusOr<SegmentWriter> SegmentWriter::Create(const SegmentName& name) {

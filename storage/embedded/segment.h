@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -34,22 +35,25 @@ class Segment {
   std::string_view record(uint64_t sequence) const;
 
   // Whether a record after end() was begun. Then end() was committed, and is no torn write.
-  bool GoesOnPastItsEnd() const;
+  bool HasLaterRecord() const;
 
   // For the segment of a writer that has stopped: makes the records after `last_synced` safe from a
   // power cut, and cuts off what follows them.
-  absl::Status Secure(uint64_t last_synced) const;
+  absl::Status SyncAndTruncate(uint64_t last_synced) const;
 
  private:
   Segment(SegmentName name, std::string bytes) : name_(std::move(name)), bytes_(std::move(bytes)) {}
 
   // Returns whether another record was there.
-  bool FindNext();
+  bool IndexNextRecord();
 
   SegmentName name_;
   std::string bytes_;
   std::vector<size_t> starts_{0};  // Of each header, and last of where the next would be.
 };
+
+// Gives a segment these records in place of those it has, all of them or none.
+absl::Status ReplaceSegment(const SegmentName& name, std::span<const std::string> records);
 
 class SegmentWriter {
  public:

@@ -22,7 +22,7 @@ absl::StatusOr<std::string_view> Unseal(std::string_view sealed) {
       XXH3_64bits(covered.data(), covered.size())) {
     return absl::DataLossError("fails its checksum");
   }
-  if (const auto version = static_cast<uint8_t>(covered.front()); version > kFormatVersion) {
+  if (const uint8_t version = FormatOf(sealed); version > kFormatVersion) {
     return absl::FailedPreconditionError(
         absl::StrFormat("is in format %d, and this rungd reads up to format %d; run a newer rungd",
                         version, kFormatVersion));

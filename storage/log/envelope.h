@@ -13,7 +13,8 @@
 
 namespace rung::storage {
 
-inline constexpr uint8_t kFormatVersion = 1;
+// Every earlier format is read too.
+inline constexpr uint8_t kFormatVersion = 2;
 
 // The version byte and the checksum.
 inline constexpr size_t kEnvelopeBytes = 1 + sizeof(uint64_t);
@@ -24,6 +25,9 @@ std::string Seal(std::string_view header, std::string_view payload = {});
 // The body, as a view of `sealed`. DataLoss if it is damaged, FailedPrecondition if it is in a
 // newer format. The message continues a sentence whose subject is the thing that was read.
 absl::StatusOr<std::string_view> Unseal(std::string_view sealed);
+
+// The format version of an envelope, which must not be empty.
+inline uint8_t FormatOf(std::string_view sealed) { return sealed.front(); }
 
 // Puts `subject` before the message of `error`.
 absl::Status About(std::string_view subject, const absl::Status& error);

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
@@ -25,6 +26,9 @@ struct LogState {
 
   bool operator==(const LogState&) const = default;
 };
+
+using RecordShrinker =
+    absl::FunctionRef<absl::StatusOr<std::string>(uint64_t sequence, std::string_view record)>;
 
 class RecordLog {
  public:
@@ -58,6 +62,13 @@ class RecordLog {
 
   // Discards the records below `before`, but never the head. Fenced if `epoch` is not the latest.
   virtual absl::Status Trim(uint64_t epoch, uint64_t before) = 0;
+
+  // Replaces each record from `first` to the head by what `shrink` makes of it, in order. An error
+  // or a crash leaves each record whole, in one form or the other. A log that nodes share returns
+  // Unimplemented, since its followers know records by their checksums.
+  virtual absl::Status Shrink(uint64_t /*epoch*/, uint64_t /*first*/, RecordShrinker /*shrink*/) {
+    return absl::UnimplementedError("the records of a shared log never change");
+  }
 };
 
 inline absl::Status Fenced() { return absl::AbortedError("another server has taken over the log"); }

@@ -41,7 +41,7 @@ absl::StatusOr<std::vector<std::string>> Resolve(const Host& host) {
 
 }  // namespace
 
-void HangUp::operator()(pg_conn* connection) const { PQfinish(connection); }
+void CloseConnection::operator()(pg_conn* connection) const { PQfinish(connection); }
 
 std::string LastError(const pg_conn* connection) {
   std::string message = PQerrorMessage(connection);

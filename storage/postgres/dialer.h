@@ -21,10 +21,10 @@ namespace rung::storage::postgres {
 
 using Deadline = std::chrono::steady_clock::time_point;
 
-struct HangUp {
+struct CloseConnection {
   void operator()(pg_conn* connection) const;
 };
-using Handle = std::unique_ptr<pg_conn, HangUp>;
+using Handle = std::unique_ptr<pg_conn, CloseConnection>;
 
 class Dialer {
  public:

@@ -1,10 +1,10 @@
 #include "storage/postgres/postgres_log.h"
 
-#include <mutex>
 #include <utility>
 
 #include "absl/strings/str_format.h"
 #include "core/base/status.h"
+#include "storage/mutex.h"
 #include "storage/postgres/database.h"
 #include "storage/postgres/safety.h"
 #include "storage/postgres/schema.h"
@@ -24,25 +24,29 @@ constexpr char kTrim[] = "SELECT rung_trim($1, $2)";
 class PostgresLog final : public RecordLog {
  public:
   explicit PostgresLog(ConnectionString target)
-      : database_(std::move(target), Database::Commits::kReplicated) {}
+      : location_(target.Location()),
+        database_(std::move(target), Database::Commits::kReplicated) {}
 
   absl::Status Open(bool allow_data_loss) {
+    const MutexLock lock(mutex_);
     if (!allow_data_loss) RUNG_RETURN_IF_ERROR(CheckKeepsCommits(database_));
     return EnsureSchema(database_);
   }
 
-  std::string location() const override { return database_.location(); }
+  std::string location() const override { return location_; }
 
   absl::StatusOr<LogState> Describe() override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return ReadState();
   }
 
   absl::StatusOr<uint64_t> Acquire(const LogState& seen, std::string_view node) override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     RUNG_ASSIGN_OR_RETURN(const std::vector<Row> rows,
                           database_.Run(kAcquire, {Bigint(seen.epoch), Bigint(seen.head), node}));
     if (rows.empty()) return Fenced();
+    if (!version_raised_) RUNG_RETURN_IF_ERROR(RaiseSchemaVersion(database_));
+    version_raised_ = true;
     return rows.front().Bigint(0);
   }
 
@@ -51,7 +55,7 @@ class PostgresLog final : public RecordLog {
   }
 
   absl::StatusOr<std::vector<std::string>> Read(uint64_t after, size_t max_bytes) override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     RUNG_ASSIGN_OR_RETURN(std::vector<Row> rows,
                           database_.Run(kRead, {Bigint(after), Bigint(max_bytes)}));
     std::vector<std::string> records;
@@ -69,7 +73,7 @@ class PostgresLog final : public RecordLog {
   }
 
  private:
-  absl::StatusOr<LogState> ReadState() {
+  absl::StatusOr<LogState> ReadState() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     RUNG_ASSIGN_OR_RETURN(const Row row, database_.RunForRow(kDescribe));
     return LogState{.floor = row.Bigint(0),
                     .head = row.Bigint(1),
@@ -79,20 +83,22 @@ class PostgresLog final : public RecordLog {
 
   absl::Status WriteUnlessFenced(const char* sql,
                                  std::initializer_list<std::string_view> parameters) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     RUNG_ASSIGN_OR_RETURN(const Row written, database_.RunForRow(sql, parameters));
     return written.Boolean(0) ? absl::OkStatus() : Fenced();
   }
 
   // The floor is read afresh, because a trim may have dropped the record during the read.
-  absl::Status ExplainAbsence(uint64_t sequence) {
+  absl::Status ExplainAbsence(uint64_t sequence) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     RUNG_ASSIGN_OR_RETURN(const LogState state, ReadState());
     if (sequence < state.floor) return Trimmed();
     return absl::DataLossError(absl::StrFormat("record %d in %s is missing", sequence, location()));
   }
 
-  std::mutex mutex_;
-  Database database_;
+  const std::string location_;
+  Mutex mutex_;
+  Database database_ ABSL_GUARDED_BY(mutex_);
+  bool version_raised_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace

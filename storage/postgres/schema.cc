@@ -6,7 +6,7 @@
 namespace rung::storage::postgres {
 namespace {
 
-constexpr uint64_t kSchemaVersion = 1;  // As kCreateSchema stores it.
+constexpr uint64_t kSchemaVersion = 2;  // As kCreateSchema and kRaiseVersion store it.
 
 constexpr char kInspectSchema[] = R"(
   SELECT to_regclass('rung_schema') IS NOT NULL,
@@ -23,8 +23,8 @@ constexpr char kCreateSchema[] = R"(DO $create$ BEGIN
     RETURN;
   END IF;
 
-  CREATE TABLE rung_schema (version bigint NOT NULL);
-  INSERT INTO rung_schema VALUES (1);
+  CREATE TABLE rung_schema (version bigint PRIMARY KEY);
+  INSERT INTO rung_schema VALUES (2);
 
   -- No indexed column ever changes, so the page is cleaned as it fills, with no vacuum.
   CREATE TABLE rung_log (
@@ -120,7 +120,19 @@ constexpr char kCreateSchema[] = R"(DO $create$ BEGIN
   END $$;
 END $create$)";
 
+// Version 1 has the same tables, and records of format 1 only. Its rung_schema has no key, without
+// which a table that logical replication publishes cannot be updated.
+constexpr char kRaiseVersion[] = R"(DO $$ BEGIN
+  IF (SELECT version FROM rung_schema) >= 2 THEN RETURN; END IF;
+  UPDATE rung_schema SET version = 2;
+EXCEPTION WHEN object_not_in_prerequisite_state THEN
+  ALTER TABLE rung_schema ADD PRIMARY KEY (version);
+  UPDATE rung_schema SET version = 2;
+END $$)";
+
 }  // namespace
+
+absl::Status RaiseSchemaVersion(Database& database) { return database.Run(kRaiseVersion).status(); }
 
 absl::Status EnsureSchema(Database& database) {
   RUNG_ASSIGN_OR_RETURN(const Row schema, database.RunForRow(kInspectSchema));

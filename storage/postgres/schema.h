@@ -11,4 +11,8 @@ namespace rung::storage::postgres {
 // call it at once. FailedPrecondition if they are of a newer version, or the role may not.
 absl::Status EnsureSchema(Database& database);
 
+// Keeps older servers from starting on them. For the node that has just become the writer: until
+// then, the nodes of an older version go on using them.
+absl::Status RaiseSchemaVersion(Database& database);
+
 }  // namespace rung::storage::postgres

@@ -161,6 +161,23 @@ tests:
               summary: bad is at its memory limit, where it refuses new data.
               action: Delete keys or purge dead tasks, which still works, or restart with a higher limit.
 
+  - name: RungDiskFull
+    interval: 1m
+    input_series:
+      - {series: 'rung_disk_free_bytes{instance="bad"}', values: 900x9}
+      - {series: 'rung_disk_needed_bytes{instance="bad"}', values: 1000x9}
+      - {series: 'rung_disk_free_bytes{instance="ok"}', values: 1100x9}
+      - {series: 'rung_disk_needed_bytes{instance="ok"}', values: 1000x9}
+    alert_rule_test:
+      - {alertname: RungDiskFull, eval_time: 0m}
+      - alertname: RungDiskFull
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: bad}
+            exp_annotations:
+              summary: bad is short of disk, and refuses new data.
+              action: Grow the volume, or delete keys or purge dead tasks, which still works. Delete nothing in the data folder.
+
   - name: RungDiskLow
     interval: 1m
     input_series:
@@ -176,7 +193,7 @@ tests:
           - exp_labels: {severity: critical, instance: bad}
             exp_annotations:
               summary: bad has 2GiB of disk left.
-              action: Grow the volume or remove other files from it; Rung stops when it is full. Delete nothing in the data folder.
+              action: Grow the volume or remove other files from it before Rung refuses new data. Delete nothing in the data folder.
 
   - name: RungQueueBehind
     interval: 1m

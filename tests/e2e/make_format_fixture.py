@@ -2,18 +2,27 @@
 
 Run it once for each new format, and never change what an earlier run wrote:
 
-    /usr/bin/python3 tests/e2e/make_format_fixture.py tests/fixtures/format-1
+    /usr/bin/python3 tests/e2e/make_format_fixture.py tests/fixtures/format-2
+
+With a name that ends in .sql, it writes a dump of a schema in PostgreSQL instead.
 """
 
 # ruff: noqa: E501
+import re
 import shutil
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 from google.protobuf import text_format
 from harness import Server, wait_until
+
+# isort: split
+from rig.postgres import postgres
 from rung.v1 import batch_pb2
+
+EARLY_CHECKPOINT = "--checkpoint-min-bytes", "1KiB"
 
 IN_THE_CHECKPOINT = r"""
 set_add { key: "friends" members: ["mia", "zoe", "\000\377", "gone"] }
@@ -58,24 +67,40 @@ def execute(server, operations, request_id=""):
     return results
 
 
-def write_fixture(server, target):
+def fill(server):
+    """Returns the token of the task that it leaves leased."""
     deliveries = execute(server, IN_THE_CHECKPOINT, request_id="fixture")[-1].pop_due.deliveries
     tokens = {delivery.task.id: delivery.token for delivery in deliveries}
     wait_until(lambda: server.metric("rung_checkpoints_total"), "a checkpoint")
-    server.flags = []
+    server.flags = server.flags[len(EARLY_CHECKPOINT) :]
     execute(server.restart(), IN_THE_TAIL % tokens)
+    return tokens["leased"]
 
-    target.mkdir(parents=True)
-    (target / "token").write_text(tokens["leased"])
-    server.cli("backup", target / "backup")
-    server.kill()
+
+def write_folder_and_backup(folder, target):
+    with closing(Server(folder, *EARLY_CHECKPOINT).start()) as server:
+        token = fill(server)
+        target.mkdir(parents=True)
+        (target / "token").write_text(token)
+        server.cli("backup", target / "backup")
+        server.kill()
     shutil.copytree(server.folder / "rung-data", target / "data")
 
 
+def write_dump(folder, target):
+    with postgres() as database:
+        schema = target.stem.replace("-", "_")
+        database.primary.sql(f"CREATE SCHEMA {schema} AUTHORIZATION rung")
+        flags = *EARLY_CHECKPOINT, "--postgres", database.conninfo(schema)
+        with closing(Server(folder, *flags).start()) as server:
+            token = fill(server)
+        primary = database.primary
+        dump = primary.run("pg_dump", "--inserts", f"--schema={schema}", primary.as_superuser)
+    statements = re.sub(r"(?m)^(--.*|\\.*|)\n", "", dump + "\n")
+    target.write_text(f"-- token: {token}\n{statements}")
+
+
 if __name__ == "__main__":
+    target = Path(sys.argv[1])
     with tempfile.TemporaryDirectory() as folder:
-        server = Server(folder, "--checkpoint-min-bytes", "1KiB").start()
-        try:
-            write_fixture(server, Path(sys.argv[1]))
-        finally:
-            server.close()
+        (write_dump if target.suffix == ".sql" else write_folder_and_backup)(folder, target)

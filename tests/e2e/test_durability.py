@@ -1,8 +1,10 @@
 """What the real server does with its data folder: restarts, damage, a full disk, and flags."""
 
 import resource
+import stat
 import subprocess
 import time
+from contextlib import suppress
 
 import grpc
 import pytest
@@ -37,6 +39,70 @@ def test_data_is_kept_by_default(server):
     add_member(server, b"zoe")
     server.stop()
     assert count_members(server.start()) == 2
+
+
+def test_only_the_owner_can_read_a_new_folder_a_backup_or_a_restored_folder(server, start_server):
+    add_member(server, b"mia")
+    backup = server.folder / "backup"
+    server.cli("backup", backup)
+    restored = start_server("--restore", backup, "--data-dir", "new/data/").folder / "new/data"
+    made = [backup]
+    for folder in server.folder / "rung-data", restored:
+        made += [folder, *folder.rglob("*")]
+    modes = {path: stat.S_IMODE(path.stat().st_mode) for path in made}
+    assert modes == {path: 0o700 if path.is_dir() else 0o600 for path in made}
+
+
+def test_an_existing_folder_keeps_its_mode(start_server, tmp_path):
+    data = tmp_path / "data"
+    data.mkdir()
+    data.chmod(0o755)
+    add_member(start_server("--data-dir", data), b"mia")
+    assert stat.S_IMODE(data.stat().st_mode) == 0o755
+    assert not any(path.stat().st_mode & 0o077 for path in data.rglob("*"))
+
+
+def test_no_file_that_a_power_cut_tears_stops_a_start(server):
+    add_member(server, b"mia")
+    before = data_files(server)
+    add_member(server, b"zoe")
+    server.kill()
+    for path, after in data_files(server).items():
+        if path.suffix != ".log":  # Those were synced.
+            half = len(after) // 2
+            path.write_bytes(before[path][:half] + after[half:])
+    assert count_members(server.start()) == 2
+
+
+def test_stops_in_mid_checkpoint_take_no_lasting_room(start_server):
+    server = start_server("--checkpoint-min-bytes", "1GiB")
+    for id in range(64):
+        server.queues.Schedule(
+            queue_pb2.ScheduleRequest(queue="jobs", id=str(id), payload=bytes(1_000_000))
+        )
+    server.stop()
+
+    def size():
+        total = 0
+        for path in (server.folder / "rung-data").glob("log/*"):
+            with suppress(FileNotFoundError):
+                total += path.stat().st_size
+        return total
+
+    before = size()
+    server.flags = []
+    for stop in server.stop, server.kill, server.stop, server.kill:
+        server.start()
+        wait_until(
+            lambda: size() > before + 8_000_000 or server.metric("rung_checkpoints_total"), "slices"
+        )
+        stop()
+    server.flags = ["--checkpoint-min-bytes", "1GiB"]
+    server.start().stop()
+    assert size() < before + 4_000_000
+    assert (
+        server.start().queues.GetQueue(queue_pb2.GetQueueRequest(queue="jobs")).queue.pending == 64
+    )
 
 
 def test_in_memory_keeps_nothing(start_server):

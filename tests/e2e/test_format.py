@@ -65,6 +65,8 @@ def check_queues(server, token):
 def test_an_earlier_format_still_opens(start_server, tmp_path, name, flag, source):
     fixture = shutil.copytree(FIXTURES / name, tmp_path / name)
     server = start_server(flag, fixture / source)
+    server.flags = server.flags if flag == "--data-dir" else []
+    server.restart()  # Now from a folder that this version has written to.
     check_keys(server)
     check_boards(server)
     check_queues(server, (fixture / "token").read_text())

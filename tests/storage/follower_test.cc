@@ -2,9 +2,12 @@
 
 #include "storage/cluster/follower.h"
 
+#include <xxhash.h>
+
 #include <deque>
 #include <optional>
 
+#include "core/base/bytes.h"
 #include "storage/cluster/term.h"
 #include "storage/log_writer.h"
 #include "tests/storage/log/memory_log.h"
@@ -46,6 +49,21 @@ class FollowerTest : public testing::Test, public Term::Listener {
     commit.Add(PartKind::kCheckpointEnd, {});
     ASSERT_THAT(writer_->Write(commit), Succeeds());
     ASSERT_THAT(writer_->Trim(), Succeeds());
+  }
+
+  // As a leader of another version would write it.
+  void HeartbeatInFormat(char format) {
+    const LogState state = log_.Describe().value();
+    CommitBuffer commit;
+    commit.Add(PartKind::kHeartbeat, {});
+    std::string record = EncodeRecord({.epoch = state.epoch,
+                                       .sequence = state.head + 1,
+                                       .ends_commit = true,
+                                       .payload = commit.bytes()});
+    record.front() = format;
+    record.resize(record.size() - sizeof(uint64_t));
+    record += ByteWriter().Fixed64(XXH3_64bits(record.data(), record.size())).view();
+    ASSERT_THAT(log_.Append(state.epoch, state.head + 1, record), Succeeds());
   }
 
   absl::Status Poll() { return follower_.Poll(apply_); }
@@ -143,6 +161,26 @@ TEST_F(FollowerTest, AnUnknownAppendIsRepeatedAndItsLeaseCountsFromTheFirstAttem
   EXPECT_THAT(applied_, ElementsAre("a", "b"));
 }
 
+TEST_F(FollowerTest, GivesOlderNodesAHeadStartWhenAnOlderLeaderDiesOrResigns) {
+  HeartbeatInFormat(1);
+  HeartbeatInFormat(1);
+  ASSERT_THAT(Poll(), Succeeds());
+  EXPECT_FALSE(MayTakeOverAfter(kTakeoverSilence));
+  EXPECT_TRUE(MayTakeOverAfter(kOlderFormatHeadStart));
+
+  ASSERT_THAT(log_.Acquire(log_.Describe().value(), ""), Succeeds());
+  EXPECT_FALSE(MayTakeOverAfter(Duration(0)));
+  EXPECT_TRUE(MayTakeOverAfter(kOlderFormatHeadStart));
+}
+
+TEST_F(FollowerTest, StopsAtARecordOfANewerFormatAndNeverTakesOver) {
+  HeartbeatInFormat(kFormatVersion + 1);
+  HeartbeatInFormat(kFormatVersion + 1);
+  ASSERT_THAT(log_.Acquire(log_.Describe().value(), ""), Succeeds());
+  EXPECT_THAT(Poll(), Fails(absl::StatusCode::kFailedPrecondition, "run a newer rungd"));
+  EXPECT_FALSE(follower_.may_take_over());
+}
+
 TEST_F(FollowerTest, RidesOutOneCheckpointButNotTwo) {
   Commit("a");
   Heartbeat();
@@ -167,6 +205,16 @@ TEST_F(FollowerTest, StartsAgainForABackupThatWasRestoredWhileItWatched) {
   Heartbeat();
   EXPECT_TRUE(IsTrimmed(Poll()));
   ASSERT_THAT(Follower(log_, clock_).Poll(apply_), Succeeds());
+  EXPECT_THAT(applied_, ElementsAre("RESTORED"));
+}
+
+TEST_F(FollowerTest, TakesOverFromALeaderThatDiedJustAfterARestore) {
+  Checkpoint("RESTORED");
+  ASSERT_THAT(Poll(), Succeeds());
+  EXPECT_TRUE(IsTrimmed(follower_.TakeOver("second", apply_).status()));
+  Follower again(log_, clock_, follower_.committed());
+  ASSERT_THAT(again.Poll(apply_), Succeeds());
+  EXPECT_THAT(again.TakeOver("second", apply_), Succeeds());
   EXPECT_THAT(applied_, ElementsAre("RESTORED"));
 }
 

@@ -25,8 +25,9 @@ class RecoveryTest : public testing::Test {
                    return absl::OkStatus();
                  }).value();
     const uint64_t epoch = log_.Acquire(state, "node").value();
-    writer_.emplace(log_, LogWriter::Position{epoch, state.head, recovered_.checkpoint},
-                    /*max_payload_bytes=*/8);
+    writer_.emplace(
+        log_, LogWriter::Position{epoch, state.head, recovered_.checkpoint, recovered_.unfinished},
+        /*max_payload_bytes=*/8);
     return applied;
   }
 
@@ -97,7 +98,7 @@ TEST_F(RecoveryTest, StartsWhereTheLatestFinishedCheckpointBegins) {
   EXPECT_THAT(Restart(), ElementsAre("ONE", "during", "TWO", "after"));
   EXPECT_EQ(recovered_.checkpoint_bytes, 6);
   EXPECT_EQ(recovered_.tail_bytes, 11);
-  EXPECT_FALSE(recovered_.checkpoint_interrupted);
+  EXPECT_EQ(recovered_.unfinished_bytes, 0);
 
   ASSERT_THAT(writer_->Trim(), Succeeds());
   EXPECT_GT(log_.Describe()->floor, 1);
@@ -107,12 +108,29 @@ TEST_F(RecoveryTest, StartsWhereTheLatestFinishedCheckpointBegins) {
 TEST_F(RecoveryTest, AnUnfinishedCheckpointIsIgnored) {
   Commit({"a", "<", "LOST", "b"});
   EXPECT_THAT(Restart(), ElementsAre("a", "b"));
-  EXPECT_TRUE(recovered_.checkpoint_interrupted);
+  EXPECT_EQ(recovered_.unfinished_bytes, 4);
   Commit({"<", "ONE", ">"});
   Commit({"<", "LOST", "c"});
   RejectAppendsAfter(1);
   EXPECT_FALSE(Write({">", "the end is in a torn commit"}).ok());
   EXPECT_THAT(Restart(), ElementsAre("ONE", "c"));
+}
+
+TEST_F(RecoveryTest, RemovingUnfinishedCheckpointsKeepsEveryEffectAndTheFinishedOne) {
+  log_.SetDiskBytes(1 << 20);
+  Commit({"<", "KEPT", ">"});
+  // This effect looks like a slice where its second record begins.
+  const std::string lookalike = "spans:\x03\x02no";
+  Commit({"a", "<", "LOST", lookalike, "LOST", "b"});
+  RejectAppendsAfter(1);
+  EXPECT_FALSE(Write({"a commit that is cut short"}).ok());
+  log_.InjectFaults(nullptr);
+  Restart();
+  Commit({"<", "LOST", "c", "TOO LONG FOR A RECORD"});
+  Restart();
+  ASSERT_THAT(writer_->RemoveUnfinishedCheckpoint(), Succeeds());
+  EXPECT_THAT(Restart(), ElementsAre("KEPT", "a", lookalike, "b", "c"));
+  EXPECT_EQ(recovered_.unfinished_bytes, std::string("TOO LONG FOR A RECORD").size());
 }
 
 TEST_F(RecoveryTest, AnyFlippedBitIsRefusedAndNamesItsRecord) {

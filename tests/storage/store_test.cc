@@ -1,5 +1,7 @@
 #include "storage/store.h"
 
+#include <thread>
+
 #include "absl/strings/str_cat.h"
 #include "core/sorted_set/sorted_set.h"
 #include "tests/storage/log/memory_log.h"
@@ -14,9 +16,7 @@ class StoreTest : public testing::Test {
 
   void Restart() {
     keyspace_ = std::make_unique<Keyspace>();
-    const Store::Options options{.checkpoints = {.min_bytes = 1000, .min_slice_bytes = 500},
-                                 .max_waiting_bytes = 1000};
-    store_ = Store::Open(log_, *keyspace_, options).value();
+    store_ = Store::Open(log_, *keyspace_, options_).value();
     keyspace_->journal().set_enabled(true);
   }
 
@@ -38,6 +38,31 @@ class StoreTest : public testing::Test {
     while (store_->stats().checkpointing);
   }
 
+  template <typename Condition>
+  void StepUntil(Condition condition) {
+    for (int step = 0; step < 1000 && !condition(); ++step) Step();
+    ASSERT_TRUE(condition());
+  }
+
+  void SlowDownCheckpoints() {
+    options_.checkpoints.max_slice_bytes = options_.checkpoints.min_slice_bytes;
+    Restart();
+  }
+
+  void Drop(std::string_view key) {
+    keyspace_->Drop(*keyspace_->FindAny(key));
+    EndRequest();
+  }
+
+  void ExpectARestartKeepsEverything() {
+    const Rows rows = RowsOf(*keyspace_);
+    Restart();
+    EXPECT_EQ(RowsOf(*keyspace_), rows);
+  }
+
+  Store::Options options_{.checkpoints = {.min_bytes = 1000, .min_slice_bytes = 500},
+                          .max_waiting_bytes = 1000,
+                          .disk = {.reserve_bytes = 4000, .measurement_pause = Duration(0)}};
   MemoryLog log_;
   Mutex mutex_;
   std::unique_ptr<Keyspace> keyspace_;
@@ -69,8 +94,7 @@ TEST_F(StoreTest, DroppingALargeKeyFreesTheLog) {
   Put("small", 0, 5);
   Put("large", 0, 1000);
   StepUntilIdle();
-  keyspace_->Drop(*keyspace_->FindAny("large"));
-  EndRequest();
+  Drop("large");
   StepUntilIdle();
   EXPECT_LT(log_.stored_bytes(), 500);
 }
@@ -109,9 +133,123 @@ TEST_F(StoreTest, CloseWritesWhatIsLeftAndAbandonsTheCheckpoint) {
   store_->Close();
   while (store_->AwaitWork()) Step();
   EXPECT_EQ(store_->stats().checkpoints, 0);
-  const Rows rows = RowsOf(*keyspace_);
+  ExpectARestartKeepsEverything();
+}
+
+TEST_F(StoreTest, ACrashLoopInMidCheckpointTakesNoLastingRoom) {
+  SlowDownCheckpoints();
+  log_.SetDiskBytes(1 << 20);
+  Put("scores", 0, 1000);
+  Step();
+  const size_t before = log_.stored_bytes();
+  for (int crash = 0; crash < 12; ++crash) {
+    Put("scores", crash, 1);
+    for (int slice = 0; slice < 20; ++slice) Step();
+    ASSERT_TRUE(store_->stats().checkpointing);
+    ExpectARestartKeepsEverything();
+  }
+  // What is left is the records' own headers.
+  EXPECT_LT(log_.stored_bytes(), before + 12 * 20 * 20);
+}
+
+TEST_F(StoreTest, ACrashLoopCannotFillASharedLog) {
+  SlowDownCheckpoints();
+  Put("scores", 0, 1000);
+  Step();
+  const auto crash_loop = [&] {
+    for (int crash = 0; crash < 20; ++crash) {
+      for (int slice = 0; slice < 30; ++slice) Step();
+      Restart();
+    }
+    return log_.stored_bytes();
+  };
+  crash_loop();
+  const size_t bytes = crash_loop();
+  EXPECT_EQ(crash_loop(), bytes);
+}
+
+TEST_F(StoreTest, GrowthIsRefusedInTimeAndDeletingBringsItBack) {
+  log_.SetDiskBytes(100'000);
   Restart();
-  EXPECT_EQ(RowsOf(*keyspace_), rows);
+  // Few members and many bytes, so that the count of members does not show what deleting frees.
+  keyspace_->Create<SortedSet>("bulky").Put(std::string(10'000, '.'), 1);
+  EndRequest();
+  int members = 0;
+  for (; store_->CheckRoom().ok(); members += 2) {
+    Put("scores", members, 2);
+    ASSERT_NO_FATAL_FAILURE(Step());
+  }
+  EXPECT_THAT(store_->CheckRoom(), Fails(absl::StatusCode::kResourceExhausted, "delete data"));
+  EXPECT_GT(WholeSnapshot(*keyspace_).size(), 33'000);
+
+  // Writes that add nothing, as acks do, go on for twice the size of the disk.
+  for (int write = 0; write < 4000; ++write) {
+    Put("scores", write % 100, 2);
+    ASSERT_NO_FATAL_FAILURE(Step());
+  }
+  StepUntilIdle();
+  log_.SetDiskBytes(log_.stored_bytes() + WholeSnapshot(*keyspace_).size());
+  ExpectARestartKeepsEverything();
+  EXPECT_FALSE(store_->CheckRoom().ok());
+
+  Drop("bulky");
+  Drop("scores");
+  StepUntil([&] { return store_->CheckRoom().ok(); });
+}
+
+TEST_F(StoreTest, DeletingAFewLargeMembersMakesRoomForACheckpoint) {
+  Put("scores", 0, 100);
+  keyspace_->Create<SortedSet>("bulky").Put(std::string(100'000, '.'), 1);
+  EndRequest();
+  StepUntilIdle();
+  log_.SetDiskBytes(log_.stored_bytes() + 8000);
+  Step();
+  EXPECT_FALSE(store_->CheckRoom().ok());
+  Drop("bulky");
+  StepUntil([&] { return store_->CheckRoom().ok(); });
+  EXPECT_LT(log_.stored_bytes(), 4000);
+  ExpectARestartKeepsEverything();
+}
+
+TEST_F(StoreTest, ACheckpointGivesItsRoomBackWhenSomethingElseFillsTheDisk) {
+  SlowDownCheckpoints();
+  log_.SetDiskBytes(1 << 20);
+  Put("scores", 0, 1000);
+  for (int slice = 0; slice < 5; ++slice) Step();
+  ASSERT_TRUE(store_->stats().checkpointing);
+  log_.SetDiskBytes(log_.stored_bytes() + 2000);
+  for (int step = 0; step < 100; ++step) Step();
+  EXPECT_FALSE(store_->stats().checkpointing);
+  EXPECT_GT(log_.FreeBytes(), 4000);
+  EXPECT_FALSE(store_->CheckRoom().ok());
+
+  log_.SetDiskBytes(1 << 20);
+  StepUntil([&] { return store_->stats().checkpoints == 1; });
+  EXPECT_THAT(store_->CheckRoom(), Succeeds());
+  ExpectARestartKeepsEverything();
+}
+
+TEST_F(StoreTest, HeartbeatsAndCommitsGoOnWhileACommandHoldsUpACheckpoint) {
+  SlowDownCheckpoints();
+  options_.heartbeat_interval = Duration(1);
+  Restart();
+  Put("scores", 0, 1000);
+  Step();
+  ASSERT_TRUE(store_->stats().checkpointing);
+  Put("scores", 0, 1);
+  bool committed = false;
+  store_->AfterCommit([&](const absl::Status& status) { committed = status.ok(); });
+  const uint64_t head = log_.Describe()->head;
+  {
+    const MutexLock long_command(mutex_);
+    std::jthread log_thread([&] {
+      for (int step = 0; step < 3 && store_->AwaitWork(); ++step) Step();
+    });
+  }
+  EXPECT_TRUE(committed);
+  EXPECT_EQ(log_.Describe()->head, head + 3);
+  StepUntilIdle();
+  ExpectARestartKeepsEverything();
 }
 
 TEST_F(StoreTest, ARestoreThatIsCutShortLeavesTheStoreEmpty) {

@@ -80,7 +80,15 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} has {{ $value | humanize1024 }}B of disk left."
-          action: Grow the volume or remove other files from it; Rung stops when it is full. Delete nothing in the data folder.
+          action: Grow the volume or remove other files from it before Rung refuses new data. Delete nothing in the data folder.
+
+      - alert: RungDiskFull
+        expr: rung_disk_free_bytes < rung_disk_needed_bytes
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} is short of disk, and refuses new data."
+          action: Grow the volume, or delete keys or purge dead tasks, which still works. Delete nothing in the data folder.
 
       - alert: RungQueueBehind
         expr: rung_queue_oldest_due_age_seconds > 300 unless rung_queue_paused == 1 unless on (instance) rung_is_leader == 0

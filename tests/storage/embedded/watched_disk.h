@@ -3,8 +3,11 @@
 #include <sys/types.h>
 
 #include <climits>
+#include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
+#include <random>
 #include <string>
 
 namespace rung::storage {
@@ -22,19 +25,39 @@ class WatchedDisk {
   // Lets this many more syncs succeed.
   void FailSyncsAfter(int syncs) { syncs_left_ = syncs; }
   void Mend() { syncs_left_ = INT_MAX; }
+  // Takes all that is in `folder` for synced.
+  void SyncAll(const std::filesystem::path& folder);
 
-  // Leaves in `folder` only the names and the bytes that were synced.
-  void CutThePower(const std::filesystem::path& folder);
+  // Leaves in `folder` what was synced. With a seed other than 0, it also leaves a random choice of
+  // the unsynced names and bytes, so that every unsynced write may be torn anywhere.
+  void CutThePower(const std::filesystem::path& folder, uint64_t seed = 0);
 
   // As fsync(2).
   int Sync(int descriptor);
 
+  // What statvfs(3) reports as free.
+  std::optional<uint64_t> free_bytes;
+
  private:
-  void Rebuild(const std::filesystem::path& folder) const;
+  using Names = std::map<std::filesystem::path, ino_t>;
+  using Tree = std::map<std::filesystem::path, std::optional<std::string>>;  // None: a folder.
+
+  struct Inode {
+    int descriptor;  // Keeps the number from being used again.
+    std::string synced;
+  };
+
+  Names List(const std::filesystem::path& folder);
+  ino_t Watch(const std::filesystem::path& file);
+  void SyncPath(const std::filesystem::path& path);
+  void CollectSurvivors(const std::filesystem::path& folder, Tree& survivors);
+  std::string SurvivingBytes(const Inode& inode);
+  bool UnsyncedSurvives() { return random_ && (*random_)() % 2 == 0; }
 
   int syncs_left_ = INT_MAX;
-  std::map<std::filesystem::path, std::map<std::filesystem::path, ino_t>> names_;
-  std::map<ino_t, std::string> contents_;
+  std::map<std::filesystem::path, Names> synced_names_;
+  std::map<ino_t, Inode> inodes_;
+  std::optional<std::mt19937_64> random_;
 };
 
 }  // namespace rung::storage

@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/base/status.h"
 #include "storage/log/record_log.h"
 #include "storage/mutex.h"
 
@@ -28,7 +29,8 @@ class MemoryLog final : public RecordLog {
     next_fault_ = std::move(next_fault);
   }
 
-  // Puts the log on a disk of this size, which rejects a record that does not fit.
+  // Puts the log on a disk of this size, which rejects a record that does not fit. Such a log can
+  // be shrunk, as a folder can, and so must have no followers.
   void SetDiskBytes(uint64_t bytes) {
     const MutexLock lock(mutex_);
     disk_bytes_ = bytes;
@@ -39,7 +41,9 @@ class MemoryLog final : public RecordLog {
     const MutexLock lock(mutex_);
     if (!first_unsynced_) return;
     state_.head = std::max(*first_unsynced_, state_.floor) - 1;
-    records_.resize(state_.head + 1 - state_.floor);
+    for (; records_.size() > state_.head + 1 - state_.floor; records_.pop_back()) {
+      stored_bytes_ -= records_.back().size();
+    }
     first_unsynced_.reset();
   }
 
@@ -52,7 +56,7 @@ class MemoryLog final : public RecordLog {
 
   size_t stored_bytes() {
     const MutexLock lock(mutex_);
-    return StoredBytes();
+    return stored_bytes_;
   }
 
   std::string location() const override { return "memory"; }
@@ -60,7 +64,7 @@ class MemoryLog final : public RecordLog {
   std::optional<uint64_t> FreeBytes() override {
     const MutexLock lock(mutex_);
     if (!disk_bytes_) return std::nullopt;
-    return *disk_bytes_ - std::min<uint64_t>(*disk_bytes_, StoredBytes());
+    return *disk_bytes_ - std::min<uint64_t>(*disk_bytes_, stored_bytes_);
   }
 
   absl::StatusOr<LogState> Describe() override {
@@ -82,7 +86,7 @@ class MemoryLog final : public RecordLog {
     const MutexLock lock(mutex_);
     const bool repeat = sequence == state_.head && !records_.empty() && records_.back() == record;
     if (epoch != state_.epoch || (sequence != state_.head + 1 && !repeat)) return Fenced();
-    if (!repeat) records_.emplace_back(record);
+    if (!repeat) stored_bytes_ += records_.emplace_back(record).size();
     state_.head = sequence;
     if (fault == Fault::kUnsynced && !first_unsynced_) first_unsynced_ = sequence;
     return fault == Fault::kUnconfirmed ? InjectedError() : absl::OkStatus();
@@ -105,8 +109,24 @@ class MemoryLog final : public RecordLog {
     if (fault == Fault::kRejected) return InjectedError();
     const MutexLock lock(mutex_);
     if (epoch != state_.epoch) return Fenced();
-    for (; state_.floor < std::min(before, state_.head); ++state_.floor) records_.pop_front();
+    for (; state_.floor < std::min(before, state_.head); ++state_.floor) {
+      stored_bytes_ -= records_.front().size();
+      records_.pop_front();
+    }
     return fault == Fault::kUnconfirmed ? InjectedError() : absl::OkStatus();
+  }
+
+  absl::Status Shrink(uint64_t epoch, uint64_t first, RecordShrinker shrink) override {
+    if (!FreeBytes()) return RecordLog::Shrink(epoch, first, shrink);
+    const MutexLock lock(mutex_);
+    if (epoch != state_.epoch) return Fenced();
+    for (uint64_t sequence = first; sequence <= state_.head; ++sequence) {
+      std::string& record = records_[sequence - state_.floor];
+      RUNG_ASSIGN_OR_RETURN(std::string shrunk, shrink(sequence, record));
+      stored_bytes_ -= record.size() - shrunk.size();
+      record = std::move(shrunk);
+    }
+    return absl::OkStatus();
   }
 
  private:
@@ -119,15 +139,10 @@ class MemoryLog final : public RecordLog {
     return next_fault ? next_fault() : Fault::kNone;
   }
 
-  size_t StoredBytes() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    size_t bytes = 0;
-    for (const std::string& record : records_) bytes += record.size();
-    return bytes;
-  }
-
   Mutex mutex_;
   LogState state_ ABSL_GUARDED_BY(mutex_);
   std::deque<std::string> records_ ABSL_GUARDED_BY(mutex_);  // From the floor to the head.
+  size_t stored_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   std::optional<uint64_t> first_unsynced_ ABSL_GUARDED_BY(mutex_);
   std::optional<uint64_t> disk_bytes_ ABSL_GUARDED_BY(mutex_);
   std::function<Fault()> next_fault_ ABSL_GUARDED_BY(mutex_);

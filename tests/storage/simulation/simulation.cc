@@ -140,6 +140,13 @@ absl::Status Simulation::Follow() {
   return status;
 }
 
+// Followers do not play the head, so they need the checkpoint before one that ends there. A
+// cluster's leader keeps it, but this store trims at once, as a lone server does.
+bool Simulation::CanBeFollowed() {
+  Follower newcomer(log_, [this] { return now_.steady; });
+  return !IsTrimmed(newcomer.Poll([](std::string_view /*effects*/) { return absl::OkStatus(); }));
+}
+
 absl::Status Simulation::TakeOver() {
   do {
     RUNG_RETURN_IF_ERROR(Follow());
@@ -172,7 +179,7 @@ absl::Status Simulation::Crash() {
 
 absl::Status Simulation::Start() {
   store_.reset();
-  if (bug_ == Bug::kNone && OneIn(2)) {
+  if (bug_ == Bug::kNone && OneIn(2) && CanBeFollowed()) {
     RUNG_RETURN_IF_ERROR(TakeOver());
   } else {
     keyspace_ = NewKeyspace();

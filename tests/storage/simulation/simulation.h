@@ -70,6 +70,7 @@ class Simulation {
   std::unique_ptr<Keyspace> NewKeyspace();
   void RestartFollower();
   absl::Status Follow();
+  bool CanBeFollowed();
   absl::Status TakeOver();
 
   absl::Status Crash();
