@@ -24,10 +24,9 @@ constexpr char kInspectSafety[] = R"(
             SELECT format('slot "%s"', slot_name) FROM pg_replication_slots
               WHERE slot_type = 'physical' AND NOT active) AS standbys))";
 
-absl::Status CanLoseCommits(const Database& database, const std::string& cause) {
+absl::Status CanLoseCommits(const Database& database, const std::string& cause_and_remedy) {
   return absl::FailedPreconditionError(
-      absl::StrCat(database.location(), " can lose acknowledged writes: ", cause,
-                   ", or accept the risk with --postgres-allow-data-loss"));
+      absl::StrCat(database.location(), " can lose acknowledged writes: ", cause_and_remedy));
 }
 
 }  // namespace
@@ -37,11 +36,20 @@ absl::Status CheckKeepsCommits(Database& database) {
   const bool syncs = server.Boolean(0);
   const bool waits_for_standbys = server.Boolean(1);
   const std::string standbys = server.Text(2);
-  if (!syncs) return CanLoseCommits(database, "fsync is off. Turn it on");
+  if (!syncs)
+    return CanLoseCommits(
+        database, "fsync is off. Turn it on, or accept the risk with --postgres-allow-data-loss");
   if (waits_for_standbys || standbys.empty()) return absl::OkStatus();
-  return CanLoseCommits(database,
-                        absl::StrCat("its standbys (", standbys,
-                                     ") are all asynchronous. Set synchronous_standby_names"));
+  return CanLoseCommits(
+      database,
+      absl::StrCat(
+          "its standbys (", standbys,
+          ") are all asynchronous. Set synchronous_standby_names. On a managed service, such as "
+          "one with a Multi-AZ standby, check instead that it copies each commit synchronously "
+          "below "
+          "PostgreSQL, and that its failover never promotes one of these; if so, nothing is at "
+          "risk, "
+          "and --postgres-allow-data-loss skips this check"));
 }
 
 }  // namespace rung::storage::postgres

@@ -57,8 +57,22 @@ TEST_F(OpenTest, ARoleWithNoSchemaIsToldWhatToRun) {
 
 TEST_F(OpenTest, TablesOfANewerVersionAreRefused) {
   ASSERT_THAT(Open(), Succeeds());
-  Query("UPDATE rung_schema SET version = 2");
-  EXPECT_THAT(Open(), IsRefused("version 2"));
+  Query("UPDATE rung_schema SET version = 3");
+  EXPECT_THAT(Open(), IsRefused("version 3"));
+}
+
+TEST_F(OpenTest, TheVersionRisesOnlyWhenThisNodeBecomesTheWriter) {
+  ASSERT_THAT(Open(), Succeeds());
+  Query("ALTER TABLE rung_schema DROP CONSTRAINT rung_schema_pkey");
+  for (const bool published : {false, true}) {
+    Query("UPDATE rung_schema SET version = 1");
+    if (published) Query("CREATE PUBLICATION " + tenant_.name() + " FOR TABLE rung_schema");
+    const std::unique_ptr<RecordLog> log = tenant_.Open();
+    EXPECT_TRUE(IsFenced(log->Acquire({.epoch = 99}, "late").status()));
+    EXPECT_EQ(Query("SELECT version FROM rung_schema"), "1");
+    EXPECT_THAT(log->Acquire(log->Describe().value(), "node"), Succeeds());
+    EXPECT_EQ(Query("SELECT version FROM rung_schema"), "2");
+  }
 }
 
 TEST_F(OpenTest, FsyncOffIsRefusedUnlessAccepted) {
@@ -71,6 +85,7 @@ TEST_F(OpenTest, StandbysAreRefusedUnlessCommitsWaitForOne) {
   ASSERT_THAT(Open(), Succeeds());
   const Admin standby("replication=true application_name=east");
   EXPECT_THAT(Open(), IsRefusedAsUnsafe("\"east\""));
+  EXPECT_THAT(Open(), IsRefusedAsUnsafe("On a managed service"));
   const ServerSetting synchronous("synchronous_standby_names", "east");
   EXPECT_THAT(Open(), Succeeds());
 }
