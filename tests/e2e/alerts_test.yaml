@@ -269,6 +269,25 @@ tests:
               summary: PostgreSQL does not answer 2 of the nodes in bad.
               action: Read a node's log for the cause. Check PostgreSQL, its synchronous standbys and the network; service resumes by itself.
 
+  - name: RungForwardingFails
+    interval: 1m
+    input_series:
+      - {series: 'rung_forward_failures_total{instance="bad"}', values: 0+5x9}
+      - {series: 'rung_database_reachable{instance="bad"}', values: 1x9}
+      - {series: 'rung_forward_failures_total{instance="failover"}', values: 0 0 0 500x6}
+      - {series: 'rung_database_reachable{instance="failover"}', values: 1x9}
+      - {series: 'rung_forward_failures_total{instance="cut off"}', values: 0+5x9}
+      - {series: 'rung_database_reachable{instance="cut off"}', values: 0x9}
+    alert_rule_test:
+      - {alertname: RungForwardingFails, eval_time: 2m}
+      - alertname: RungForwardingFails
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: bad}
+            exp_annotations:
+              summary: bad cannot forward calls to the leader.
+              action: Its log names the address that it tried. Check the leader's --advertise, the nodes' certificates and the network between them.
+
   - name: RungReplicaLagging
     interval: 1m
     input_series:

@@ -19,7 +19,7 @@ from rung.v1 import batch_pb2, leaderboard_pb2, queue_pb2
 ALERTS = ROOT / "helm/rung/files/alerts.yaml"
 DASHBOARD = ROOT / "helm/rung/files/dashboard.json"
 ALERT_TESTS = ROOT / "tests/e2e/alerts_test.yaml"
-CLUSTER_ONLY = re.compile("rung_(replica_lag|log_epoch|database_reachable|forwarded)")
+CLUSTER_ONLY = re.compile("rung_(replica_lag|log_epoch|database_reachable|forward)")
 
 
 def get(url):

@@ -122,7 +122,16 @@ groups:
           summary: "PostgreSQL does not answer {{ $value }} of the nodes{{ with $labels.namespace }} in {{ . }}{{ end }}."
           action: Read a node's log for the cause. Check PostgreSQL, its synchronous standbys and the network; service resumes by itself.
 
-      # Without a leader or a database every node lags, and the two alerts above say why.
+      # The window is shorter than the wait, so the calls that one failover breaks raise nothing.
+      - alert: RungForwardingFails
+        expr: rate(rung_forward_failures_total[2m]) > 0 and on (instance) rung_database_reachable == 1
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot forward calls to the leader."
+          action: Its log names the address that it tried. Check the leader's --advertise, the nodes' certificates and the network between them.
+
+      # Without a leader or a database every node lags, and RungNoLeader or RungDatabaseUnreachable says why.
       - alert: RungReplicaLagging
         expr: |
           rung_replica_lag_seconds > 5
