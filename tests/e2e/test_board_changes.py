@@ -109,8 +109,10 @@ def test_refused_time_zones_take_no_memory(server):
         assert {result.error.code for result in results} == {INVALID.value[0]}
         return server.metric("rung_memory_used_bytes")
 
+    # The same names at first, until the server's buffers have reached their size.
+    before = max(refuse(range(2000)) for _ in range(20))
     used = [refuse(range(start, start + 2000)) for start in range(0, 40_000, 2000)]
-    assert min(used[-3:]) - used[2] < 2 << 20
+    assert min(used[-3:]) - before < 2 << 20
 
 
 def test_watchers_of_a_large_top_share_one_copy(server):
