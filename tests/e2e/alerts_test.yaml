@@ -231,6 +231,21 @@ tests:
               summary: Tasks on bad are running out of attempts.
               action: Find the queue with `rung queues` and the errors with `rung tasks QUEUE --state dead`; mend the worker, then `rung redrive`.
 
+  - name: RungSeasonsBlocked
+    interval: 1m
+    input_series:
+      - {series: 'rung_blocked_boards{instance="bad"}', values: 0 1x4}
+      - {series: 'rung_blocked_boards{instance="ok"}', values: 0 1 0 0 0}
+    alert_rule_test:
+      - {alertname: RungSeasonsBlocked, eval_time: 2m}
+      - alertname: RungSeasonsBlocked
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: bad}
+            exp_annotations:
+              summary: Seasons on bad cannot close, because their close_queue takes no tasks.
+              action: The log names the board. Delete or rename the key that has the queue's name, or give the board another queue.
+
   - name: RungNoLeader
     interval: 1m
     input_series:

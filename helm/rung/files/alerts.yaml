@@ -105,6 +105,14 @@ groups:
           summary: "Tasks on {{ $labels.instance }} are running out of attempts."
           action: Find the queue with `rung queues` and the errors with `rung tasks QUEUE --state dead`; mend the worker, then `rung redrive`.
 
+      - alert: RungSeasonsBlocked
+        expr: rung_blocked_boards > 0 unless on (instance) rung_is_leader == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "Seasons on {{ $labels.instance }} cannot close, because their close_queue takes no tasks."
+          action: The log names the board. Delete or rename the key that has the queue's name, or give the board another queue.
+
       # Only the nodes of a cluster report an epoch.
       - alert: RungNoLeader
         expr: max by (namespace, service) (rung_is_leader and on (instance) rung_log_epoch) == 0

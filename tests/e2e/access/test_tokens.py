@@ -31,12 +31,14 @@ def test_listings_show_only_the_prefix(secured):
         increment(admin, f"{region}:board")
         admin.queues.Schedule(queue_pb2.ScheduleRequest(queue=f"{region}:queue"))
 
-    for page in {}, {"prefix": "e"}, {"page_token": "a"}, {"page_size": 1}:
+    for page in {}, {"prefix": "e"}, {"page_size": 1}:
         listed = eu.boards.ListBoards(boards.ListBoardsRequest(**page))
         assert ([b.board.name for b in listed.boards], listed.next_page_token) == (["eu:board"], "")
         listed = eu.queues.ListQueues(queue_pb2.ListQueuesRequest(**page))
         assert ([q.name for q in listed.queues], listed.next_page_token) == (["eu:queue"], "")
-    assert not eu.boards.ListBoards(boards.ListBoardsRequest(page_token="us")).boards
+    wider = admin.boards.ListBoards(boards.ListBoardsRequest(page_size=2)).next_page_token
+    with refused(grpc.StatusCode.INVALID_ARGUMENT, "page_token"):
+        eu.boards.ListBoards(boards.ListBoardsRequest(page_token=wider))
     keys = eu.keys.List(key_pb2.KeyServiceListRequest()).keys
     assert sorted(key.key for key in keys) == ["eu:board", "eu:queue"]
 
