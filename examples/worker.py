@@ -90,7 +90,9 @@ def main() -> None:
 
     # Without pings, a server that vanished would look like a quiet queue.
     pings = [("grpc.keepalive_time_ms", 10_000), ("grpc.http2.max_pings_without_data", 0)]
-    worker = Worker(QueueServiceStub(grpc.insecure_channel(args.server, pings)), args.queues)
+    direct = [("grpc.enable_http_proxy", 0)]  # Or gRPC sends even loopback to http_proxy.
+    channel = grpc.insecure_channel(args.server, pings + direct)
+    worker = Worker(QueueServiceStub(channel), args.queues)
     signal.signal(signal.SIGINT, worker.stop)
     signal.signal(signal.SIGTERM, worker.stop)
     while not worker.stopping or worker.unanswered:
