@@ -123,6 +123,9 @@ class RunningServer final : public GrpcServer {
     for (const Endpoint& endpoint : endpoints_) {
       endpoint.method.open ? AcceptStreamCalls(endpoint) : AcceptUnaryCalls(endpoint);
     }
+    // Each loop now takes over its first calls. ThreadSanitizer cannot see that gRPC's queue orders
+    // this, so pass through the loop's own mutex too.
+    for (EventLoop& loop : loops_) loop.Post([] {});
     listener_->Start([this](int socket) {
       grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
       connection.fd = socket;

@@ -5,6 +5,8 @@ import subprocess
 import pytest
 from harness import BUILD, ROOT
 
+pytestmark = pytest.mark.release
+
 
 def output(*command):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout

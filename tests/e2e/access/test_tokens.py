@@ -7,7 +7,7 @@ import grpc
 import pytest
 import redis
 from clients import GRANTS, secret, token_file
-from harness import BIN, Server, refused, wait_until
+from harness import BIN, RUNGD, Server, refused, wait_until
 from resp.resp_client import Error
 from rung.v1 import batch_pb2, key_pb2, queue_pb2
 from rung.v1 import leaderboard_pb2 as boards
@@ -163,7 +163,7 @@ def test_the_programs_take_a_token_from_a_file_or_the_environment(secured, tmp_p
 
 def refusal_to_start(tmp_path, *flags, code=2):
     # A missing backup ends the start before any port opens, if nothing else has.
-    command = [BIN / "rungd", "--in-memory", "--restore", "missing", *flags]
+    command = [RUNGD, "--in-memory", "--restore", "missing", *flags]
     done = subprocess.run(command, capture_output=True, text=True, timeout=30, cwd=tmp_path)
     assert done.returncode == code
     return done.stderr
