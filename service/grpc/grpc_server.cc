@@ -162,6 +162,7 @@ class RunningServer final : public GrpcServer {
   ~RunningServer() override {
     if (server_ == nullptr) return;
     listener_->Close();
+    if (!streams_.empty()) AwaitClients(kRoundTrip);  // For workers to read their last deliveries.
     const auto start = std::chrono::steady_clock::now();
     for (auto now = start, last_busy = start;
          now < std::min(last_busy + kQuietPeriod, start + kShutdownGrace);) {

@@ -17,6 +17,8 @@ constexpr int64_t kDefaultCreditBytes = 4 << 20;
 constexpr int64_t kMaxCreditBytes = 64 << 20;
 // Well within the minute after which common proxies close a quiet stream.
 constexpr Duration kDefaultHeartbeatInterval = std::chrono::seconds(30);
+// A client that sends on a call which has ended loses the messages that it has yet to read.
+constexpr Duration kTimeToReadDeliveries = std::chrono::milliseconds(100);
 constexpr size_t kOutcomesPerMessage = 1'000;
 // Reading pauses at either of these. A report counts as its size plus a fixed cost.
 constexpr size_t kMaxReportBytes = 256 << 10;
@@ -222,7 +224,7 @@ void DueStream::Send(std::string message, Tokens delivered) {
   const size_t queued = stream().unwritten();
   stream().Write(std::move(message));
   if (stream().unwritten() > queued) return unwritten_.push_back(std::move(delivered));
-  failure_ = absl::CancelledError();  // The call is finishing or closed.
+  if (!failure_) failure_ = absl::CancelledError();  // The call is finishing or closed.
   ReleaseUnsent(stream().engine(), std::move(delivered));
 }
 
@@ -236,8 +238,11 @@ void DueStream::Fail(const absl::Status& status) {
 // a server that is shutting down could no longer release them.
 void DueStream::FinishIfDone() {
   if (pop_ != nullptr) return;
-  if (failure_) return stream().Finish(*failure_);
-  if (stopped_ && half_closed_ && report_bytes_ == 0) stream().Finish(absl::OkStatus());
+  if (failure_) {
+    stream().After(kTimeToReadDeliveries, [this] { stream().Finish(*failure_); });
+  } else if (stopped_ && half_closed_ && report_bytes_ == 0) {
+    stream().Finish(absl::OkStatus());
+  }
 }
 
 }  // namespace rung::service
