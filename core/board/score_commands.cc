@@ -1,5 +1,7 @@
 #include "core/board/score_commands.h"
 
+#include <utf8cpp/utf8.h>
+
 #include <algorithm>
 #include <cmath>
 #include <tuple>
@@ -236,12 +238,14 @@ absl::Status Rehearse(const std::vector<AddScore>& scores, size_t reply_budget,
 
 // The writes of the sorted-set commands are scores like any other.
 absl::StatusOr<double> Board::ScoreAfter(const ScoreWrite& write, std::optional<double> old) {
-  const AddScore add = AsAddScore(write, *this);
-  RUNG_RETURN_IF_ERROR(CheckScore(add, {this, &current()}));
+  // Replies give a board's members as text. Those of AddScore arrive as text already.
+  if (!utf8::is_valid(write.member)) {
+    return absl::InvalidArgumentError("member is not valid UTF-8, which a board's members must be");
+  }
   const std::optional<Standing> before = old ? std::optional(Standing{*old}) : std::nullopt;
-  RUNG_ASSIGN_OR_RETURN(const std::optional<Standing> taken,
-                        Decide(add, settings(), Arithmetic::kDecimal, before));
-  return taken.value().score;
+  RUNG_ASSIGN_OR_RETURN(const Standing after,
+                        PreviewScore(AsAddScore(write, *this), settings(), before));
+  return after.score;
 }
 
 void Board::Write(const ScoreWrite& write, double /*score*/) {

@@ -50,6 +50,8 @@ TEST_P(OnBoardTest, OneScoreThatTheBoardRefusesStopsTheWholeAdd) {
               Fails(StatusCode::kInvalidArgument, "empty"));
   EXPECT_THAT(Try(SortedSetAdd{"b", {{"mia", HUGE_VAL}}}),
               Fails(StatusCode::kOutOfRange, "infinite"));
+  EXPECT_THAT(Try(SortedSetIncrement{"b", "\xff", 0}),
+              Fails(StatusCode::kInvalidArgument, "UTF-8"));
   EXPECT_EQ(ScoresOf("b"), Scores{});
   Do(SortedSetIncrement{"b", "mia", 0.1});
   EXPECT_EQ(Do(SortedSetIncrement{"b", "mia", 0.2}), 0.3);

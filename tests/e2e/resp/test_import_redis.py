@@ -163,7 +163,7 @@ def test_a_bad_url_or_an_absent_redis_is_explained(rung):
 def test_the_cutover_in_the_manual(rung, client, real_redis, source, connect):
     section = (ROOT / "docs/redis.md").read_text().split("## Cutover")[1].split("\n## ")[0]
     section = section.replace("6379", str(real_redis.port)).replace("6380", str(rung.port))
-    start, rehearse, freeze, finish, check = map(
+    start, rehearse, freeze, finish, convert, check, list_left = map(
         shlex.split, re.findall(r"^ +\$ (.*)", section, re.M)
     )
 
@@ -180,6 +180,10 @@ def test_the_cutover_in_the_manual(rung, client, real_redis, source, connect):
     assert client("TTL", "voted") > 0
 
     assert client("ZINCRBY", "scores", 10, "zoe") == b"30"
+    assert "scores" in rung.cli(*list_left[1:]).stdout
+    rung.cli(*convert[1:])
+    assert "scores" not in rung.cli(*list_left[1:]).stdout
+    assert client.pipeline("TYPE scores", "ZINCRBY scores 0 mia") == ["board", b"25"]
     assert re.search(r"1 +zoe +30\n.*2 +mia +25\n", rung.cli(*check[1:]).stdout)
     rung.boards.AddScore(leaderboard_pb2.AddScoreRequest(board="scores", member="ana", score=40))
     rung.restart()
