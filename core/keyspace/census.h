@@ -34,6 +34,12 @@ struct Census {
 
   OfType& of(ValueType type) { return types[static_cast<int>(type)]; }
   const OfType& of(ValueType type) const { return types[static_cast<int>(type)]; }
+  // Every value is gone. What has happened since the process started still has.
+  void ForgetValues() {
+    Census empty{.tasks = {.retries = tasks.retries, .dead_letters = tasks.dead_letters}};
+    for (int i = 0; i < kValueTypeCount; ++i) empty.types[i].conversions = types[i].conversions;
+    *this = empty;
+  }
 
   OfType types[kValueTypeCount];
   Tasks tasks;

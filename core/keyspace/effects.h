@@ -25,6 +25,7 @@ inline constexpr Table kExpiryTable = 62;
 inline constexpr Table kNextIdTable = 0;
 inline constexpr Table kReceiptTable = 1;
 inline constexpr Table kCloseTaskTable = 2;
+inline constexpr Table kDropAllTable = 3;  // In the log only: a row here drops every value.
 
 struct Row {
   Table table;

@@ -1,6 +1,8 @@
 // Names and expiry. The rest is in settle.cc, timers.cc and replay.cc.
 #include "core/keyspace/keyspace.h"
 
+#include <tuple>
+
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
@@ -84,7 +86,18 @@ void Keyspace::Drop(Value& value) {
 }
 
 void Keyspace::DropAll() {
-  while (!values_.empty()) Drop(*values_.rbegin()->second);
+  if (values_.empty()) return;
+  journal_.Record({kRootId, Row{kDropAllTable, "", ""}});
+  // Only a queue with a lease out has anything to give back, and that one has a steady timer.
+  timers_[static_cast<int>(ValueType::kQueue)].steady().ForEachId(
+      [&](ValueId id) { values_.at(id)->OnDrop(); });
+  touched_.clear();
+  census_.ForgetValues();
+  results_ = {};
+  Discard(std::tuple(std::exchange(values_, {}), std::exchange(dropped_, {}),
+                     std::exchange(names_, {}), std::exchange(listed_, {}),
+                     std::exchange(expiries_, {}), std::exchange(timers_, {})));
+  if (listener_) listener_(kEveryKey);
 }
 
 void Keyspace::Clear() {

@@ -133,6 +133,7 @@ class Keyspace {
   }
   void Rename(Value& value, std::string_view name);
   void Drop(Value& value);
+  // Hands every value to the garbage at once, so its cost does not follow the number of keys.
   void DropAll();
 
   std::optional<WallTime> ExpiryOf(const Value& value) const;
@@ -147,7 +148,8 @@ class Keyspace {
   // Ends a command. Each value that it touched is dropped if vacant, or else counted and given its
   // timers, and each key that changed is reported.
   void Settle();
-  // The listener must not call back into the keyspace.
+  // The listener must not call back into the keyspace. After DropAll it hears of kEveryKey alone.
+  static constexpr std::string_view kEveryKey{};
   void OnKeyChanged(std::function<void(std::string_view name)> listener) {
     listener_ = std::move(listener);
   }

@@ -86,6 +86,10 @@ absl::Status Keyspace::Apply(const Effect& effect) {
 
 absl::Status Keyspace::ApplyToRoot(const Row& row) {
   if (row.table == kReceiptTable) return receipts_.Apply(row, now_);
+  if (row.table == kDropAllTable) {
+    DropAll();
+    return absl::OkStatus();
+  }
   if (row.table == kCloseTaskTable) {
     close_tasks_.Apply(row);
     return absl::OkStatus();

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "absl/functional/function_ref.h"
 #include "core/base/bytes.h"
 #include "core/base/time.h"
 #include "core/container/ranked.h"
@@ -26,6 +27,13 @@ class Timetable {
     return key ? WordToTime<TimePoint>((*key)[0]) : TimePoint::max();
   }
 
+  void ForEachId(absl::FunctionRef<void(ValueId)> visit) const {
+    times_.Visit(0, times_.size(), Direction::kForward, [&](const RankedItem& item) {
+      visit(ByteReader(item.member).Varint());
+      return true;
+    });
+  }
+
   void Set(ValueId id, TimePoint time) {
     if (time == Get(id)) return;
     if (time == TimePoint::max()) {
@@ -44,6 +52,7 @@ class Timetable {
 // A timetable for each clock.
 class Timers {
  public:
+  const Timetable<SteadyTime>& steady() const { return steady_; }
   Deadlines earliest() const { return {wall_.earliest(), steady_.earliest()}; }
   std::optional<ValueId> DueBy(const Now& now) const {
     const std::optional<ValueId> due = steady_.DueBy(now.steady);

@@ -65,7 +65,8 @@ class Value {
   virtual void CatchUp() {}
   // Runs before CatchUp when it is the timer that calls, for a value that leaves work to it.
   virtual void OnTimer() {}
-  // Runs as the key is deleted. A queue gives its workers their credit back here.
+  // Runs as the key is deleted. A queue gives its workers their credit back here. DropAll runs it
+  // only for queues that have a steady deadline.
   virtual void OnDrop() {}
 
  protected:

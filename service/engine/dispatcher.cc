@@ -26,7 +26,7 @@ Dispatcher::Dispatcher(Keyspace& keyspace, const Limits& limits, MemoryAccount& 
       request_ids_(keyspace, memory) {
   keyspace_.OnKeyChanged([this](std::string_view key) {
     changed_a_key_ = true;
-    waiters_.Signal(key);
+    key == Keyspace::kEveryKey ? waiters_.SignalAll() : waiters_.Signal(key);
     if (store_ != nullptr && keyspace_.journal().enabled()) marks_.Note(key);
   });
 }

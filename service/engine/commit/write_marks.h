@@ -17,7 +17,9 @@ namespace rung::service {
 // Use it under the engine's lock, except for SetCommitted.
 class WriteMarks {
  public:
-  void Note(std::string_view changed_key) { newer_[HashOf(changed_key)] = latest_ + 1; }
+  void Note(std::string_view changed_key) {
+    (changed_key == Keyspace::kEveryKey ? every_key_ : newer_[HashOf(changed_key)]) = latest_ + 1;
+  }
   // The changes noted so far have gone to the log.
   void Advance() {
     ++latest_;
@@ -31,6 +33,7 @@ class WriteMarks {
 
   // Whether the request has only read keys whose changes are all committed.
   bool SawOnlyCommitted(const Request& request) const {
+    if (every_key_ > committed()) return false;
     return request.repeatable == nullptr && request.OnlyReads([&](std::string_view key) {
       const uint64_t hash = HashOf(key);
       return CommittedIn(newer_, hash) && CommittedIn(older_, hash);
@@ -51,6 +54,7 @@ class WriteMarks {
   Marks newer_;
   Marks older_;
   uint64_t older_end_ = 0;  // No mark in older_ is later.
+  uint64_t every_key_ = 0;  // The mark of the last change to all keys at once.
   uint64_t latest_ = 0;
   std::atomic<uint64_t> committed_ = 0;
 };

@@ -62,6 +62,26 @@ TEST_P(KeysTest, RenameCarriesTheExpiryAndReplacesTheDestination) {
   EXPECT_EQ(Do(CountAllKeys{}), 0);
 }
 
+TEST_P(KeysTest, DeletingEveryKeyIsOneEffectAndOneReportAndLeavesNoTimer) {
+  for (int i = 0; i < 1000; ++i) {
+    Sadd(std::to_string(i), {"a"});
+    Do(ExpireKey{std::to_string(i), hours(1)});
+  }
+  const size_t logged = keyspace().journal().buffer().size();
+  int reports = 0;
+  keyspace().OnKeyChanged([&](std::string_view /*key*/) { ++reports; });
+  EXPECT_EQ(Do(DeleteAllKeys{}), 1000);
+  keyspace().OnKeyChanged(nullptr);
+  EXPECT_EQ(reports, 1);
+  EXPECT_LT(keyspace().journal().buffer().size() - logged, 10);
+  EXPECT_EQ(keyspace().census().of(ValueType::kSet).members, 0);
+  EXPECT_EQ(keyspace().NextDeadlines(), Deadlines{});
+
+  EXPECT_EQ(Sadd("0", {"a"}), 1);
+  Advance(hours(1));
+  EXPECT_EQ(Do(CountAllKeys{}), 1);
+}
+
 TEST_P(KeysTest, OneBadNameRefusesTheWholeDelete) {
   Sadd("s", {"a"});
   EXPECT_THAT(Try(DeleteKeys{{"s", ""}}), Fails(StatusCode::kInvalidArgument, "is empty"));

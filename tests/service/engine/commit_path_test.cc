@@ -109,6 +109,17 @@ TEST_F(CommitPathTest, NoReadErrorOrWaiterShowsAWriteBeforeItIsCommitted) {
   EXPECT_THAT(error.Await(), Fails(absl::StatusCode::kFailedPrecondition, "is a sorted set"));
 }
 
+TEST_F(CommitPathTest, NoReadShowsThatEveryKeyIsDeletedBeforeThatIsCommitted) {
+  ASSERT_TRUE(Awaited(engine(), kIncrement).Await().ok());
+  StallTheDisk();
+  Awaited flush(engine(), DeleteAllKeys{});
+  Awaited read(engine(), kCount);
+  AwaitStall();
+  EXPECT_FALSE(read.done());
+  FreeTheDisk();
+  EXPECT_EQ(read.Await().value(), 0);
+}
+
 TEST_F(CommitPathTest, AReadOfCommittedDataNeedsNoDisk) {
   ASSERT_TRUE(Awaited(engine(), kIncrement).Await().ok());
   Restart();
