@@ -200,6 +200,8 @@ tests:
     input_series:
       - {series: 'rung_queue_oldest_due_age_seconds{queue="bad"}', values: 600x20}
       - {series: 'rung_queue_paused{queue="bad"}', values: 0x20}
+      - {series: 'rung_queue_oldest_due_age_seconds{queue="(other)"}', values: 600x20}
+      - {series: 'rung_queue_paused{queue="(other)"}', values: 0x20}
       - {series: 'rung_queue_oldest_due_age_seconds{queue="ok"}', values: 290x20}
       - {series: 'rung_queue_paused{queue="ok"}', values: 0x20}
       - {series: 'rung_queue_oldest_due_age_seconds{queue="paused"}', values: 600x20}
@@ -214,7 +216,11 @@ tests:
           - exp_labels: {severity: warning, queue: bad}
             exp_annotations:
               summary: A task on bad has waited 10m 0s for a worker.
-              action: Start or add workers, or raise the queue's rate limit or its limit on tasks in flight.
+              action: Start or add workers, or raise the queue's rate limit or its limit on tasks in flight. If the queue is (other), find it with `rung queues`.
+          - exp_labels: {severity: warning, queue: (other)}
+            exp_annotations:
+              summary: A task on (other) has waited 10m 0s for a worker.
+              action: Start or add workers, or raise the queue's rate limit or its limit on tasks in flight. If the queue is (other), find it with `rung queues`.
 
   - name: RungTasksDying
     interval: 1m

@@ -96,7 +96,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "A task on {{ $labels.queue }} has waited {{ $value | humanizeDuration }} for a worker."
-          action: Start or add workers, or raise the queue's rate limit or its limit on tasks in flight.
+          action: Start or add workers, or raise the queue's rate limit or its limit on tasks in flight. If the queue is (other), find it with `rung queues`.
 
       - alert: RungTasksDying
         expr: increase(rung_dead_letters_total[15m]) > 0
