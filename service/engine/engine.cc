@@ -28,7 +28,8 @@ Engine::Engine(const Keyspace::Options& options, Clock& clock, const Limits& lim
       heap_(heap),
       keyspace_(options),
       memory_(keyspace_, limits, heap),
-      dispatcher_(keyspace_, limits, memory_) {
+      dispatcher_(keyspace_, limits, memory_),
+      backups_(limits.backup_memory()) {
   keyspace_.OnWarning([this](std::string_view message, std::string_view key) {
     warnings_.Warn(message, {{"key", key}});
   });
@@ -79,6 +80,7 @@ void Engine::PublishEffects() {
     effects.clear();
     if (effects.capacity() > kMostIdleJournalBytes) effects.shrink_to_fit();
   }
+  memory_.set_backup_bytes(backups_.unread_bytes());
   keyspace_.journal().set_enabled(store_ != nullptr || !backups_.empty());
 }
 

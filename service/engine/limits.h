@@ -14,6 +14,9 @@ struct Limits {
 
   // For requests and replies on their way; see ClientMemory.
   size_t client_memory() const { return std::max<size_t>(memory / 8, 32 << 20); }
+  // For the writes that backups have yet to send. It is apart from `memory`, so that a slow backup
+  // never makes the server refuse a write.
+  size_t backup_memory() const { return std::clamp<size_t>(memory / 32, 16 << 20, 256 << 20); }
   // Unary gRPC calls under way. Those that wait can never take every place.
   size_t calls() const { return 2 * waiters + 1'000; }
 

@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/cord.h"
 #include "core/keyspace/keyspace.h"
 #include "core/keyspace/snapshot.h"
 #include "storage/backup/backup_file.h"
@@ -19,19 +20,17 @@ namespace rung::storage {
 
 class Backup {
  public:
-  struct Options {
-    size_t slice_bytes = 256 << 10;
-    size_t max_unread_bytes = 256 << 20;
-  };
+  Backup(const Keyspace& keyspace, size_t slice_bytes)
+      : slice_bytes_(slice_bytes), snapshot_(keyspace), encoder_(keyspace.now().wall, encoded_) {}
 
-  Backup(const Keyspace& keyspace, const Options& options)
-      : options_(options), snapshot_(keyspace), encoder_(keyspace.now().wall, file_) {}
+  // Whether it still needs the effects of requests.
+  bool recording() const { return failure_.ok() && !snapshot_.finished(); }
+  size_t unread_bytes() const { return unread_.size(); }
 
-  // Must be given the effects of every request since construction.
+  // Must be given the effects of every request since construction, while it is recording.
   void Add(std::string_view effects);
 
-  // The next bytes of the file, at most two slices' worth; none at its end. ResourceExhausted if
-  // the reader has fallen too far behind the writes.
+  // The next bytes of the file, at most two slices' worth; none at its end.
   absl::StatusOr<std::string> Read();
 
   // Every Read from now on gives this error.
@@ -39,11 +38,12 @@ class Backup {
 
  private:
   void AddSlice();
+  void TakeEncoded();
 
-  const Options options_;
+  const size_t slice_bytes_;
   Snapshot snapshot_;
-  std::string file_;  // The part that has been encoded, less what has been read and let go.
-  size_t read_bytes_ = 0;
+  std::string encoded_;           // The encoder's output, on its way to `unread_`.
+  absl::Cord unread_;             // In pieces, so that it takes no more memory than its size.
   int64_t slice_bytes_owed_ = 0;  // Negative after a slice that large rows made too long.
   BackupEncoder encoder_;
   absl::Status failure_;

@@ -1,8 +1,12 @@
 // The backups in progress. One ends when its reader lets go of it, on any thread. Everything else
 // happens under the keyspace's mutex.
+//
+// They share a limit on the bytes that wait for their readers. Writes are never slowed or refused
+// for them: the backup that is furthest behind fails instead.
 
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -14,10 +18,13 @@ namespace rung::storage {
 
 class Backups {
  public:
-  // Each may hold much memory for a slow reader.
   static constexpr size_t kMostAtOnce = 4;
 
+  explicit Backups(size_t max_unread_bytes, size_t slice_bytes = 256 << 10)
+      : max_unread_bytes_(max_unread_bytes), slice_bytes_(slice_bytes) {}
+
   bool empty() const { return backups_.empty(); }
+  size_t unread_bytes() const;
 
   absl::StatusOr<std::shared_ptr<Backup>> Start(const Keyspace& keyspace);
 
@@ -27,7 +34,10 @@ class Backups {
 
  private:
   void ForgetEnded();
+  void FailSlowestUntilRoomFor(size_t effect_bytes);
 
+  const size_t max_unread_bytes_;
+  const size_t slice_bytes_;
   std::vector<std::weak_ptr<Backup>> backups_;
 };
 

@@ -131,3 +131,15 @@ def test_stalled_backups_are_limited_until_their_readers_leave(server, tmp_path)
     stalled[0].cancel()
     path = tmp_path / "backup"
     wait_until(lambda: server.cli("backup", path, check=False).returncode == 0, "room")
+
+
+def test_a_stalled_backup_fails_and_no_write_is_refused_for_it(start_server):
+    server = start_server("--in-memory", "--max-memory", "64MiB")
+    for copy in range(12):
+        set_scores(server, [b"%d/" % copy + member for member in MEMBERS], 0)
+    stalled = server.admin.Backup(admin_pb2.BackupRequest())
+    next(stalled)
+    for score in range(80):  # 80 MB of writes, which add no data.
+        set_scores(server, MEMBERS[:20], score)
+    with refused(grpc.StatusCode.RESOURCE_EXHAUSTED, "behind new writes"):
+        list(stalled)

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/sorted_set/sorted_set.h"
+#include "storage/backup/backups.h"
 #include "tests/storage/test_support.h"
 
 namespace rung::storage {
@@ -21,20 +22,22 @@ class BackupTest : public KeyspaceTest {
     return keyspace().journal().buffer().substr(start);
   }
 
-  static constexpr Backup::Options kOptions{.slice_bytes = 500, .max_unread_bytes = 5000};
+  static constexpr size_t kSliceBytes = 500;
+  static constexpr size_t kMaxUnreadBytes = 5000;
+  Backups backups_{kMaxUnreadBytes, kSliceBytes};
   int next_ = 0;
   int next_score_ = 0;
 };
 
 TEST_F(BackupTest, TakenBesideWritesItRestoresToOneInstant) {
   Write(1000);
-  Backup backup(keyspace(), kOptions);
+  const std::shared_ptr<Backup> backup = backups_.Start(keyspace()).value();
   std::vector<Rows> instants;
   std::string file;
-  for (std::string bytes; !(bytes = backup.Read().value()).empty(); file += bytes) {
-    EXPECT_LE(bytes.size(), 2 * kOptions.slice_bytes);
+  for (std::string bytes; !(bytes = backup->Read().value()).empty(); file += bytes) {
+    EXPECT_LE(bytes.size(), 2 * kSliceBytes);
     instants.push_back(RowsOf(keyspace()));
-    backup.Add(Write(10));
+    backups_.Add(Write(10));
   }
 
   Keyspace restored;
@@ -49,11 +52,11 @@ TEST_F(BackupTest, RowsLargerThanAReadDoNotPileUp) {
   SortedSet& set = keyspace().Create<SortedSet>("large rows");
   for (int i = 0; i < 50; ++i) set.Put(absl::StrCat(i, std::string(3000, '.')), i);
   keyspace().Settle();
-  Backup backup(keyspace(), kOptions);
+  const std::shared_ptr<Backup> backup = backups_.Start(keyspace()).value();
   absl::StatusOr<std::string> bytes;
   size_t size = 0;
-  for (; (bytes = backup.Read()).ok() && !bytes->empty(); size += bytes->size()) {
-    backup.Add(Write(1));
+  for (; (bytes = backup->Read()).ok() && !bytes->empty(); size += bytes->size()) {
+    backups_.Add(Write(1));
   }
   EXPECT_THAT(bytes, Succeeds());
   EXPECT_GT(size, 50 * 3000);
@@ -61,10 +64,25 @@ TEST_F(BackupTest, RowsLargerThanAReadDoNotPileUp) {
 
 TEST_F(BackupTest, WritesThatOutrunTheReaderEndIt) {
   Write(1000);
-  Backup backup(keyspace(), kOptions);
+  const std::shared_ptr<Backup> backup = backups_.Start(keyspace()).value();
   absl::StatusOr<std::string> bytes;
-  while ((bytes = backup.Read()).ok() && !bytes->empty()) backup.Add(Write(50));
+  while ((bytes = backup->Read()).ok() && !bytes->empty()) backups_.Add(Write(50));
   EXPECT_THAT(bytes, Fails(absl::StatusCode::kResourceExhausted, "behind new writes"));
+}
+
+TEST_F(BackupTest, StalledBackupsShareOneLimitAndFailBeforeOneThatKeepsUp) {
+  Write(1000);
+  const std::shared_ptr<Backup> quick = backups_.Start(keyspace()).value();
+  const std::shared_ptr<Backup> stalled[] = {backups_.Start(keyspace()).value(),
+                                             backups_.Start(keyspace()).value()};
+  while (!quick->Read().value().empty()) {
+    backups_.Add(Write(10));
+    EXPECT_LE(backups_.unread_bytes(), kMaxUnreadBytes + 100);  // Frames have headers.
+  }
+  for (const std::shared_ptr<Backup>& backup : stalled) {
+    EXPECT_THAT(backup->Read(), Fails(absl::StatusCode::kResourceExhausted, "behind new writes"));
+  }
+  EXPECT_EQ(backups_.unread_bytes(), 0);
 }
 
 }  // namespace

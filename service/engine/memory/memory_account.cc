@@ -35,7 +35,8 @@ absl::Status MemoryAccount::CheckOverdraft() {
 }
 
 void MemoryAccount::Measure() {
-  used_ = heap_->InUse();
+  const size_t in_use = heap_->InUse();
+  used_ = in_use - std::min(in_use, backup_bytes_);  // Backups have a limit of their own.
   const bool full = used_ >= limit_;
   overdraft_start_ = full ? std::min(overdraft_start_, used_) : SIZE_MAX;
   if (full) refusal_ = Refusal();
@@ -60,11 +61,10 @@ absl::Status MemoryAccount::Refusal() const {
     std::string_view name;
     std::string_view advice;
   };
-  const MemoryUse use = UseOf(used_);
+  const MemoryUse use = UseOf(used_ + backup_bytes_);
   const Owner owners[] = {{use.data, "data", "delete some"},
                           {use.request_ids, "request ids", "lower --request-id-ttl"},
-                          {use.clients, "client buffers", "retry"},
-                          {use.backups, "backups", "retry"}};
+                          {use.clients, "client buffers", "retry"}};
   const Owner largest = std::ranges::max(owners, {}, &Owner::bytes);
   return ErrorFor(Reason::kOutOfMemory,
                   absl::StrFormat("memory is at its limit of %s, with %s in %s; %s, or raise "

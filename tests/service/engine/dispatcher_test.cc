@@ -246,9 +246,12 @@ TEST_F(DispatcherTest, TheRefusalAtTheLimitNamesWhatHoldsTheMemory) {
   heap_.Allocate(100 << 20);
   EXPECT_THAT(memory_.CheckRoomFor(1),
               Fails(absl::StatusCode::kResourceExhausted, "100 MiB in data; delete"));
+}
+
+TEST_F(DispatcherTest, WhatBackupsHoldDoesNotCountTowardTheLimit) {
+  heap_.Allocate(100 << 20);
   memory_.set_backup_bytes(60 << 20);
-  EXPECT_THAT(memory_.CheckRoomFor(1),
-              Fails(absl::StatusCode::kResourceExhausted, "60 MiB in backups"));
+  EXPECT_EQ(memory_.CheckRoomFor(1), absl::OkStatus());
 }
 
 TEST_F(DispatcherTest, OperationsPastTheReplyBudgetDoNotRun) {
