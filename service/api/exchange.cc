@@ -91,8 +91,11 @@ absl::Status Exchange::DecodeWait(const Message& request) {
   const Message& span = request.GetReflection()->GetMessage(request, method_.wait);
   RUNG_ASSIGN_OR_RETURN(wait,
                         ToDuration("wait", static_cast<const google::protobuf::Duration&>(span)));
-  if (wait >= Duration::zero()) return absl::OkStatus();
-  return absl::InvalidArgumentError("wait is negative; leave it out to return at once");
+  if (wait < Duration::zero()) {
+    return absl::InvalidArgumentError("wait is negative; leave it out to return at once");
+  }
+  wait -= std::min(wait, already_waited_);
+  return absl::OkStatus();
 }
 
 void Exchange::Encode() {

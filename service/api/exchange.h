@@ -31,6 +31,10 @@ class Exchange : public Request, private Repeatable {
     if (method_.give_back && !operations.empty()) method_.give_back(*operations.front());
   }
 
+ protected:
+  // How much of the request's `wait` has passed before Start, as on another node.
+  Duration already_waited_{0};
+
  private:
   bool Read(std::string_view bytes);
   absl::Status Decode(std::string_view bytes);

@@ -4,6 +4,8 @@
 #include <grpcpp/security/credentials.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cstdint>
 
 #include "absl/strings/str_format.h"
 #include "core/base/limits.h"
@@ -19,6 +21,7 @@ constexpr char kReadHeader[] = "rung-read";
 // that disagree could pass a call round.
 constexpr char kForwardedHeader[] = "rung-forwarded";
 constexpr size_t kMostHops = 2;
+constexpr char kWaitedHeader[] = "rung-waited-us";
 
 // How long a call is held for want of a node to answer it. A handover takes far less. With no
 // database no leader is on its way, so there is time only to connect to a node that has one.
@@ -62,6 +65,14 @@ absl::StatusOr<Standing> NeedsOf(const CallContext& call, const Method& method) 
   return absl::InvalidArgumentError("the header rung-read must be `leader` or `replica`");
 }
 
+Duration WaitedElsewhere(const CallContext& call) {
+  const std::string_view text = call.Header(kWaitedHeader).value_or("");
+  uint64_t micros = 0;
+  std::from_chars(text.begin(), text.end(), micros);
+  // Clamped, so that arithmetic in nanoseconds cannot overflow.
+  return Duration(std::min<uint64_t>(micros, INT64_MAX / 4000));
+}
+
 Forwarder::Hop::Hop(Forwarder& forwarder, const Call& call, const Link& link)
     : stub(link.channel),
       path(PathOf(call.method)),
@@ -74,6 +85,7 @@ Forwarder::Hop::Hop(Forwarder& forwarder, const Call& call, const Link& link)
     context.AddMetadata("authorization", std::string(*token));
   }
   if (call.needs == Standing::kReplica) context.AddMetadata(kReadHeader, "replica");
+  if (call.open_ended) context.AddMetadata(kWaitedHeader, std::to_string(call.waited.count()));
   for (size_t hop = 0; hop <= call.context.CountHeader(kForwardedHeader); ++hop) {
     context.AddMetadata(kForwardedHeader, "1");
   }
@@ -97,7 +109,7 @@ absl::Status Forwarder::Hop::Outcome(const grpc::Status& status) const {
 
 absl::StatusOr<std::unique_ptr<Forwarder::Hop>> Forwarder::Open(const Call& call) {
   const std::vector<std::string> nodes = NodesFor(call.needs);
-  if (nodes.empty() || !MayForward(call)) return leaving_ ? ShuttingDown() : NotLeader();
+  if (nodes.empty() || !MayForward(call)) return leaving() ? ShuttingDown() : NotLeader();
   Link& link = call.open_ended ? open_ended_link_ : brief_link_;
   ChooseNode(link, nodes);
   if (link.channel->GetState(/*try_to_connect=*/true) != GRPC_CHANNEL_READY) {
@@ -111,9 +123,9 @@ absl::StatusOr<std::unique_ptr<Forwarder::Hop>> Forwarder::Open(const Call& call
 }
 
 std::optional<Duration> Forwarder::RetryDelay(const Call& call, const absl::Status& refusal) {
-  if (!MayForward(call)) return std::nullopt;
+  if (!MayHold(call)) return std::nullopt;
   const ClusterView::State state = cluster_.state();
-  const auto held = std::chrono::ceil<Duration>(std::chrono::steady_clock::now() - call.arrived);
+  const auto held = std::chrono::ceil<Duration>(std::chrono::steady_clock::now() - call.held_since);
   const Duration delay = std::max(kShortestRetryDelay, held / 4);
   // Within the deadline, so that the client learns that nothing ran.
   if (held + delay < (state.database_reachable ? kLongestHold : kLongestHoldWithNoDatabase) &&
@@ -144,12 +156,18 @@ void Forwarder::EndWaits() {
 // node does better to find the next leader for itself.
 bool Forwarder::MayForward(const Call& call) const {
   const size_t hops = call.context.CountHeader(kForwardedHeader);
-  return leaving_ ? hops == 0 && !call.open_ended : hops < kMostHops;
+  return leaving() ? hops == 0 && !call.open_ended : hops < kMostHops;
+}
+
+// A client that was refused before it had been sent away would spend its retries on this node.
+bool Forwarder::MayHold(const Call& call) const {
+  return MayForward(call) ||
+         (departure_ == Departure::kLeaving && call.context.CountHeader(kForwardedHeader) == 0);
 }
 
 std::vector<std::string> Forwarder::NodesFor(Standing needs) const {
   std::vector<std::string> nodes = cluster_.NodesFor(needs);
-  if (!leaving_) return nodes;
+  if (!leaving()) return nodes;
   // This node no longer follows the log, so it will not hear of the next leader. Any other will.
   const ClusterView::State state = cluster_.state();
   for (const storage::NodeReport& node : state.others) {

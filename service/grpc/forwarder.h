@@ -28,6 +28,12 @@ namespace rung::service {
 // What a call needs of the node that answers it, by its method and its `rung-read` header.
 absl::StatusOr<Standing> NeedsOf(const CallContext& call, const Method& method);
 
+// How much of a forwarded call's `wait` had passed when it was sent here.
+Duration WaitedElsewhere(const CallContext& call);
+
+// How far this node has got with shutting down.
+enum class Departure { kStaying, kLeaving, kClientsSentAway };
+
 // Each event loop has one. Not thread-safe.
 class Forwarder {
   struct Link {
@@ -42,7 +48,8 @@ class Forwarder {
     const Method& method;
     Standing needs;
     bool open_ended;  // It is a stream, or may wait.
-    std::chrono::steady_clock::time_point arrived;
+    std::chrono::steady_clock::time_point held_since;
+    Duration waited{0};  // So that a wait which moves to another node does not start afresh.
   };
 
   // One attempt at a call, with its token and its deadline.
@@ -70,9 +77,9 @@ class Forwarder {
     int sweeps_astray_ = 0;  // In a row, that found `node_` to be the wrong one.
   };
 
-  // `leaving` is set once this node has begun to shut down.
-  Forwarder(const ClusterView& cluster, const Access& access, const std::atomic<bool>& leaving)
-      : cluster_(cluster), access_(access), leaving_(leaving) {}
+  Forwarder(const ClusterView& cluster, const Access& access,
+            const std::atomic<Departure>& departure)
+      : cluster_(cluster), access_(access), departure_(departure) {}
 
   // Fails if there is nowhere to send the call just now.
   absl::StatusOr<std::unique_ptr<Hop>> Open(const Call& call);
@@ -86,14 +93,16 @@ class Forwarder {
   void EndWaits();
 
  private:
+  bool leaving() const { return departure_ != Departure::kStaying; }
   bool MayForward(const Call& call) const;
+  bool MayHold(const Call& call) const;
   std::vector<std::string> NodesFor(Standing needs) const;
   void ChooseNode(Link& link, const std::vector<std::string>& nodes) const;
   void CountFailure(const absl::Status& failure);
 
   const ClusterView& cluster_;
   const Access& access_;
-  const std::atomic<bool>& leaving_;
+  const std::atomic<Departure>& departure_;
   absl::flat_hash_set<Hop*> hops_;
   // A connection takes only so many calls at once, and those that wait must not take them all.
   Link brief_link_;

@@ -111,7 +111,7 @@ class RunningServer final : public GrpcServer {
     while (loops_.size() < LoopCount()) loops_.emplace_back(builder.AddCompletionQueue());
     for (EventLoop& loop : loops_) {
       if (cluster_ != nullptr)
-        loop.forwarder() = std::make_unique<Forwarder>(*cluster_, access_, leaving_);
+        loop.forwarder() = std::make_unique<Forwarder>(*cluster_, access_, departure_);
     }
     for (const Method& method : methods.methods()) Route(method, method.open ? streams_ : calls_);
     health_ = HealthMethods(methods);
@@ -151,12 +151,13 @@ class RunningServer final : public GrpcServer {
     }
   }
 
-  void BeginLeaving() override { leaving_ = true; }
+  void BeginLeaving() override { departure_ = Departure::kLeaving; }
 
   void SendClientsAway() override {
     listener_->Close();
     SendGoaways(*server_);
     AwaitClients(kRoundTrip);
+    departure_ = Departure::kClientsSentAway;
   }
 
   ~RunningServer() override {
@@ -216,7 +217,7 @@ class RunningServer final : public GrpcServer {
   Engine& engine_;
   const Access& access_;
   const ClusterView* const cluster_;
-  std::atomic<bool> leaving_ = false;
+  std::atomic<Departure> departure_ = Departure::kStaying;
   Gate calls_;
   Gate streams_;
   Gate health_checks_;

@@ -47,15 +47,17 @@ class UnaryCall final : public Exchange {
       needs = wanted.value_or(Standing::kNone);
       if (!wanted.ok()) from_ = wanted.status();
       to_forward_ = message_;
-      arrived_ = std::chrono::steady_clock::now();
+      held_since_ = std::chrono::steady_clock::now();
+      already_waited_ = WaitedElsewhere(context_);
+      wait_began_ = held_since_ - already_waited_;
     }
     Run(message_);
   }
 
   void Run(grpc::ByteBuffer& message) {
-    served_here_ = endpoint_.engine.standing() >= needs;
     // A call for another node is decoded only to learn whether it may wait.
-    const bool decode = served_here_ || endpoint_.method.wait != nullptr || !from_.ok();
+    const bool decode =
+        endpoint_.engine.standing() >= needs || endpoint_.method.wait != nullptr || !from_.ok();
     in_engine_ = true;
     decode ? Start(from_, Received(message).view(), endpoint_.engine)
            : Start(NotLeader(), {}, endpoint_.engine);
@@ -67,10 +69,10 @@ class UnaryCall final : public Exchange {
     endpoint_.loop.Post([this] { OnDone(); });
   }
 
-  // A wait that was interrupted goes back to its client, since elsewhere it would start afresh.
   void OnDone() {
     in_engine_ = false;
-    if (forwarder() != nullptr && NothingRan(outcome_) && !(may_wait() && served_here_)) {
+    if (forwarder() != nullptr && NothingRan(outcome_)) {
+      NoteRefusal(outcome_);
       return Forward();
     }
     if (ended_ && outcome_.ok()) GiveBack();
@@ -105,11 +107,19 @@ class UnaryCall final : public Exchange {
   void PassBack() {
     const std::unique_ptr<Onward> onward = std::move(onward_);
     if (const absl::Status outcome = onward->hop->Outcome(onward->status); !outcome.ok()) {
-      return NothingRan(outcome) && !may_wait() ? RetryLater(outcome) : Fail(outcome);
+      NoteRefusal(outcome);
+      return NothingRan(outcome) ? RetryLater(outcome) : Fail(outcome);
     }
     const absl::Status room = endpoint_.engine.client_memory().CheckRoom(onward->reply.Length());
     // In doubt, because the call has run.
     room.ok() ? Send(onward->reply) : Fail(ErrorFor(Reason::kInDoubt, room.message()));
+  }
+
+  // A wait that a shutdown interrupts is held like a new call, however long it has waited.
+  void NoteRefusal(const absl::Status& refusal) {
+    if (may_wait() && HasReason(refusal, Reason::kShuttingDown)) {
+      held_since_ = std::chrono::steady_clock::now();
+    }
   }
 
   void RetryLater(const absl::Status& refusal) {
@@ -118,13 +128,17 @@ class UnaryCall final : public Exchange {
     endpoint_.loop.After(*delay, [this] {
       if (ended_ || endpoint_.engine.standing() < needs) return Forward();
       grpc::ByteBuffer message = to_forward_;  // This node has taken the lead meanwhile.
+      already_waited_ = waited();
       Run(message);
     });
   }
 
   Forwarder* forwarder() const { return endpoint_.loop.forwarder().get(); }
   Forwarder::Call AsForwarded() const {
-    return {context_, endpoint_.method, needs, may_wait(), arrived_};
+    return {context_, endpoint_.method, needs, may_wait(), held_since_, waited()};
+  }
+  Duration waited() const {
+    return std::chrono::floor<Duration>(std::chrono::steady_clock::now() - wait_began_);
   }
   bool may_wait() const { return wait > Duration::zero(); }
 
@@ -161,11 +175,11 @@ class UnaryCall final : public Exchange {
   grpc::ServerAsyncResponseWriter<grpc::ByteBuffer> responder_{&context_};
   absl::StatusOr<const Caller*> from_ = &kAnonymous;
   grpc::ByteBuffer to_forward_;  // In a cluster, the message again.
-  std::chrono::steady_clock::time_point arrived_;
+  std::chrono::steady_clock::time_point held_since_;
+  std::chrono::steady_clock::time_point wait_began_;
   std::unique_ptr<Onward> onward_;
   absl::Status outcome_;
   int events_to_come_ = 1;
-  bool served_here_ = false;  // This node had the standing for it, as of the last Run.
   bool in_engine_ = false;
   bool ended_ = false;
 

@@ -31,7 +31,8 @@ async function repeat(client, method, request) {
   while (!stopping) {
     let code = "OK";
     try {
-      await call(request, { deadline: Date.now() + 30_000 });
+      // grpc-js ignores waitForReady in a service config.
+      await call(request, new grpc.Metadata({ waitForReady: true }), { deadline: Date.now() + 30_000 });
     } catch (error) {
       code = grpc.status[error.code];
       messages.add(`${method}: ${error.message}`);

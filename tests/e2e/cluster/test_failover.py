@@ -1,5 +1,6 @@
 """What a new leader takes over, and what an old one may no longer do."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -62,17 +63,36 @@ def test_ties_leases_attempts_request_ids_and_seasons_carry_across(cluster, end)
     cluster.await_agreement()
 
 
-def test_a_handover_ends_forwarded_waits_and_streams_with_unavailable(cluster):
+def start_wait(node, queue, seconds):
+    path, reply = "/rung.v1.QueueService/PopDue", queue_pb2.PopDueResponse
+    request = queue_pb2.PopDueRequest(queues=[queue], wait=span(seconds))
+    call = node.channel.unary_unary(path, response_deserializer=reply.FromString)
+    return call.future(request.SerializeToString(), timeout=30)
+
+
+def test_a_forwarded_wait_moves_to_the_next_leader_and_keeps_its_length(cluster):
+    old, followers = cluster.leader(), cluster.followers()
+    start = time.monotonic()
+    served = [start_wait(node, "q", 50) for node in followers]
+    unserved = [start_wait(node, "empty", 4) for node in followers]
+    await_waiters(old, 4)
+    time.sleep(2.5)  # For longer than a call is held.
+    old.stop()
+    for _ in served:
+        schedule(followers[0])
+    assert [len(wait.result().deliveries) for wait in served] == [1, 1]
+    assert [len(wait.result().deliveries) for wait in unserved] == [0, 0]
+    assert 4 <= time.monotonic() - start < 2.5 + 4
+
+
+def test_a_handover_ends_forwarded_streams_with_unavailable(cluster):
     old, node = cluster.leader(), cluster.followers()[0]
-    wait = node.channel.unary_unary("/rung.v1.QueueService/PopDue").future(
-        queue_pb2.PopDueRequest(queues=["q"], wait=span(50)).SerializeToString(), timeout=30
-    )
     stream = DueStream(node.queues)
     watch = node.boards.WatchTopN(boards.WatchTopNRequest(board="b"))
     next(watch)
-    await_waiters(old, 3)
+    await_waiters(old, 2)
     old.stop()
-    for read in wait.result, lambda: stream.take(1), lambda: next(watch):
+    for read in lambda: stream.take(1), lambda: next(watch):
         with refused(CODE.UNAVAILABLE):
             read()
     assert increment(node) == 1

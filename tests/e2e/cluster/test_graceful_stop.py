@@ -111,16 +111,14 @@ def test_a_rolling_restart_fails_no_call_and_applies_each_once(cluster):
         assert top(cluster.leader(), board) == {"mia": endings["AddScore OK"]}
 
 
-def test_a_lone_server_leaves_its_clients_with_ok_or_unavailable(server):
+def test_the_restart_of_a_lone_server_fails_no_call_that_waits_for_it(server):
     with node_load(server.address) as node, python_load(server.address) as python:
         await_traffic(server)
         server.stop()
         server.start()
         await_traffic(server)
-    assert {ending.split()[1] for ending in node} <= {"OK", "UNAVAILABLE"}
-    # Python's calls wait for the server to come back.
-    assert python.keys() <= ALL_OK
     for board, endings in ("node", node), ("python", python):
+        assert endings.keys() <= ALL_OK
         assert top(server, board) == {"mia": endings["AddScore OK"]}
 
 
