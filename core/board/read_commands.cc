@@ -100,6 +100,7 @@ absl::StatusOr<EntryPage> RankAmong::Run(Keyspace& keyspace) const {
                         Ranking::OpenPage(keyspace, board, season, listing, page_token));
   const Ranking& ranking = start.ranking;
   const std::vector<GroupMember> group = LocateGroup(ranking, members, stored);
+  keyspace.CountWork(members.size() + (stored == nullptr ? 0 : stored->size()));
 
   EntryPage page{.total = group.size(), .season = ranking.season()};
   Ranking::Numbering numbering(ranking);

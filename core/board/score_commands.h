@@ -46,9 +46,11 @@ absl::StatusOr<Standing> PreviewScore(const AddScore& add, const BoardSettings& 
 
 // All of the scores, and the end of the task that `ack` is a token for; or nothing.
 struct AddScores {
-  static constexpr CommandInfo kInfo{"AddScores", Role::kWrite, Growth::kGrows};
   using Result = std::vector<AddScore::Result>;
 
+  CommandInfo info() const {
+    return {"AddScores", Role::kWrite, ack ? Growth::kDrains : Growth::kGrows};
+  }
   void ForEachKey(KeyVisitor visit) const;
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
   size_t ReplyBytes(const Result& results) const;

@@ -70,10 +70,15 @@ size_t MostGathered(Combination combination, const std::vector<Operand>& operand
   return total;
 }
 
-absl::Status CheckPagedReads(Combination combination, const std::vector<Operand>& operands) {
+size_t MostReads(Combination combination, const std::vector<Operand>& operands) {
   const size_t gathered = MostGathered(combination, operands);
   size_t reads = 0;
   for (const Operand& operand : operands) reads += std::min(operand.size(), gathered);
+  return reads;
+}
+
+absl::Status CheckPagedReads(Combination combination, const std::vector<Operand>& operands) {
+  const size_t reads = MostReads(combination, operands);
   if (reads <= kMaxPagedCombineReads) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrFormat(
       "listing this would read %d members; the limit is %d. Give a destination, and list that",
@@ -83,7 +88,8 @@ absl::Status CheckPagedReads(Combination combination, const std::vector<Operand>
 template <typename T>
 absl::StatusOr<std::vector<ScoredMember>> Gather(const Combine<T>& command,
                                                  std::vector<Operand> operands,
-                                                 const Keyspace& keyspace) {
+                                                 Keyspace& keyspace) {
+  keyspace.CountWork(MostReads(command.combination, operands));
   // A member's place in the tally, and then in the sort.
   constexpr size_t kWorkingBytes = 80;
   RUNG_RETURN_IF_ERROR(
@@ -212,6 +218,7 @@ absl::StatusOr<MemberPage> Combine<T>::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckOptions(*this));
   RUNG_ASSIGN_OR_RETURN(std::vector<Operand> operands, FindOperands(*this, keyspace));
   if (count_limit > 0 && combination == Combination::kIntersection) {
+    keyspace.CountWork(MostReads(combination, operands));
     return MemberPage{.count = CountIntersection(std::move(operands), count_limit)};
   }
   if (!destination && !count_only && page_size != kUnpaged) {

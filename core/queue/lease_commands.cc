@@ -1,6 +1,7 @@
 #include "core/queue/lease_commands.h"
 
 #include <algorithm>
+#include <chrono>
 #include <iterator>
 #include <utility>
 
@@ -63,6 +64,18 @@ absl::StatusOr<std::vector<AckOutcome>> ActOnTokens(Keyspace& keyspace,
 bool FinishAction(Queue& queue, Queue::Handle task) {
   queue.Finish(task);
   return true;
+}
+
+// A refusal is no fault of the task, so it goes back without having spent an attempt. Its worker's
+// nack then has no effect.
+absl::Status CheckRoomToFinish(Keyspace& keyspace, const Token& token) {
+  absl::Status room = keyspace.CheckOverdraft();
+  if (room.ok()) return room;
+  ActOnToken(keyspace, token, [](Queue& queue, Queue::Handle task) {
+    queue.Fail(task, {.delay = std::chrono::seconds(1), .release = true});
+    return true;
+  });
+  return room;
 }
 
 // `credit` may be null.
@@ -168,7 +181,7 @@ absl::StatusOr<ReportOnTasks::Result> ReportOnTasks::Run(Keyspace& keyspace) con
 absl::Status CheckToken(Keyspace& keyspace, const Token& token) {
   const AckOutcome outcome =
       ActOnToken(keyspace, token, [](Queue&, Queue::Handle) { return true; });
-  if (outcome == AckOutcome::kDone) return absl::OkStatus();
+  if (outcome == AckOutcome::kDone) return CheckRoomToFinish(keyspace, token);
   return absl::FailedPreconditionError(
       outcome == AckOutcome::kGone
           ? "the task has already been finished, replaced or cancelled; nothing was changed"

@@ -76,6 +76,7 @@ absl::StatusOr<size_t> SortedSetRemoveRange::Run(Keyspace& keyspace) const {
   if (set->type() == SortedSet::kType && span.size() == set->size()) {
     keyspace.Drop(*set);
   } else {
+    keyspace.CountWork(span.size());
     for (size_t rank = span.end; rank > span.begin; --rank) set->Erase(set->At(rank - 1).member);
   }
   return span.size();
