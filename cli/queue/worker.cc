@@ -48,9 +48,6 @@ bool Worker::RunStream() {
   }
   const grpc::Status status = stream.Finish();
   if (!wants_task || draining_.stop_requested()) return false;
-  if (status.error_code() == grpc::StatusCode::RESOURCE_EXHAUSTED) {
-    throw Failure(status.error_message() + ".", ExitCode::kUnavailable);  // Too many waiters.
-  }
   if (status.error_code() != grpc::StatusCode::CANCELLED) server_.Check(status);
   return true;
 }
