@@ -16,6 +16,7 @@ class Release final : public Request {
       nack_.command.tokens.push_back(Token::Parse("token", token).value());
     }
     operations = {&operation_, 1};
+    runs_while_draining = true;
   }
 
   void Done(absl::Status /*status*/) override { delete this; }
