@@ -7,7 +7,7 @@
 #include "core/base/page_token.h"
 #include "core/board/board.h"
 #include "core/board/convert.h"
-#include "core/queue/queue.h"
+#include "core/queue/tasks/queue.h"
 
 namespace rung {
 namespace {

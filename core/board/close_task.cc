@@ -6,8 +6,8 @@
 #include "core/base/bytes.h"
 #include "core/base/json.h"
 #include "core/keyspace/keyspace.h"
-#include "core/queue/queue.h"
-#include "core/queue/task_commands.h"
+#include "core/queue/tasks/queue.h"
+#include "core/queue/tasks/task_commands.h"
 
 namespace rung {
 namespace {

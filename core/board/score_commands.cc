@@ -11,7 +11,7 @@
 #include "absl/strings/str_format.h"
 #include "core/base/reason.h"
 #include "core/board/board.h"
-#include "core/queue/lease_commands.h"
+#include "core/queue/tasks/lease_commands.h"
 #include "core/sorted_set/sorted_set.h"
 
 namespace rung {

@@ -11,7 +11,7 @@
 #include "core/board/season.h"
 #include "core/board/settings.h"
 #include "core/keyspace/command.h"
-#include "core/queue/token.h"
+#include "core/queue/tasks/token.h"
 
 namespace rung {
 

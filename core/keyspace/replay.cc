@@ -7,7 +7,7 @@
 #include "core/board/board.h"
 #include "core/container/prefetch.h"
 #include "core/keyspace/keyspace.h"
-#include "core/queue/queue.h"
+#include "core/queue/tasks/queue.h"
 #include "core/set/set.h"
 #include "core/sorted_set/sorted_set.h"
 

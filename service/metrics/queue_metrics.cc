@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/queue/queue_commands.h"
+#include "core/queue/control/queue_commands.h"
 
 namespace rung::service {
 namespace {

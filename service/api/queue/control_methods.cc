@@ -1,7 +1,7 @@
 #include <optional>
 #include <utility>
 
-#include "core/queue/queue_commands.h"
+#include "core/queue/control/queue_commands.h"
 #include "service/api/convert.h"
 #include "service/api/enums.h"
 #include "service/api/queue/messages.h"

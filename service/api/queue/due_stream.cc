@@ -4,7 +4,7 @@
 #include <chrono>
 #include <utility>
 
-#include "core/queue/limits.h"
+#include "core/queue/policy/limits.h"
 #include "service/api/convert.h"
 #include "service/api/enums.h"
 #include "service/api/queue/messages.h"

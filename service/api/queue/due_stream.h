@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/queue/credit.h"
-#include "core/queue/lease_commands.h"
+#include "core/queue/policy/credit.h"
+#include "core/queue/tasks/lease_commands.h"
 #include "rung/v1/queue.pb.h"
 #include "service/api/stream.h"
 #include "service/metrics/metrics.h"

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "core/queue/lease_commands.h"
+#include "core/queue/tasks/lease_commands.h"
 #include "service/api/enums.h"
 #include "service/api/queue/due_stream.h"
 #include "service/api/queue/messages.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/queue/limits.h"
+#include "core/queue/policy/limits.h"
 #include "service/api/calendar_convert.h"
 #include "service/api/convert.h"
 #include "service/api/enums.h"

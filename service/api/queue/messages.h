@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/queue/lease_commands.h"
+#include "core/queue/tasks/lease_commands.h"
 #include "rung/v1/queue.pb.h"
 #include "service/api/wire/wire_writer.h"
 #include "service/metrics/metrics.h"

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/queue/lease_commands.h"
+#include "core/queue/tasks/lease_commands.h"
 
 namespace rung::service {
 namespace {

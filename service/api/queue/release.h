@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/queue/task.h"
+#include "core/queue/tasks/task.h"
 #include "service/engine/engine.h"
 
 namespace rung::service {

@@ -1,7 +1,7 @@
 #include <memory>
 #include <utility>
 
-#include "core/queue/task_commands.h"
+#include "core/queue/tasks/task_commands.h"
 #include "service/api/calendar_convert.h"
 #include "service/api/convert.h"
 #include "service/api/enums.h"

@@ -9,8 +9,8 @@
 #include "core/board/moderation_commands.h"
 #include "core/board/read_commands.h"
 #include "core/board/score_commands.h"
-#include "core/queue/lease_commands.h"
-#include "core/queue/task_commands.h"
+#include "core/queue/tasks/lease_commands.h"
+#include "core/queue/tasks/task_commands.h"
 #include "tests/core/keyspace_fixture.h"
 
 namespace rung {

@@ -1,5 +1,5 @@
 #include "core/keys/commands.h"
-#include "core/queue/queue.h"
+#include "core/queue/tasks/queue.h"
 #include "core/set/set.h"
 #include "tests/core/board/season_fixture.h"
 

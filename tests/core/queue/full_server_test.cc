@@ -1,6 +1,6 @@
 // Workers can always drain a server that is at its memory limit, and what they report takes no
 // more.
-#include "core/queue/queue.h"
+#include "core/queue/tasks/queue.h"
 #include "tests/core/queue/queue_fixture.h"
 
 namespace rung {

@@ -1,4 +1,4 @@
-#include "core/queue/queue.h"
+#include "core/queue/tasks/queue.h"
 #include "tests/core/queue/queue_fixture.h"
 
 namespace rung {

@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "core/queue/lease_commands.h"
-#include "core/queue/queue_commands.h"
-#include "core/queue/task_commands.h"
+#include "core/queue/control/queue_commands.h"
+#include "core/queue/tasks/lease_commands.h"
+#include "core/queue/tasks/task_commands.h"
 #include "tests/core/keyspace_fixture.h"
 
 namespace rung {

@@ -7,10 +7,10 @@
 #include <random>
 #include <string>
 
-#include "core/queue/lease_commands.h"
-#include "core/queue/queue.h"
-#include "core/queue/queue_commands.h"
-#include "core/queue/task_commands.h"
+#include "core/queue/control/queue_commands.h"
+#include "core/queue/tasks/lease_commands.h"
+#include "core/queue/tasks/queue.h"
+#include "core/queue/tasks/task_commands.h"
 
 namespace rung {
 

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "core/queue/limits.h"
+#include "core/queue/policy/limits.h"
 #include "core/set/set.h"
 #include "tests/core/queue/queue_fixture.h"
 

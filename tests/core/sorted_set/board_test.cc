@@ -5,7 +5,7 @@
 #include "core/board/moderation_commands.h"
 #include "core/board/read_commands.h"
 #include "core/board/score_commands.h"
-#include "core/queue/task_commands.h"
+#include "core/queue/tasks/task_commands.h"
 #include "tests/core/sorted_set/fixture.h"
 
 namespace rung {

@@ -2,9 +2,9 @@
 
 #include <list>
 
-#include "core/queue/lease_commands.h"
-#include "core/queue/queue_commands.h"
-#include "core/queue/task_commands.h"
+#include "core/queue/control/queue_commands.h"
+#include "core/queue/tasks/lease_commands.h"
+#include "core/queue/tasks/task_commands.h"
 #include "core/sorted_set/commands.h"
 #include "service/cluster/cluster_role.h"
 #include "tests/service/engine/awaited.h"

@@ -7,9 +7,9 @@
 #include "core/board/read_commands.h"
 #include "core/board/score_commands.h"
 #include "core/keys/commands.h"
-#include "core/queue/lease_commands.h"
-#include "core/queue/queue_commands.h"
-#include "core/queue/task_commands.h"
+#include "core/queue/control/queue_commands.h"
+#include "core/queue/tasks/lease_commands.h"
+#include "core/queue/tasks/task_commands.h"
 
 namespace rung::service::simulation {
 namespace {

@@ -9,8 +9,8 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "core/queue/credit.h"
-#include "core/queue/task.h"
+#include "core/queue/policy/credit.h"
+#include "core/queue/tasks/task.h"
 #include "tests/service/simulation/server.h"
 
 namespace rung::service::simulation {

@@ -7,8 +7,8 @@
 #include "core/board/score_commands.h"
 #include "core/keys/commands.h"
 #include "core/members/commands.h"
-#include "core/queue/lease_commands.h"
-#include "core/queue/task_commands.h"
+#include "core/queue/tasks/lease_commands.h"
+#include "core/queue/tasks/task_commands.h"
 #include "core/set/commands.h"
 #include "core/sorted_set/commands.h"
 

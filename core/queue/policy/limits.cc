@@ -1,4 +1,4 @@
-#include "core/queue/limits.h"
+#include "core/queue/policy/limits.h"
 
 #include <string>
 

@@ -6,7 +6,7 @@
 #include <ratio>
 #include <utility>
 
-#include "core/queue/queue.h"
+#include "core/queue/tasks/queue.h"
 
 namespace rung {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/queue/lease_commands.h"
+#include "core/queue/tasks/lease_commands.h"
 
 #include <algorithm>
 #include <chrono>
@@ -8,8 +8,8 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_format.h"
-#include "core/queue/limits.h"
-#include "core/queue/queue.h"
+#include "core/queue/policy/limits.h"
+#include "core/queue/tasks/queue.h"
 
 namespace rung {
 namespace {

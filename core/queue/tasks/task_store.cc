@@ -1,4 +1,4 @@
-#include "core/queue/task_store.h"
+#include "core/queue/tasks/task_store.h"
 
 #include <algorithm>
 #include <cassert>

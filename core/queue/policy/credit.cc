@@ -1,4 +1,4 @@
-#include "core/queue/credit.h"
+#include "core/queue/policy/credit.h"
 
 #include <algorithm>
 #include <cassert>

@@ -7,9 +7,9 @@
 #include <string>
 #include <string_view>
 
-#include "core/queue/task.h"
-#include "core/queue/task_store.h"
-#include "core/queue/token.h"
+#include "core/queue/tasks/task.h"
+#include "core/queue/tasks/task_store.h"
+#include "core/queue/tasks/token.h"
 
 namespace rung {
 

@@ -1,10 +1,10 @@
-#include "core/queue/queue.h"
+#include "core/queue/tasks/queue.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "core/queue/limits.h"
+#include "core/queue/policy/limits.h"
 
 namespace rung {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/queue/repeat.h"
+#include "core/queue/policy/repeat.h"
 
 #include "core/base/status.h"
 

@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "core/base/time.h"
-#include "core/queue/repeat.h"
+#include "core/queue/policy/repeat.h"
 
 namespace rung {
 

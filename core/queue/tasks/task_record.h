@@ -13,9 +13,9 @@
 #include "absl/status/statusor.h"
 #include "core/base/bytes.h"
 #include "core/base/time.h"
-#include "core/queue/credit.h"
-#include "core/queue/repeat.h"
-#include "core/queue/task.h"
+#include "core/queue/policy/credit.h"
+#include "core/queue/policy/repeat.h"
+#include "core/queue/tasks/task.h"
 
 namespace rung {
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "core/queue/queue.h"
+#include "core/queue/tasks/queue.h"
 
 namespace rung {
 namespace {

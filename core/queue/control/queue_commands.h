@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "core/keyspace/command.h"
-#include "core/queue/settings.h"
-#include "core/queue/task.h"
-#include "core/queue/task_index.h"
+#include "core/queue/policy/settings.h"
+#include "core/queue/tasks/task.h"
+#include "core/queue/tasks/task_index.h"
 
 namespace rung {
 

@@ -1,4 +1,4 @@
-#include "core/queue/settings.h"
+#include "core/queue/policy/settings.h"
 
 #include <algorithm>
 #include <bit>
@@ -8,7 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "core/base/bytes.h"
 #include "core/base/status.h"
-#include "core/queue/limits.h"
+#include "core/queue/policy/limits.h"
 
 namespace rung {
 namespace {

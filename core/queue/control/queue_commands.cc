@@ -1,12 +1,12 @@
-#include "core/queue/queue_commands.h"
+#include "core/queue/control/queue_commands.h"
 
 #include <algorithm>
 #include <limits>
 
 #include "absl/functional/function_ref.h"
 #include "core/base/page_token.h"
-#include "core/queue/limits.h"
-#include "core/queue/queue.h"
+#include "core/queue/policy/limits.h"
+#include "core/queue/tasks/queue.h"
 
 namespace rung {
 namespace {

@@ -1,10 +1,10 @@
-#include "core/queue/token.h"
+#include "core/queue/tasks/token.h"
 
 #include <charconv>
 
 #include "absl/strings/str_format.h"
 #include "core/base/limits.h"
-#include "core/queue/limits.h"
+#include "core/queue/policy/limits.h"
 
 // The text is "<nonce>.<sequence>.<length of queue>.<queue><id>", with the numbers in hexadecimal.
 // The names are there as they are, so that parsing copies nothing.

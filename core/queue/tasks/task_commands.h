@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/keyspace/command.h"
-#include "core/queue/task.h"
+#include "core/queue/tasks/task.h"
 
 namespace rung {
 

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "core/keyspace/command.h"
-#include "core/queue/credit.h"
-#include "core/queue/task.h"
-#include "core/queue/token.h"
+#include "core/queue/policy/credit.h"
+#include "core/queue/tasks/task.h"
+#include "core/queue/tasks/token.h"
 
 namespace rung {
 

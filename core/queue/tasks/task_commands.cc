@@ -1,12 +1,12 @@
-#include "core/queue/task_commands.h"
+#include "core/queue/tasks/task_commands.h"
 
 #include <utility>
 
 #include "absl/strings/str_format.h"
 #include "core/base/bytes.h"
 #include "core/base/page_token.h"
-#include "core/queue/limits.h"
-#include "core/queue/queue.h"
+#include "core/queue/policy/limits.h"
+#include "core/queue/tasks/queue.h"
 
 namespace rung {
 namespace {

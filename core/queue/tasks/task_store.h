@@ -11,10 +11,10 @@
 #include "core/container/string_table.h"
 #include "core/keyspace/keyspace.h"
 #include "core/keyspace/value.h"
-#include "core/queue/rate_limiter.h"
-#include "core/queue/settings.h"
-#include "core/queue/task_index.h"
-#include "core/queue/task_record.h"
+#include "core/queue/policy/rate_limiter.h"
+#include "core/queue/policy/settings.h"
+#include "core/queue/tasks/task_index.h"
+#include "core/queue/tasks/task_record.h"
 
 namespace rung {
 

@@ -1,4 +1,4 @@
-#include "core/queue/task_record.h"
+#include "core/queue/tasks/task_record.h"
 
 #include <chrono>
 #include <utility>
