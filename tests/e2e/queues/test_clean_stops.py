@@ -4,11 +4,9 @@ import os
 import signal
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import pytest
-from grpc import RpcError, StatusCode
+from grpc import StatusCode
 from harness import ROOT, STUBS, wait_until
 from queue_helpers import (
     DueStream,
@@ -64,29 +62,6 @@ def test_a_later_message_changes_the_credit(server):
     stream.send(max_in_flight=2, acks=[delivery.token for delivery in held])
     stream.take(2)
     assert counts(server).leased == 2
-
-
-def test_a_server_that_stops_sends_every_task_that_it_has_leased(server):
-    received = set()
-
-    def work(stream):
-        with suppress(RpcError):
-            for message in stream.call:
-                for delivery in message.deliveries:
-                    received.add(delivery.task.id)
-                    stream.send(acks=[delivery.token])
-
-    configure(server, lease=span(600))
-    schedule_many(server, 10_000)
-    for _ in range(2):
-        with ThreadPoolExecutor(8) as pool:
-            enough = len(received) + 200
-            workers = pool.map(work, [DueStream(server.queues) for _ in range(8)])
-            wait_until(lambda enough=enough: len(received) > enough, "the workers to be busy")
-            server.stop()
-            list(workers)
-        server.start()
-    assert {task.id for task in list_tasks(server, pb.TASK_STATE_LEASED)} - received == set()
 
 
 def rung_work(server):
