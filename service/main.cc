@@ -118,7 +118,7 @@ absl::Status Serve(const Flags& flags, Access& access) {
       "serving gRPC on " + flags.listen + " and metrics on " + flags.metrics_listen);
 
   SweepUntilStopped(stop_signals, access, engine, *grpc, redis.get());
-  const bool hands_over = cluster != nullptr && engine.standing() == Standing::kLeader;
+  const bool hands_over = cluster != nullptr && engine.authority() == Authority::kLeader;
   return ExplainLogFailure(ShutDown(*grpc, engine, log_thread, hands_over), backing);
 }
 

@@ -33,11 +33,6 @@ absl::Status CheckSettings(const BoardSettings& settings, std::string_view board
 
 }  // namespace
 
-size_t BoardSummary::ReplyBytes() const {
-  constexpr size_t kOtherSettingsBytes = 192;
-  return kBoardReplyBytes + kOtherSettingsBytes + name.size() + CloseQueueOf(settings).size();
-}
-
 void CreateBoard::ForEachKey(KeyVisitor visit) const {
   visit("board.name", board);
   if (!CloseQueueOf(settings).empty()) visit("seasons.close_queue", CloseQueueOf(settings));
@@ -106,15 +101,9 @@ absl::StatusOr<ListBoards::Result> ListBoards::Run(Keyspace& keyspace) const {
       break;
     }
     const Board* found = keyspace.Find<Board>(name).value_or(nullptr);
-    if (found != nullptr) bytes += page.boards.emplace_back(Summarize(*found)).ReplyBytes();
+    if (found != nullptr) bytes += ReplySize(page.boards.emplace_back(Summarize(*found)));
   }
   return page;
-}
-
-size_t ListBoards::ReplyBytes(const Result& page) const {
-  size_t bytes = kSmallReplyBytes + page.next_page_token.size();
-  for (const BoardSummary& board : page.boards) bytes += board.ReplyBytes();
-  return bytes;
 }
 
 absl::StatusOr<DeleteBoard::Result> DeleteBoard::Run(Keyspace& keyspace) const {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <variant>
 #include <vector>
 
@@ -17,7 +18,7 @@
 namespace rung {
 
 struct BoardSummary {
-  size_t ReplyBytes() const;
+  auto reply_fields() const { return std::tie(name, settings, total, season); }
 
   std::string name;
   BoardSettings settings;
@@ -28,13 +29,14 @@ struct BoardSummary {
 struct CreateBoard {
   static constexpr CommandInfo kInfo{"CreateBoard", Role::kWrite, Growth::kGrows};
   struct Result {
+    auto reply_fields() const { return std::tie(board, created); }
+
     BoardSummary board;
     bool created;
   };
 
   void ForEachKey(KeyVisitor visit) const;
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const { return result.board.ReplyBytes(); }
 
   std::string_view board;
   BoardSettings settings;
@@ -42,26 +44,24 @@ struct CreateBoard {
 };
 
 struct GetBoard {
-  static constexpr CommandInfo kInfo{"GetBoard", Role::kRead};
+  static constexpr CommandInfo kInfo{"GetBoard", Role::kRead, Growth::kNone};
   using Result = BoardSummary;
 
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& summary) const { return summary.ReplyBytes(); }
 
   std::string_view board;
 };
 
 // A large board's switch to dense ranks takes many slices, and nothing changes before the last.
 struct UpdateBoard {
-  static constexpr CommandInfo kInfo{"UpdateBoard", Role::kWrite};
+  static constexpr CommandInfo kInfo{"UpdateBoard", Role::kWrite, Growth::kNone};
   struct Result : BoardSummary {
     bool finished;
   };
 
   void ForEachKey(KeyVisitor visit) const;
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& summary) const { return summary.ReplyBytes(); }
   bool Continue(const Result& result) {
     is_first_slice = false;
     return !result.finished;
@@ -75,15 +75,15 @@ struct UpdateBoard {
 };
 
 struct ListBoards {
-  static constexpr CommandInfo kInfo{"ListBoards", Role::kRead};
+  static constexpr CommandInfo kInfo{"ListBoards", Role::kRead, Growth::kNone};
   struct Result {
+    auto reply_fields() const { return std::tie(boards, next_page_token); }
+
     std::vector<BoardSummary> boards;
     std::string next_page_token;
   };
 
-  void ForEachKey(KeyVisitor /*visit*/) const {}
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& page) const;
 
   std::string_view prefix;
   int64_t page_size = 0;
@@ -92,7 +92,7 @@ struct ListBoards {
 };
 
 struct DeleteBoard {
-  static constexpr CommandInfo kInfo{"DeleteBoard", Role::kWrite};
+  static constexpr CommandInfo kInfo{"DeleteBoard", Role::kWrite, Growth::kNone};
   using Result = std::monostate;
 
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }
@@ -106,34 +106,36 @@ struct CloseSeason {
   // Of one board. Hiding or erasing a member looks in them all, in one step.
   static constexpr size_t kMaxSeasons = 50'000;
   struct Result {
+    auto reply_fields() const { return std::tie(closed, current); }
+
     SeasonInfo closed;
     SeasonInfo current;
   };
 
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& /*result*/) const { return 2 * kBoardReplyBytes; }
 
   std::string_view board;
   std::string_view season;
 };
 
 struct ListSeasons {
-  static constexpr CommandInfo kInfo{"ListSeasons", Role::kRead};
+  static constexpr CommandInfo kInfo{"ListSeasons", Role::kRead, Growth::kNone};
   struct Item {
+    auto reply_fields() const { return std::tie(season, total); }
+
     SeasonInfo season;
     size_t total;
   };
   struct Result {
+    auto reply_fields() const { return std::tie(seasons, next_page_token); }
+
     std::vector<Item> seasons;
     std::string next_page_token;
   };
 
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& page) const {
-    return (page.seasons.size() + 1) * kBoardReplyBytes;
-  }
 
   std::string_view board;
   int64_t page_size = 0;

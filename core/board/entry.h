@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 #include "absl/container/inlined_vector.h"
 #include "core/board/standing.h"
@@ -10,9 +11,6 @@
 namespace rung {
 
 inline constexpr size_t kMaxMetadataBytes = 1 << 10;
-
-// No less than a reply takes around its entries, for a season and a few numbers.
-inline constexpr size_t kBoardReplyBytes = 96;
 
 // A member's place on a board, as replies show it.
 struct BoardEntry {
@@ -25,11 +23,9 @@ struct BoardEntry {
     if (!metadata.empty()) this->metadata = metadata;
   }
 
-  // No less than it takes in a reply.
-  size_t ReplyBytes() const {
-    return member.size() + metadata.size() + 32 + 12 * tiebreakers.size();
+  auto reply_fields() const {
+    return std::tie(member, score, rank, tiebreakers, metadata, group_rank);
   }
-
   bool operator==(const BoardEntry&) const = default;
 
   std::string member;

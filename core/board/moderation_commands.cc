@@ -81,10 +81,11 @@ absl::StatusOr<ListHiddenMembers::Result> ListHiddenMembers::Run(Keyspace& keysp
   const Ranked& hidden = found->hidden_members();
 
   Result page;
+  size_t bytes = 0;
   hidden.Visit(hidden.CountBelow({}, from), count + 1, Direction::kForward,
                [&](const RankedItem& item) {
-                 page.bytes += item.member.size() + 4;
-                 if (page.members.size() == count || page.bytes > reply_budget) {
+                 bytes += ReplySize(item.member);
+                 if (page.members.size() == count || bytes > reply_budget) {
                    page.next_page_token = listing.TokenFor(item.member);
                    return false;
                  }
@@ -122,12 +123,6 @@ absl::StatusOr<EraseMember::Result> EraseMember::Run(Keyspace& keyspace) const {
     }
   }
   return result;
-}
-
-size_t EraseMember::ReplyBytes(const Result& result) const {
-  size_t bytes = kSmallReplyBytes;
-  for (const std::string& key : result.remaining_keys) bytes += key.size() + 4;
-  return bytes;
 }
 
 }  // namespace rung

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "core/board/entry.h"
@@ -16,17 +17,16 @@ namespace rung {
 
 // From a board or a plain sorted set.
 struct RemoveScore {
-  static constexpr CommandInfo kInfo{"RemoveScore", Role::kWrite};
+  static constexpr CommandInfo kInfo{"RemoveScore", Role::kWrite, Growth::kNone};
   struct Result {
+    auto reply_fields() const { return std::tie(entry, season); }
+
     BoardEntry entry;
     std::optional<SeasonInfo> season;
   };
 
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const {
-    return kBoardReplyBytes + result.entry.ReplyBytes();
-  }
 
   std::string_view board;
   std::string_view member;
@@ -38,7 +38,7 @@ struct SetHidden {
 
   CommandInfo info() const {
     if (hidden) return {"HideMember", Role::kWrite, Growth::kGrows};
-    return {"UnhideMember", Role::kWrite};
+    return {"UnhideMember", Role::kWrite, Growth::kNone};
   }
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
@@ -49,16 +49,16 @@ struct SetHidden {
 };
 
 struct ListHiddenMembers {
-  static constexpr CommandInfo kInfo{"ListHiddenMembers", Role::kRead};
+  static constexpr CommandInfo kInfo{"ListHiddenMembers", Role::kRead, Growth::kNone};
   struct Result {
+    auto reply_fields() const { return std::tie(members, next_page_token); }
+
     std::vector<std::string> members;
     std::string next_page_token;
-    size_t bytes = kSmallReplyBytes;
   };
 
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& page) const { return page.bytes; }
 
   std::string_view board;
   int64_t page_size = 0;
@@ -69,9 +69,11 @@ struct ListHiddenMembers {
 // Erases a member from every board, a short slice of the keys at a time. It also looks in every set
 // and sorted set, and either erases it there or says which they are.
 struct EraseMember {
-  static constexpr CommandInfo kInfo{"EraseMember", Role::kAdmin};
+  static constexpr CommandInfo kInfo{"EraseMember", Role::kAdmin, Growth::kNone};
   static constexpr size_t kMaxRemainingKeys = 100;
   struct Result {
+    auto reply_fields() const { return std::tie(boards, entries, sets, remaining_keys); }
+
     uint64_t cursor = 0;  // Of the scan of the keys. Zero at its start and at its end.
     size_t boards = 0;
     size_t entries = 0;
@@ -79,9 +81,7 @@ struct EraseMember {
     std::set<std::string> remaining_keys;  // The first by name.
   };
 
-  void ForEachKey(KeyVisitor /*visit*/) const {}
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const;
   bool Continue(const Result& result) {
     progress = result;
     return result.cursor != 0;

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_format.h"
 #include "core/base/bytes.h"
+#include "core/keyspace/reply_size.h"
 #include "core/sorted_set/sorted_set.h"
 
 namespace rung {
@@ -172,7 +173,7 @@ std::vector<BoardEntry> Ranking::Entries(size_t first, size_t count, size_t repl
     BoardEntry& entry = entries.emplace_back(settings_->columns, item.key, item.member,
                                              MetadataOf(item.member), rank);
     if (backwards()) MakeText(entry.member);
-    bytes += entry.ReplyBytes();
+    bytes += ReplySize(entry);
     if (bytes > reply_budget) entries.pop_back();
     return bytes <= reply_budget;
   };

@@ -35,12 +35,6 @@ std::vector<GroupMember> LocateGroup(const Ranking& ranking,
 
 }  // namespace
 
-size_t EntryPage::ReplyBytes() const {
-  size_t bytes = kBoardReplyBytes + next_page_token.size();
-  for (const BoardEntry& entry : entries) bytes += entry.ReplyBytes();
-  return bytes;
-}
-
 absl::StatusOr<EntryPage> TopN::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(const size_t count, PageSize("n", n, kDefaultEntries));
   if (start_rank < 0) {
@@ -110,7 +104,7 @@ absl::StatusOr<EntryPage> RankAmong::Run(Keyspace& keyspace) const {
     const int64_t group_rank = numbering.Next(place.key, i);
     if (place.position < start.first) continue;
     BoardEntry entry = ranking.EntryAt(place, name);
-    bytes += entry.ReplyBytes();
+    bytes += ReplySize(entry);
     if (page.entries.size() == count || bytes > reply_budget) {
       page.next_page_token = ranking.TokenAfter(group[i - 1].place.position, listing);
       break;

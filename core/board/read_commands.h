@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "core/board/entry.h"
@@ -16,7 +17,7 @@ namespace rung {
 inline constexpr size_t kDefaultEntries = 10;
 
 struct EntryPage {
-  size_t ReplyBytes() const;
+  auto reply_fields() const { return std::tie(entries, total, season, next_page_token); }
 
   std::vector<BoardEntry> entries;
   size_t total = 0;
@@ -25,12 +26,11 @@ struct EntryPage {
 };
 
 struct TopN {
-  static constexpr CommandInfo kInfo{"TopN", Role::kRead};
+  static constexpr CommandInfo kInfo{"TopN", Role::kRead, Growth::kNone};
   using Result = EntryPage;
 
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& page) const { return page.ReplyBytes(); }
 
   std::string_view board;
   int64_t n = 0;
@@ -41,8 +41,10 @@ struct TopN {
 };
 
 struct RankMember {
-  static constexpr CommandInfo kInfo{"Rank", Role::kRead};
+  static constexpr CommandInfo kInfo{"Rank", Role::kRead, Growth::kNone};
   struct Result {
+    auto reply_fields() const { return std::tie(entry, total, percentile, season); }
+
     BoardEntry entry;
     size_t total;
     double percentile;
@@ -52,9 +54,6 @@ struct RankMember {
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }
   Hint hint() const { return {board, member}; }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const {
-    return kBoardReplyBytes + result.entry.ReplyBytes();
-  }
 
   std::string_view board;
   std::string_view member;
@@ -62,12 +61,11 @@ struct RankMember {
 };
 
 struct Around {
-  static constexpr CommandInfo kInfo{"Around", Role::kRead};
+  static constexpr CommandInfo kInfo{"Around", Role::kRead, Growth::kNone};
   using Result = EntryPage;
 
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& page) const { return page.ReplyBytes(); }
 
   std::string_view board;
   std::string_view member;
@@ -77,7 +75,7 @@ struct Around {
 };
 
 struct RankAmong {
-  static constexpr CommandInfo kInfo{"RankAmong", Role::kRead};
+  static constexpr CommandInfo kInfo{"RankAmong", Role::kRead, Growth::kNone};
   static constexpr size_t kMaxGroup = 10'000;  // For the list, and again for the set.
   using Result = EntryPage;
 
@@ -86,7 +84,6 @@ struct RankAmong {
     if (!set.empty()) visit("set", set);
   }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& page) const { return page.ReplyBytes(); }
 
   std::string_view board;
   std::vector<std::string_view> members;

@@ -24,10 +24,11 @@ absl::StatusOr<ScanBoard::Result> ScanBoard::Run(Keyspace& keyspace) const {
                                                    : Ranking::Reopen(keyspace, board, source));
 
   Result page{.total = ranking.size(), .season = ranking.season(), .rank_style = ranking.style()};
+  size_t bytes = 0;
   cursor = ranking.Scan(cursor, [&](BoardEntry entry, std::string sort_key) {
-    page.bytes += entry.ReplyBytes() + sort_key.size() + 8;
     page.items.push_back({std::move(entry), std::move(sort_key)});
-    return page.items.size() < count && page.bytes < reply_budget;
+    bytes += ReplySize(page.items.back());
+    return page.items.size() < count && bytes < reply_budget;
   });
   if (cursor != 0) {
     ByteWriter next;

@@ -17,7 +17,7 @@
 namespace rung {
 namespace {
 
-// No less than the reply to one score takes.
+// No less than the reply to one score will take, for before there is a result to measure.
 size_t ScoreReplyBytes(size_t member_bytes, size_t metadata_bytes) {
   return member_bytes + metadata_bytes + 128;
 }
@@ -264,16 +264,6 @@ absl::StatusOr<AddScore::Result> AddScore::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(const Target target, TargetOf(*this, keyspace));
   RUNG_RETURN_IF_ERROR(CheckScore(*this, target));
   return AddTo(target, *this, keyspace);
-}
-
-size_t AddScore::ReplyBytes(const Result& result) const {
-  return ScoreReplyBytes(member.size(), result.entry.metadata.size());
-}
-
-size_t AddScores::ReplyBytes(const Result& results) const {
-  size_t bytes = kSmallReplyBytes;
-  for (size_t i = 0; i < scores.size(); ++i) bytes += scores[i].ReplyBytes(results[i]);
-  return bytes;
 }
 
 void AddScores::ForEachKey(KeyVisitor visit) const {

@@ -5,19 +5,22 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "core/board/entry.h"
 #include "core/board/season.h"
 #include "core/board/settings.h"
 #include "core/keyspace/command.h"
-#include "core/queue/tasks/token.h"
+#include "core/queue/tasks/lease_token.h"
 
 namespace rung {
 
 struct AddScore {
   static constexpr CommandInfo kInfo{"AddScore", Role::kWrite, Growth::kGrows};
   struct Result {
+    auto reply_fields() const { return std::tie(entry, changed, previous_rank, season, hidden); }
+
     BoardEntry entry;
     bool changed;
     int64_t previous_rank;  // 0 for a new entry.
@@ -28,7 +31,6 @@ struct AddScore {
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }
   Hint hint() const { return {board, member, score}; }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const;
 
   std::string_view board;
   std::string_view member;
@@ -53,10 +55,9 @@ struct AddScores {
   }
   void ForEachKey(KeyVisitor visit) const;
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& results) const;
 
   std::vector<AddScore> scores;
-  std::optional<Token> ack;
+  std::optional<LeaseToken> ack;
   size_t reply_budget = kReplyBudgetBytes;
 };
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 #include "core/base/time.h"
 #include "core/board/close_task.h"
@@ -19,6 +20,7 @@ inline bool MeansCurrent(std::string_view season) { return season.empty() || sea
 enum class SeasonState : uint8_t { kOpen, kClosing, kClosed };
 
 struct SeasonInfo {
+  auto reply_fields() const { return std::tie(id, start, end, state); }
   bool operator==(const SeasonInfo&) const = default;
 
   std::string id;

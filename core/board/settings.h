@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 #include "absl/status/statusor.h"
 #include "core/base/time.h"
@@ -23,6 +24,7 @@ struct SeasonSettings {
   static constexpr int kMaxKeep = 1000;
   static constexpr std::chrono::days kMaxGrace{30};
 
+  auto reply_fields() const { return std::tie(calendar, keep, grace, close_queue); }
   bool operator==(const SeasonSettings&) const = default;
 
   std::optional<Calendar> calendar;  // None: seasons end only by hand.
@@ -40,6 +42,10 @@ struct BoardSettings {
   std::string Encode() const;
   static absl::StatusOr<BoardSettings> Decode(std::string_view bytes);
 
+  auto reply_fields() const {
+    return std::tie(columns.score, columns.tiebreakers, mode, rank_style, min_score, max_score,
+                    seasons);
+  }
   bool operator==(const BoardSettings&) const = default;
 
   Columns columns;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <tuple>
 
 #include "absl/status/statusor.h"
 #include "absl/time/civil_time.h"
@@ -24,6 +25,9 @@ struct CalendarSpec {
   int every_days = 0;       // Daily.
   std::string anchor_date;  // Daily: "YYYY-MM-DD", any date on which the moment falls.
 
+  auto reply_fields() const {
+    return std::tie(period, local_time, time_zone, weekday, day_of_month, every_days, anchor_date);
+  }
   bool operator==(const CalendarSpec&) const = default;
 };
 
@@ -47,6 +51,7 @@ class Calendar {
 
   // With its defaults filled in, so equal calendars have equal specs.
   const CalendarSpec& spec() const { return spec_; }
+  auto reply_fields() const { return spec_.reply_fields(); }
   bool operator==(const Calendar& other) const { return spec_ == other.spec_; }
 
   void Encode(ByteWriter& out) const;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <variant>
 #include <vector>
 
@@ -29,7 +30,7 @@ struct KeyDescription {
 
 // TYPE, the TTL family, OBJECT ENCODING and MEMORY USAGE.
 struct DescribeKey {
-  static constexpr CommandInfo kInfo{"DescribeKey", Role::kRead};
+  static constexpr CommandInfo kInfo{"DescribeKey", Role::kRead, Growth::kNone};
   using Result = std::optional<KeyDescription>;
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
@@ -40,21 +41,21 @@ struct DescribeKey {
 
 // SCAN and KEYS. Cursors are those of StringTable::Scan.
 struct ScanKeys {
-  static constexpr CommandInfo kInfo{"ScanKeys", Role::kRead};
+  static constexpr CommandInfo kInfo{"ScanKeys", Role::kRead, Growth::kNone};
   struct Key {
+    auto reply_fields() const { return std::tie(name, description); }
+
     std::string name;
     KeyDescription description;
   };
   struct Result {
+    auto reply_fields() const { return std::tie(keys, cursor); }
+
     std::vector<Key> keys;
     uint64_t cursor = 0;
   };
 
-  void ForEachKey(KeyVisitor /*visit*/) const {}
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const {
-    return kSmallReplyBytes + result.keys.size() * (kMaxKeyBytes + kSmallReplyBytes);
-  }
 
   uint64_t cursor = 0;
   size_t count = SIZE_MAX;  // How many keys to look at, whether or not they match.
@@ -65,17 +66,16 @@ struct ScanKeys {
 
 // DBSIZE.
 struct CountAllKeys {
-  static constexpr CommandInfo kInfo{"CountAllKeys", Role::kRead};
+  static constexpr CommandInfo kInfo{"CountAllKeys", Role::kRead, Growth::kNone};
   static constexpr bool kWholeServer = true;
   using Result = size_t;
 
-  void ForEachKey(KeyVisitor /*visit*/) const {}
   absl::StatusOr<Result> Run(Keyspace& keyspace) const { return keyspace.size(); }
 };
 
 // EXISTS. A key that is named twice counts twice.
 struct CountKeys {
-  static constexpr CommandInfo kInfo{"CountKeys", Role::kRead};
+  static constexpr CommandInfo kInfo{"CountKeys", Role::kRead, Growth::kNone};
   using Result = size_t;
 
   void ForEachKey(KeyVisitor visit) const {
@@ -88,7 +88,7 @@ struct CountKeys {
 
 // DEL and UNLINK. The result is how many keys existed.
 struct DeleteKeys {
-  static constexpr CommandInfo kInfo{"DeleteKeys", Role::kWrite};
+  static constexpr CommandInfo kInfo{"DeleteKeys", Role::kWrite, Growth::kNone};
   using Result = size_t;
 
   void ForEachKey(KeyVisitor visit) const {
@@ -101,18 +101,17 @@ struct DeleteKeys {
 
 // FLUSHALL. The result is how many keys there were.
 struct DeleteAllKeys {
-  static constexpr CommandInfo kInfo{"DeleteAllKeys", Role::kAdmin};
+  static constexpr CommandInfo kInfo{"DeleteAllKeys", Role::kAdmin, Growth::kNone};
   static constexpr bool kWholeServer = true;
   using Result = size_t;
 
-  void ForEachKey(KeyVisitor /*visit*/) const {}
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
 };
 
 // The EXPIRE family and PERSIST. A time that has passed deletes the key. The result is whether
 // anything changed.
 struct ExpireKey {
-  static constexpr CommandInfo kInfo{"ExpireKey", Role::kWrite};
+  static constexpr CommandInfo kInfo{"ExpireKey", Role::kWrite, Growth::kNone};
   using Result = bool;
   struct Never {};
 
@@ -127,7 +126,7 @@ struct ExpireKey {
 // RENAME and RENAMENX. The result is false if `replace` is off and the destination exists.
 // Otherwise ClearDestination says what may be replaced.
 struct RenameKey {
-  static constexpr CommandInfo kInfo{"RenameKey", Role::kWrite};
+  static constexpr CommandInfo kInfo{"RenameKey", Role::kWrite, Growth::kNone};
   using Result = bool;
 
   void ForEachKey(KeyVisitor visit) const {

@@ -1,7 +1,7 @@
 // A command is a plain struct that holds one rule of the product:
 //
 //   struct CountMembers {
-//     static constexpr CommandInfo kInfo{"CountMembers", Role::kRead};
+//     static constexpr CommandInfo kInfo{"CountMembers", Role::kRead, Growth::kNone};
 //     using Result = size_t;
 //
 //     void ForEachKey(KeyVisitor visit) const { visit("key", key); }
@@ -13,25 +13,34 @@
 // Its views point into the request. Its result owns its data, because replies are encoded after the
 // lock is released. Run checks everything before it changes anything: nothing rolls back.
 //
-// Optional members:
+// It states what it can cost, or it does not compile:
 //
-//   CommandInfo info() const
-//       In place of kInfo, where the fields decide the role.
-//   Hint hint() const
-//       What to prefetch when the command is one of many.
-//   size_t ReplyBytes(const Result&) const
-//       No less than a reply with this result takes, for a result that can pass kSmallReplyBytes.
-//   size_t reply_budget
-//       Lowered to the room left in the reply. Run takes no more than fits, but at least one item.
-//   bool Unsatisfied(const Result&) const
-//       For a command that can wait: it is worth running again when one of its keys changes.
-//   static constexpr ValueType kTakesFrom
-//       For one that waits to take something: such waiters are served first come, first served,
-//       and only while the key has this type. Other waiters all hear of every change.
-//   size_t takers
-//       Set before such a waiter runs again: how many are in its line, so it can take a fair share.
-//   bool Continue(const Result&)
-//       For work done in slices: moves the command's cursor on, and says whether to run it again.
+//   Role and growth: kInfo, or `CommandInfo info() const` where the fields decide them.
+//   Scope, as exactly one of these:
+//     void ForEachKey(KeyVisitor) const    It names every key that it uses.
+//     std::string_view prefix              It finds its keys among those that start with this.
+//     static constexpr bool kWholeServer   It may use any key.
+//   The size of its reply: the type of its Result; see reply_size.h.
+//
+// A command of one of these kinds has further members:
+//
+//   Paged
+//     size_t reply_budget
+//         Lowered to the room left in the reply. Run takes no more than fits, but at least one
+//         item.
+//   Sliced
+//     bool Continue(const Result&)
+//         Moves the command's cursor on, and says whether to run it again.
+//   Waiting
+//     bool Unsatisfied(const Result&) const
+//         It is worth running again when one of its keys changes.
+//     static constexpr Taker kTaker
+//         If it waits to take something. Other waiters all hear of every change.
+//     size_t takers
+//         Set before a taker runs again: how many are in its line, so it can take a fair share.
+//   Often batched
+//     Hint hint() const
+//         What to prefetch when the command is one of many.
 #pragma once
 
 #include <concepts>
@@ -42,6 +51,7 @@
 #include "absl/status/statusor.h"
 #include "core/base/limits.h"
 #include "core/keyspace/keyspace.h"
+#include "core/keyspace/reply_size.h"
 
 namespace rung {
 
@@ -52,24 +62,43 @@ enum class Role : uint8_t { kRead, kWrite, kAdmin };
 enum class Growth : uint8_t {
   kNone,
   kGrows,   // Refused.
-  kDrains,  // It grows the data but finishes a task, so it runs while Keyspace::CheckOverdraft
-            // does.
+  kDrains,  // Grows, but finishes a task. It runs until Keyspace::CheckOverdraft fails.
 };
 
 struct CommandInfo {
+  // A constructor, so that none of them can be left out.
+  constexpr CommandInfo(std::string_view name, Role role, Growth growth)
+      : name(name), role(role), growth(growth) {}
+
   std::string_view name;
   Role role;
-  Growth growth = Growth::kNone;
+  Growth growth;
 };
 
-inline constexpr size_t kSmallReplyBytes = 64;
+// Takers of a key are served first come, first served, and only while it has the type they want.
+struct Taker {
+  ValueType from;
+  // Whether other requests may run before a long line has been served.
+  bool served_in_slices;
+};
 
 // Takes the name of a field, for errors, and the key in it.
 using KeyVisitor = absl::FunctionRef<void(std::string_view field, std::string_view key)>;
 
 template <typename C>
-concept Command = requires(const C& command, Keyspace& keyspace, KeyVisitor visit) {
+concept NamesItsKeys = requires(const C& command, KeyVisitor visit) {
   command.ForEachKey(visit);
+};
+template <typename C>
+concept UsesAPrefix = requires(const C& command) {
+  std::string_view(command.prefix);
+};
+template <typename C>
+concept UsesTheWholeServer = C::kWholeServer;
+
+template <typename C>
+concept Command = requires(const C& command, Keyspace& keyspace) {
+  requires(NamesItsKeys<C> + UsesAPrefix<C> + UsesTheWholeServer<C> == 1);
   { command.Run(keyspace) } -> std::same_as<absl::StatusOr<typename C::Result>>;
 };
 
@@ -82,11 +111,16 @@ CommandInfo InfoOf(const C& command) {
   }
 }
 
+template <Command C>
+void ForEachKeyOf([[maybe_unused]] const C& command, [[maybe_unused]] KeyVisitor visit) {
+  if constexpr (NamesItsKeys<C>) command.ForEachKey(visit);
+}
+
 // The one way to run a command: check its keys' names, run it, and settle.
 template <Command C>
 absl::StatusOr<typename C::Result> Execute(const C& command, Keyspace& keyspace) {
   absl::Status names;
-  command.ForEachKey([&](std::string_view field, std::string_view key) {
+  ForEachKeyOf(command, [&](std::string_view field, std::string_view key) {
     if (names.ok()) names = CheckKey(field, key);
   });
   absl::StatusOr<typename C::Result> result =

@@ -29,14 +29,13 @@ struct Combine {
 
   CommandInfo info() const {
     return destination ? CommandInfo{"CombineAndStore", Role::kWrite, Growth::kGrows}
-                       : CommandInfo{"Combine", Role::kRead};
+                       : CommandInfo{"Combine", Role::kRead, Growth::kNone};
   }
   void ForEachKey(KeyVisitor visit) const {
     for (const std::string_view key : keys) visit("keys", key);
     if (destination) visit("destination", *destination);
   }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const { return result.reply_bytes(); }
 
   Combination combination;
   absl::Span<const std::string_view> keys;

@@ -89,8 +89,7 @@ auto ScanMembers<T>::Run(Keyspace& keyspace) const -> absl::StatusOr<Result> {
   const auto visit = [&](std::string_view member, double score) {
     left.Take(member);
     if (GlobMatches(pattern, member)) result.members.Add({member, score});
-    return ++seen < count && left.Fits(kMaxMemberBytes) &&
-           memory.Allows(result.members.reply_bytes());
+    return ++seen < count && left.Fits(kMaxMemberBytes) && memory.Allows(ReplySize(result.members));
   };
   const bool paged_ziplist = set->encoding() == Encoding::kZiplist && page_size != kUnpaged;
   result.cursor = paged_ziplist ? ScanCopy(*set, cursor, visit) : set->Scan(cursor, visit);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <tuple>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
@@ -20,7 +21,7 @@ inline constexpr size_t kMaxRepeatedPickBytes = 256 << 20;
 // SCARD and ZCARD.
 template <typename T>
 struct CountMembers {
-  static constexpr CommandInfo kInfo{"CountMembers", Role::kRead};
+  static constexpr CommandInfo kInfo{"CountMembers", Role::kRead, Growth::kNone};
   using Result = size_t;
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
@@ -32,14 +33,13 @@ struct CountMembers {
 // SISMEMBER, SMISMEMBER, ZSCORE and ZMSCORE. The result has the score of each member, if it is in.
 template <typename T>
 struct FindMembers {
-  static constexpr CommandInfo kInfo{"FindMembers", Role::kRead};
+  static constexpr CommandInfo kInfo{"FindMembers", Role::kRead, Growth::kNone};
   using Result = absl::InlinedVector<std::optional<double>, 1>;
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
   Hint hint() const { return members.empty() ? Hint{} : Hint{key, members[0]}; }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
   // A score and its framing take 11 bytes.
-  size_t ReplyBytes(const Result& result) const { return kSmallReplyBytes + 11 * result.size(); }
 
   std::string_view key;
   absl::Span<const std::string_view> members;
@@ -48,7 +48,7 @@ struct FindMembers {
 // SREM and ZREM. The result is how many members were in.
 template <typename T>
 struct RemoveMembers {
-  static constexpr CommandInfo kInfo{"RemoveMembers", Role::kWrite};
+  static constexpr CommandInfo kInfo{"RemoveMembers", Role::kWrite, Growth::kNone};
   using Result = size_t;
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
@@ -62,12 +62,11 @@ struct RemoveMembers {
 // SRANDMEMBER and ZRANDMEMBER. Every member is equally likely.
 template <typename T>
 struct PickMembers {
-  static constexpr CommandInfo kInfo{"PickMembers", Role::kRead};
+  static constexpr CommandInfo kInfo{"PickMembers", Role::kRead, Growth::kNone};
   using Result = MemberList;
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const { return result.reply_bytes(); }
 
   std::string_view key;
   int64_t count = 1;
@@ -78,15 +77,16 @@ struct PickMembers {
 // SSCAN and ZSCAN. Cursors are those of StringTable::Scan.
 template <typename T>
 struct ScanMembers {
-  static constexpr CommandInfo kInfo{"ScanMembers", Role::kRead};
+  static constexpr CommandInfo kInfo{"ScanMembers", Role::kRead, Growth::kNone};
   struct Result {
+    auto reply_fields() const { return std::tie(members, cursor); }
+
     MemberList members;
     uint64_t cursor = 0;
   };
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const { return result.members.reply_bytes(); }
 
   std::string_view key;
   uint64_t cursor = 0;

@@ -25,24 +25,22 @@ struct SetAdd {
 
 // SMEMBERS. ScanMembers gives the same a page at a time.
 struct SetMembers {
-  static constexpr CommandInfo kInfo{"SetMembers", Role::kRead};
+  static constexpr CommandInfo kInfo{"SetMembers", Role::kRead, Growth::kNone};
   using Result = MemberList;
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const { return result.reply_bytes(); }
 
   std::string_view key;
 };
 
 // SPOP. A member that does not fit the budget stays in the set.
 struct SetPop {
-  static constexpr CommandInfo kInfo{"SetPop", Role::kWrite};
+  static constexpr CommandInfo kInfo{"SetPop", Role::kWrite, Growth::kNone};
   using Result = MemberList;
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const { return result.reply_bytes(); }
 
   std::string_view key;
   int64_t count = 1;

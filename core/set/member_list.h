@@ -7,6 +7,7 @@
 #include <iterator>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "core/keys/result_memory.h"
@@ -58,8 +59,8 @@ class MemberList {
   const_iterator begin() const { return const_iterator(bytes_.data()); }
   const_iterator end() const { return const_iterator(bytes_.data() + bytes_.size()); }
   ScoredMember front() const { return *begin(); }
-  size_t reply_bytes() const {
-    return kSmallReplyBytes + bytes_.size() + size_ * (kMemberFramingBytes - sizeof(Header));
+  size_t reply_size() const {
+    return bytes_.size() + size_ * (kMemberFramingBytes - sizeof(Header));
   }
 
   // Makes room for this many members of a usual length.
@@ -136,7 +137,7 @@ class MemberCollector {
 
 // What a range or a combination selected.
 struct MemberPage {
-  size_t reply_bytes() const { return members.reply_bytes() + next_page_token.size(); }
+  auto reply_fields() const { return std::tie(members, count, next_page_token); }
 
   MemberList members;           // None if they were stored or only counted.
   size_t count = 0;             // Over all pages.

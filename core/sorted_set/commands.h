@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 #include "absl/types/span.h"
 #include "core/keys/condition.h"
@@ -52,7 +53,7 @@ struct SortedSetIncrement {
 
 // ZRANK and ZREVRANK.
 struct SortedSetRank {
-  static constexpr CommandInfo kInfo{"SortedSetRank", Role::kRead};
+  static constexpr CommandInfo kInfo{"SortedSetRank", Role::kRead, Growth::kNone};
   using Place = SortedScores::Place;
   using Result = std::optional<Place>;
 
@@ -67,7 +68,7 @@ struct SortedSetRank {
 
 // ZCOUNT and ZLEXCOUNT.
 struct SortedSetCount {
-  static constexpr CommandInfo kInfo{"SortedSetCount", Role::kRead};
+  static constexpr CommandInfo kInfo{"SortedSetCount", Role::kRead, Growth::kNone};
   using Result = size_t;
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
@@ -83,14 +84,13 @@ struct SortedSetRange {
 
   CommandInfo info() const {
     return destination ? CommandInfo{"SortedSetRangeAndStore", Role::kWrite, Growth::kGrows}
-                       : CommandInfo{"SortedSetRange", Role::kRead};
+                       : CommandInfo{"SortedSetRange", Role::kRead, Growth::kNone};
   }
   void ForEachKey(KeyVisitor visit) const {
     visit("key", key);
     if (destination) visit("destination", *destination);
   }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const { return result.reply_bytes(); }
 
   std::string_view key;
   MemberRange range;  // Its min is the lower end, also in reverse.
@@ -106,7 +106,7 @@ struct SortedSetRange {
 
 // ZREMRANGEBYRANK, ZREMRANGEBYSCORE and ZREMRANGEBYLEX. The result is how many were removed.
 struct SortedSetRemoveRange {
-  static constexpr CommandInfo kInfo{"SortedSetRemoveRange", Role::kWrite};
+  static constexpr CommandInfo kInfo{"SortedSetRemoveRange", Role::kWrite, Growth::kNone};
   using Result = size_t;
 
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
@@ -119,9 +119,12 @@ struct SortedSetRemoveRange {
 // ZPOPMIN, ZPOPMAX, ZMPOP and their blocking forms: takes from the first of the keys that exists.
 // A member that does not fit the budget stays in the set.
 struct SortedSetPop {
-  static constexpr CommandInfo kInfo{"SortedSetPop", Role::kWrite};
-  static constexpr ValueType kTakesFrom = ValueType::kSortedSet;
+  static constexpr CommandInfo kInfo{"SortedSetPop", Role::kWrite, Growth::kNone};
+  // As in Redis, no command may come between a write and the pops that it serves.
+  static constexpr Taker kTaker{ValueType::kSortedSet, /*served_in_slices=*/false};
   struct Result {
+    auto reply_fields() const { return std::tie(key, members); }
+
     std::string key;  // Empty if no member was taken.
     MemberList members;
   };
@@ -130,9 +133,6 @@ struct SortedSetPop {
     for (const std::string_view key : keys) visit("keys", key);
   }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const {
-    return result.key.size() + result.members.reply_bytes();
-  }
   bool Unsatisfied(const Result& result) const { return count > 0 && result.members.empty(); }
 
   absl::Span<const std::string_view> keys;

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/keyspace/grant.h"
+#include "core/access/grant.h"
 
 namespace rung::service {
 

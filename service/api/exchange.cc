@@ -42,7 +42,7 @@ std::string_view RequestIdOf(const Method& method, const Message& request) {
 }
 
 Exchange::Exchange(const Method& method) : method_(method), arena_(ArenaStartingIn(first_block_)) {
-  if (method.needs == Standing::kNone) needs = Standing::kNone;
+  if (method.needs == Authority::kNone) needs = Authority::kNone;
   reply_budget = kReplyBudgetBytes;
   work_budget = kMaxBatchWork;
 }
@@ -55,8 +55,8 @@ void Exchange::Start(const absl::StatusOr<const Caller*>& from, std::string_view
   if (!status.ok()) return Done(std::move(status));
   caller = *from;
   const auto reads = [](const Operation* step) { return step->info().role == Role::kRead; };
-  if (needs == Standing::kReplica && (repeatable || !std::ranges::all_of(operations, reads))) {
-    needs = Standing::kLeader;
+  if (needs == Authority::kReplica && (repeatable || !std::ranges::all_of(operations, reads))) {
+    needs = Authority::kLeader;
   }
   request_memory_.Set(engine.client_memory(), arena_.SpaceAllocated() + bytes.size());
   engine.Submit(*this);

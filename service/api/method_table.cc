@@ -30,7 +30,7 @@ Method& MethodTable::Add(const Message& request, const Message& response) {
       .request_id = fields->FindFieldByName("request_id"),
       .wait = fields->FindFieldByName("wait"),
       .metrics = &metrics_.AddMethod(method->service()->name() + "/" + method->name()),
-      .needs = method->server_streaming() ? Standing::kLeader : Standing::kReplica,
+      .needs = method->server_streaming() ? Authority::kLeader : Authority::kReplica,
   });
 }
 

@@ -47,7 +47,7 @@ struct Method {
   const google::protobuf::FieldDescriptor* wait;
   MethodMetrics* metrics;
   // The least that may answer it. A replica does so only for reads, and only when the caller asks.
-  Standing needs = Standing::kNone;
+  Authority needs = Authority::kNone;
 
   // The plan lives in the arena, and points into the request.
   std::function<absl::StatusOr<Plan*>(const Message& request, Arena& arena)> decode;

@@ -25,7 +25,7 @@ class Stream {
   virtual const Method& method() const = 0;
   virtual const Caller& caller() const = 0;
   // What it needs of this node, for as long as it is open.
-  virtual Standing needs() const = 0;
+  virtual Authority needs() const = 0;
 
   // Asks for the next message, unless that has been done. The first comes unasked.
   virtual void Read() = 0;

@@ -46,7 +46,7 @@ void ClusterRole::ExtendLease(SteadyTime end) {
     engine_.SetLoaded(true);
   }
   // Workers could neither ack nor extend while there was no leader, so their leases start again.
-  if (engine_.standing() != Standing::kLeader) {
+  if (engine_.authority() != Authority::kLeader) {
     engine_.Inspect([](Keyspace& keyspace) { keyspace.Resume(); });
   }
   // With no lease there were no timers, so tasks may have fallen due unnoticed.

@@ -3,7 +3,7 @@
 namespace rung::service {
 
 ClusterView::State ClusterView::state() const {
-  const bool leading = engine_.standing() == Standing::kLeader;
+  const bool leading = engine_.authority() == Authority::kLeader;
   const MutexLock lock(mutex_);
   State state = state_;
   if (state.leader == state.self && !leading) state.leader.clear();
@@ -16,20 +16,20 @@ void ClusterView::Update(absl::FunctionRef<void(State&)> change) {
 }
 
 storage::NodeReport ClusterView::OwnReport() const {
-  const Standing standing = engine_.standing();
+  const Authority authority = engine_.authority();
   const MutexLock lock(mutex_);
   return {.address = state_.self,
-          .loaded = standing != Standing::kNone,
+          .loaded = authority != Authority::kNone,
           .position = state_.position,
-          .lag = standing == Standing::kLeader ? Duration::zero()
-                                               : clock_.now().steady - state_.current_at};
+          .lag = authority == Authority::kLeader ? Duration::zero()
+                                                 : clock_.now().steady - state_.current_at};
 }
 
-std::vector<std::string> ClusterView::NodesFor(Standing needs) const {
+std::vector<std::string> ClusterView::NodesFor(Authority needs) const {
   const MutexLock lock(mutex_);
   std::vector<std::string> nodes;
   if (!state_.leader.empty() && state_.leader != state_.self) nodes.push_back(state_.leader);
-  if (state_.database_reachable && (needs == Standing::kLeader || !nodes.empty())) return nodes;
+  if (state_.database_reachable && (needs == Authority::kLeader || !nodes.empty())) return nodes;
   // Cut off from the database, this node cannot tell who leads now. Another may know.
   for (const bool loaded : {true, false}) {
     for (const storage::NodeReport& node : state_.others) {

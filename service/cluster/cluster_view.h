@@ -32,8 +32,8 @@ class ClusterView {
   void Update(absl::FunctionRef<void(State&)> change);
 
   storage::NodeReport OwnReport() const;
-  // The other nodes to try for a call that needs this standing, the likeliest first.
-  std::vector<std::string> NodesFor(Standing needs) const;
+  // The other nodes to try for a call that needs this authority, the likeliest first.
+  std::vector<std::string> NodesFor(Authority needs) const;
 
   mutable std::atomic<uint64_t> forwarded_calls = 0;
   mutable std::atomic<uint64_t> forward_failures = 0;

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "core/keyspace/grant.h"
+#include "core/access/grant.h"
 
 namespace rung::service {
 

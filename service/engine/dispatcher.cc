@@ -8,8 +8,7 @@
 namespace rung::service {
 namespace {
 
-// Thousands of workers may be waiting for a million tasks, so they are served in slices of about
-// this much. Blocking pops are not: as in Redis, no command may come between a write and those.
+// Of replies to takers that are served in slices.
 constexpr size_t kDeliveryBytesPerSlice = 128 << 10;
 
 // For a request that is ended between two slices, since `why` may promise that nothing ran.
@@ -45,7 +44,7 @@ void Dispatcher::Start(Request& request) {
 
 absl::Status Dispatcher::Admit(const Request& request) const {
   if (request.caller->revoked) return TokenRevoked();
-  return standing_ < request.needs ? NotLeader() : absl::OkStatus();
+  return authority_ < request.needs ? NotLeader() : absl::OkStatus();
 }
 
 Dispatcher::Outcome Dispatcher::Attempt(Request& request) {
@@ -176,8 +175,9 @@ bool Dispatcher::ServeLine(std::string_view key, Waiters::Line line) {
       const std::optional<ValueType> type = value ? std::optional(value->type()) : std::nullopt;
       keyspace_.Settle();
       if (!type) break;
-      if (type != request->operations.front()->TakesFrom()) continue;
-      if (type == ValueType::kQueue && served_bytes_ >= kDeliveryBytesPerSlice) return false;
+      const Taker taker = request->operations.front()->taker().value();
+      if (type != taker.from) continue;
+      if (taker.served_in_slices && served_bytes_ >= kDeliveryBytesPerSlice) return false;
       request->operations.front()->SetTakers(waiters_.Length(key, line));
     }
     if (Attempt(*request) == Outcome::kFinished) {

@@ -36,9 +36,9 @@ class Dispatcher {
   size_t waiting() const { return waiters_.size(); }
   size_t held() const { return held_.size(); }
   WriteMarks& marks() { return marks_; }
-  void set_standing(Standing standing) {
-    standing_ = standing;
-    keyspace_.set_passive(standing != Standing::kLeader);
+  void set_authority(Authority authority) {
+    authority_ = authority;
+    keyspace_.set_passive(authority != Authority::kLeader);
   }
   // Null, if nothing is logged.
   void set_store(storage::Store* store) { store_ = store; }
@@ -93,7 +93,7 @@ class Dispatcher {
   Backpressure held_;
   std::deque<Request*> unfinished_;
   Completions completions_;
-  Standing standing_ = Standing::kLeader;
+  Authority authority_ = Authority::kLeader;
   bool draining_ = false;
   bool changed_a_key_ = false;  // By the request that is running.
   size_t served_bytes_ = 0;     // Of replies, since ServeWaiters began.

@@ -40,7 +40,7 @@ void Engine::Locked(Work work) {
   MutexLock lock(mutex_);
   keyspace_.set_now(clock_.now());
   clock_steps_.Observe(keyspace_.now());
-  dispatcher_.set_standing(StandingAt(keyspace_.now().steady));
+  dispatcher_.set_authority(AuthorityAt(keyspace_.now().steady));
   work(dispatcher_);
   std::shared_ptr<storage::Store> written = keyspace_.journal().buffer().empty() ? nullptr : store_;
   PublishEffects();
@@ -52,7 +52,7 @@ void Engine::Locked(Work work) {
   Garbage garbage = keyspace_.TakeGarbage();
   WriteMarks& marks = dispatcher_.marks();
   const auto may_go = [&](const Completion& done) {
-    return done.request->needs == Standing::kNone || marks.SawOnlyCommitted(*done.request);
+    return done.request->needs == Authority::kNone || marks.SawOnlyCommitted(*done.request);
   };
   const std::shared_ptr<storage::Store> store =
       store_ == nullptr || std::ranges::all_of(completions, may_go) ? nullptr : store_;
@@ -87,14 +87,14 @@ void Engine::PublishEffects() {
 void Engine::Complete(Completions& completions, const absl::Status& committed) {
   for (auto& [request, status] : completions) {
     slow_log_.End(*request);
-    const bool shows_no_data = request->needs == Standing::kNone || !status.ok();
+    const bool shows_no_data = request->needs == Authority::kNone || !status.ok();
     request->Done(committed.ok() || shows_no_data ? std::move(status) : NotCommitted());
   }
 }
 
-Standing Engine::StandingAt(SteadyTime now) const {
-  if (now < lease_end_.load()) return Standing::kLeader;
-  return loaded_ ? Standing::kReplica : Standing::kNone;
+Authority Engine::AuthorityAt(SteadyTime now) const {
+  if (now < lease_end_.load()) return Authority::kLeader;
+  return loaded_ ? Authority::kReplica : Authority::kNone;
 }
 
 void Engine::Submit(Request& request) {

@@ -71,7 +71,7 @@ class Engine {
   absl::Status Commit(storage::Store& store) { return store.Step(mutex_); }
 
   // The rest take no lock.
-  Standing standing() const { return StandingAt(clock_.now().steady); }
+  Authority authority() const { return AuthorityAt(clock_.now().steady); }
   // It leads until then. Returns the former end.
   SteadyTime SetLeaseEnd(SteadyTime end) { return lease_end_.exchange(end); }
   // Whether all of its data is committed and can be served, should it not lead.
@@ -89,7 +89,7 @@ class Engine {
   void Locked(Work work) ABSL_LOCKS_EXCLUDED(mutex_);
   void PublishEffects() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Complete(Completions& completions, const absl::Status& committed);
-  Standing StandingAt(SteadyTime now) const;
+  Authority AuthorityAt(SteadyTime now) const;
 
   Clock& clock_;
   const Limits limits_;

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "core/access/grant.h"
 #include "core/keyspace/command.h"
-#include "core/keyspace/grant.h"
 
 namespace rung::service {
 
@@ -28,10 +28,13 @@ class Operation {
   virtual const absl::Status& status() const = 0;
 
   virtual bool Unsatisfied() const = 0;
-  virtual std::optional<ValueType> TakesFrom() const = 0;
+  virtual std::optional<Taker> taker() const = 0;
   virtual void SetTakers(size_t /*takers*/) {}
   virtual bool Continue() = 0;
 };
+
+// Around each result in a batch.
+inline constexpr size_t kBatchFramingBytes = 8;
 
 template <Command C>
 class Bound : public Operation {
@@ -42,7 +45,7 @@ class Bound : public Operation {
   explicit Bound(C&& to_run) : command(std::move(to_run)) {}
 
   CommandInfo info() const override { return InfoOf(command); }
-  void ForEachKey(KeyVisitor visit) const override { command.ForEachKey(visit); }
+  void ForEachKey(KeyVisitor visit) const override { ForEachKeyOf(command, visit); }
   std::optional<Hint> hint() const override {
     if constexpr (requires { command.hint(); }) return command.hint();
     return std::nullopt;
@@ -57,8 +60,7 @@ class Bound : public Operation {
     std::destroy_at(&result);
     new (&result) absl::StatusOr<Result>(Execute(command, keyspace));
     if (!result.ok()) return kSmallReplyBytes + result.status().message().size();
-    if constexpr (requires { command.ReplyBytes(*result); }) return command.ReplyBytes(*result);
-    return kSmallReplyBytes;
+    return std::max(kSmallReplyBytes, ReplySize(*result) + kBatchFramingBytes);
   }
   void Refuse(absl::Status status) override { result = std::move(status); }
   const absl::Status& status() const override { return result.status(); }
@@ -69,8 +71,8 @@ class Bound : public Operation {
     }
     return false;
   }
-  std::optional<ValueType> TakesFrom() const override {
-    if constexpr (requires { C::kTakesFrom; }) return C::kTakesFrom;
+  std::optional<Taker> taker() const override {
+    if constexpr (requires { C::kTaker; }) return C::kTaker;
     return std::nullopt;
   }
   void SetTakers([[maybe_unused]] size_t takers) override {

@@ -10,10 +10,10 @@
 #include "absl/status/status.h"
 #include "core/base/reason.h"
 #include "core/base/time.h"
+#include "service/engine/authority.h"
 #include "service/engine/caller.h"
 #include "service/engine/memory/client_memory.h"
 #include "service/engine/operation.h"
-#include "service/engine/standing.h"
 
 namespace rung::service {
 
@@ -78,7 +78,7 @@ class Request {
   const Caller* caller = &kAnonymous;
   std::span<Operation* const> operations;
   // With less than a leader, each operation that is not a read is refused.
-  Standing needs = Standing::kLeader;
+  Authority needs = Authority::kLeader;
   // How long a lone operation may wait while it is unsatisfied; it then ends with that result.
   Duration wait{0};
   // Once the results come close to this, the remaining operations are refused.

@@ -7,7 +7,7 @@ namespace rung::service {
 void Waiters::Park(Request& request, SteadyTime deadline) {
   const Operation& operation = *request.operations.front();
   Parked& parked = parked_[&request];
-  parked = {++last_ticket_, deadline, operation.TakesFrom() ? kTakers : kObservers};
+  parked = {++last_ticket_, deadline, operation.taker() ? kTakers : kObservers};
   by_deadline_[{deadline, parked.ticket}] = &request;
   operation.ForEachKey([&](std::string_view, std::string_view key) {
     if (by_key_[key].requests[parked.line].emplace(parked.ticket, &request).second) {

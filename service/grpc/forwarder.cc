@@ -57,11 +57,11 @@ std::shared_ptr<grpc::Channel> OpenPeerChannel(const std::string& node, const Tl
 
 }  // namespace
 
-absl::StatusOr<Standing> NeedsOf(const CallContext& call, const Method& method) {
+absl::StatusOr<Authority> NeedsOf(const CallContext& call, const Method& method) {
   const std::string_view read = call.Header(kReadHeader).value_or("leader");
   if (read == "replica") return method.needs;
   if (read == "leader")
-    return method.needs == Standing::kReplica ? Standing::kLeader : method.needs;
+    return method.needs == Authority::kReplica ? Authority::kLeader : method.needs;
   return absl::InvalidArgumentError("the header rung-read must be `leader` or `replica`");
 }
 
@@ -84,7 +84,7 @@ Forwarder::Hop::Hop(Forwarder& forwarder, const Call& call, const Link& link)
   if (const std::optional<std::string_view> token = call.context.Header("authorization")) {
     context.AddMetadata("authorization", std::string(*token));
   }
-  if (call.needs == Standing::kReplica) context.AddMetadata(kReadHeader, "replica");
+  if (call.needs == Authority::kReplica) context.AddMetadata(kReadHeader, "replica");
   if (call.open_ended) context.AddMetadata(kWaitedHeader, std::to_string(call.waited.count()));
   for (size_t hop = 0; hop <= call.context.CountHeader(kForwardedHeader); ++hop) {
     context.AddMetadata(kForwardedHeader, "1");
@@ -137,10 +137,10 @@ std::optional<Duration> Forwarder::RetryDelay(const Call& call, const absl::Stat
 }
 
 void Forwarder::Sweep() {
-  const std::vector<std::string> leaders = NodesFor(Standing::kLeader);
-  const std::vector<std::string> replicas = NodesFor(Standing::kReplica);
+  const std::vector<std::string> leaders = NodesFor(Authority::kLeader);
+  const std::vector<std::string> replicas = NodesFor(Authority::kReplica);
   for (Hop* hop : hops_) {
-    const std::vector<std::string>& right = hop->needs_ == Standing::kLeader ? leaders : replicas;
+    const std::vector<std::string>& right = hop->needs_ == Authority::kLeader ? leaders : replicas;
     hop->sweeps_astray_ = std::ranges::count(right, hop->node_) > 0 ? 0 : hop->sweeps_astray_ + 1;
     if (hop->sweeps_astray_ == kSweepsToAbandon) hop->context.TryCancel();
   }
@@ -165,7 +165,7 @@ bool Forwarder::MayHold(const Call& call) const {
          (departure_ == Departure::kLeaving && call.context.CountHeader(kForwardedHeader) == 0);
 }
 
-std::vector<std::string> Forwarder::NodesFor(Standing needs) const {
+std::vector<std::string> Forwarder::NodesFor(Authority needs) const {
   std::vector<std::string> nodes = cluster_.NodesFor(needs);
   if (!leaving()) return nodes;
   // This node no longer follows the log, so it will not hear of the next leader. Any other will.

@@ -26,7 +26,7 @@
 namespace rung::service {
 
 // What a call needs of the node that answers it, by its method and its `rung-read` header.
-absl::StatusOr<Standing> NeedsOf(const CallContext& call, const Method& method);
+absl::StatusOr<Authority> NeedsOf(const CallContext& call, const Method& method);
 
 // How much of a forwarded call's `wait` had passed when it was sent here.
 Duration WaitedElsewhere(const CallContext& call);
@@ -46,7 +46,7 @@ class Forwarder {
   struct Call {
     const CallContext& context;
     const Method& method;
-    Standing needs;
+    Authority needs;
     bool open_ended;  // It is a stream, or may wait.
     std::chrono::steady_clock::time_point held_since;
     Duration waited{0};  // So that a wait which moves to another node does not start afresh.
@@ -72,7 +72,7 @@ class Forwarder {
 
     Forwarder& forwarder_;
     const std::string node_;
-    const Standing needs_;
+    const Authority needs_;
     const bool open_ended_;
     int sweeps_astray_ = 0;  // In a row, that found `node_` to be the wrong one.
   };
@@ -87,7 +87,7 @@ class Forwarder {
   // Nothing, if `refusal` is the call's answer.
   std::optional<Duration> RetryDelay(const Call& call, const absl::Status& refusal);
 
-  // Call every so often: ends the calls to a node that has lost its standing, and may be frozen.
+  // Call every so often: ends the calls to a node that has lost its authority, and may be frozen.
   void Sweep();
   // Ends the calls that might not end by themselves.
   void EndWaits();
@@ -96,7 +96,7 @@ class Forwarder {
   bool leaving() const { return departure_ != Departure::kStaying; }
   bool MayForward(const Call& call) const;
   bool MayHold(const Call& call) const;
-  std::vector<std::string> NodesFor(Standing needs) const;
+  std::vector<std::string> NodesFor(Authority needs) const;
   void ChooseNode(Link& link, const std::vector<std::string>& nodes) const;
   void CountFailure(const absl::Status& failure);
 

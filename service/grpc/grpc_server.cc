@@ -137,12 +137,12 @@ class RunningServer final : public GrpcServer {
   void Sweep(bool tokens_changed) override {
     for (EventLoop& loop : loops_) {
       loop.Post([this, &loop, tokens_changed] {
-        const Standing standing = engine_.standing();
+        const Authority authority = engine_.authority();
         // Looking at every stream for nothing would be most of what an idle server does.
-        if (tokens_changed || standing < Standing::kLeader) {
+        if (tokens_changed || authority < Authority::kLeader) {
           for (Stream* stream : loop.open_streams()) {
             if (stream->caller().revoked) stream->Finish(TokenRevoked());
-            if (standing < stream->needs()) Interrupt(*stream, NotLeader());
+            if (authority < stream->needs()) Interrupt(*stream, NotLeader());
           }
         }
         if (loop.forwarder()) loop.forwarder()->Sweep();

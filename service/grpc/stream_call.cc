@@ -30,7 +30,7 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
   Engine& engine() const override { return endpoint_.engine; }
   const Method& method() const override { return endpoint_.method; }
   const Caller& caller() const override { return *caller_; }
-  Standing needs() const override { return needs_; }
+  Authority needs() const override { return needs_; }
 
   void Read() override {
     if (open() && !std::exchange(reading_, true)) wire_.Read(&incoming_, Expect(on_read_));
@@ -103,7 +103,7 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
     if (!admitted.ok()) return Finish(admitted.status());
     caller_ = *admitted;
     if (endpoint_.loop.forwarder() != nullptr) {
-      const absl::StatusOr<Standing> wanted = NeedsOf(context_, method());
+      const absl::StatusOr<Authority> wanted = NeedsOf(context_, method());
       if (!wanted.ok()) return Finish(wanted.status());
       needs_ = *wanted;
     }
@@ -112,7 +112,7 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
   }
 
   void OpenHandler() {
-    if (engine().standing() >= needs_) return Begin(method().open(shared_from_this()));
+    if (engine().authority() >= needs_) return Begin(method().open(shared_from_this()));
     Forwarder& forwarder = *endpoint_.loop.forwarder();
     const Forwarder::Call call{context_, method(), needs_, /*open_ended=*/true, arrived_};
     auto hop = forwarder.Open(call);
@@ -120,7 +120,7 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
       const std::optional<Duration> delay = forwarder.RetryDelay(call, hop.status());
       return delay ? After(*delay, [this] { OpenHandler(); }) : Finish(hop.status());
     }
-    needs_ = Standing::kNone;
+    needs_ = Authority::kNone;
     relayed_ = true;
     Begin(StartRelay(shared_from_this(), *std::move(hop), *endpoint_.loop.queue()));
   }
@@ -187,7 +187,7 @@ class StreamCall final : public Stream, public std::enable_shared_from_this<Stre
   const Endpoint& endpoint_;
   Gate::Pass pass_;
   const Caller* caller_ = nullptr;
-  Standing needs_ = Standing::kLeader;
+  Authority needs_ = Authority::kLeader;
   std::chrono::steady_clock::time_point arrived_;
   bool relayed_ = false;
   GrpcContext context_;

@@ -43,8 +43,8 @@ class UnaryCall final : public Exchange {
     if (ended_) return Start(absl::CancelledError(), {}, endpoint_.engine);
     from_ = endpoint_.gate.Admit(context_, pass_);
     if (from_.ok() && forwarder() != nullptr) {
-      const absl::StatusOr<Standing> wanted = NeedsOf(context_, endpoint_.method);
-      needs = wanted.value_or(Standing::kNone);
+      const absl::StatusOr<Authority> wanted = NeedsOf(context_, endpoint_.method);
+      needs = wanted.value_or(Authority::kNone);
       if (!wanted.ok()) from_ = wanted.status();
       to_forward_ = message_;
       held_since_ = std::chrono::steady_clock::now();
@@ -57,7 +57,7 @@ class UnaryCall final : public Exchange {
   void Run(grpc::ByteBuffer& message) {
     // A call for another node is decoded only to learn whether it may wait.
     const bool decode =
-        endpoint_.engine.standing() >= needs || endpoint_.method.wait != nullptr || !from_.ok();
+        endpoint_.engine.authority() >= needs || endpoint_.method.wait != nullptr || !from_.ok();
     in_engine_ = true;
     decode ? Start(from_, Received(message).view(), endpoint_.engine)
            : Start(NotLeader(), {}, endpoint_.engine);
@@ -126,7 +126,7 @@ class UnaryCall final : public Exchange {
     const std::optional<Duration> delay = forwarder()->RetryDelay(AsForwarded(), refusal);
     if (!delay) return Reply(refusal);
     endpoint_.loop.After(*delay, [this] {
-      if (ended_ || endpoint_.engine.standing() < needs) return Forward();
+      if (ended_ || endpoint_.engine.authority() < needs) return Forward();
       grpc::ByteBuffer message = to_forward_;  // This node has taken the lead meanwhile.
       already_waited_ = waited();
       Run(message);

@@ -66,7 +66,7 @@ std::vector<prometheus::MetricFamily> KeyspaceCollector::Collect() const {
   ReportMemory(stats.memory, engine_.limits(), scrape);
   ReportQueues(engine_, census.tasks, scrape);
   scrape.Gauge("rung_is_leader", "1 on a server that takes writes, as a lone one always does.")
-      .Add(engine_.standing() == Standing::kLeader ? 1 : 0);
+      .Add(engine_.authority() == Authority::kLeader ? 1 : 0);
   scrape.Gauge("rung_waiters", "Calls and streams waiting for a key.").Add(stats.waiting);
   scrape.Gauge("rung_held_requests", "Requests waiting for the disk to catch up.").Add(stats.held);
   scrape.Counter("rung_clock_steps_total", "Jumps of the wall clock.").Add(stats.clock_steps);

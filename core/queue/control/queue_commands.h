@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "core/keyspace/command.h"
@@ -26,32 +27,31 @@ struct QueueSummary {
   size_t done = 0;
   Duration oldest_due_age{};
 
-  size_t ReplyBytes() const { return name.size() + 192; }
+  auto reply_fields() const {
+    return std::tie(name, settings, paused, pending, due, leased, dead, done, oldest_due_age);
+  }
 };
 
 struct GetQueue {
-  static constexpr CommandInfo kInfo{"GetQueue", Role::kRead};
+  static constexpr CommandInfo kInfo{"GetQueue", Role::kRead, Growth::kNone};
   using Result = QueueSummary;
 
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const { return result.ReplyBytes(); }
 
   std::string_view queue;
 };
 
 struct ListQueues {
-  static constexpr CommandInfo kInfo{"ListQueues", Role::kRead};
+  static constexpr CommandInfo kInfo{"ListQueues", Role::kRead, Growth::kNone};
   struct Result {
+    auto reply_fields() const { return std::tie(queues, next_page_token); }
+
     std::vector<QueueSummary> queues;  // In order of name.
     std::string next_page_token;
   };
 
-  void ForEachKey(KeyVisitor /*visit*/) const {}
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& page) const {
-    return ReplyBytesOfAll(page.queues) + page.next_page_token.size();
-  }
 
   std::string_view prefix;
   int64_t page_size = 0;
@@ -64,7 +64,6 @@ struct UpdateQueue {
 
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const { return result.ReplyBytes(); }
 
   std::string_view queue;
   QueueSettingsChange change;
@@ -78,7 +77,6 @@ struct PauseQueue {
   }
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const { return result.ReplyBytes(); }
 
   std::string_view queue;
   bool paused = true;  // False resumes.
@@ -99,7 +97,7 @@ struct TasksHandled {
 };
 
 struct PurgeTasks {
-  static constexpr CommandInfo kInfo{"Purge", Role::kAdmin};
+  static constexpr CommandInfo kInfo{"Purge", Role::kAdmin, Growth::kNone};
   using Result = TasksHandled;
 
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
@@ -112,7 +110,7 @@ struct PurgeTasks {
 };
 
 struct RedriveTasks {
-  static constexpr CommandInfo kInfo{"Redrive", Role::kAdmin};
+  static constexpr CommandInfo kInfo{"Redrive", Role::kAdmin, Growth::kNone};
   using Result = TasksHandled;
 
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tuple>
 #include <utility>
 #include <variant>
 
@@ -20,6 +21,7 @@ class Repeat {
   const Duration* interval() const { return std::get_if<Duration>(&rule_); }
   const Calendar* calendar() const { return std::get_if<Calendar>(&rule_); }
 
+  auto reply_fields() const { return std::tuple(interval(), calendar()); }
   bool operator==(const Repeat&) const = default;
 
   // When a series that is given no time begins.

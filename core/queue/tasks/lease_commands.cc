@@ -42,7 +42,7 @@ size_t FairShare(const QueueList& queues, size_t takers, size_t wanted) {
 // Returns whether it took effect.
 using TaskAction = absl::FunctionRef<bool(Queue&, Queue::Handle)>;
 
-AckOutcome ActOnToken(Keyspace& keyspace, const Token& token, TaskAction action) {
+AckOutcome ActOnToken(Keyspace& keyspace, const LeaseToken& token, TaskAction action) {
   Queue* queue = keyspace.Find<Queue>(token.queue).value_or(nullptr);
   const std::optional<Queue::Handle> task = queue ? queue->FindRun(token) : std::nullopt;
   if (!task) return AckOutcome::kGone;
@@ -52,12 +52,12 @@ AckOutcome ActOnToken(Keyspace& keyspace, const Token& token, TaskAction action)
 }
 
 absl::StatusOr<std::vector<AckOutcome>> ActOnTokens(Keyspace& keyspace,
-                                                    const std::vector<Token>& tokens,
+                                                    const std::vector<LeaseToken>& tokens,
                                                     TaskAction action) {
   RUNG_RETURN_IF_ERROR(CheckCount("tokens", tokens.size(), kMaxTasksPerCall));
   std::vector<AckOutcome> outcomes;
   outcomes.reserve(tokens.size());
-  for (const Token& token : tokens) outcomes.push_back(ActOnToken(keyspace, token, action));
+  for (const LeaseToken& token : tokens) outcomes.push_back(ActOnToken(keyspace, token, action));
   return outcomes;
 }
 
@@ -68,7 +68,7 @@ bool FinishAction(Queue& queue, Queue::Handle task) {
 
 // A refusal is no fault of the task, so it goes back without having spent an attempt. Its worker's
 // nack then has no effect.
-absl::Status CheckRoomToFinish(Keyspace& keyspace, const Token& token) {
+absl::Status CheckRoomToFinish(Keyspace& keyspace, const LeaseToken& token) {
   absl::Status room = keyspace.CheckOverdraft();
   if (room.ok()) return room;
   ActOnToken(keyspace, token, [](Queue& queue, Queue::Handle task) {
@@ -97,7 +97,7 @@ std::vector<Delivery> LeaseInTurns(const PopDue& pop, QueueList line, size_t wan
     if (!fits && !deliveries.empty()) break;
 
     deliveries.push_back(queue.Lease(*task, pop.lease, credit));
-    reply_bytes += deliveries.back().ReplyBytes();
+    reply_bytes += ReplySize(deliveries.back());
     payload_bytes += deliveries.back().task.payload.size();
     queue.set_last_turn(latest_turn + Duration(1));
     line.push_back(&queue);
@@ -178,7 +178,7 @@ absl::StatusOr<ReportOnTasks::Result> ReportOnTasks::Run(Keyspace& keyspace) con
   return outcomes;
 }
 
-absl::Status CheckToken(Keyspace& keyspace, const Token& token) {
+absl::Status CheckToken(Keyspace& keyspace, const LeaseToken& token) {
   const AckOutcome outcome =
       ActOnToken(keyspace, token, [](Queue&, Queue::Handle) { return true; });
   if (outcome == AckOutcome::kDone) return CheckRoomToFinish(keyspace, token);
@@ -188,7 +188,7 @@ absl::Status CheckToken(Keyspace& keyspace, const Token& token) {
           : "the task has been leased again, to another delivery; nothing was changed");
 }
 
-void FinishTask(Keyspace& keyspace, const Token& token) {
+void FinishTask(Keyspace& keyspace, const LeaseToken& token) {
   ActOnToken(keyspace, token, FinishAction);
 }
 

@@ -5,19 +5,21 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "core/keyspace/command.h"
 #include "core/queue/policy/credit.h"
+#include "core/queue/tasks/lease_token.h"
 #include "core/queue/tasks/task.h"
-#include "core/queue/tasks/token.h"
 
 namespace rung {
 
 // Leases due tasks, one from each queue in turn. The result always fits in one reply.
 struct PopDue {
-  static constexpr CommandInfo kInfo{"PopDue", Role::kWrite};
-  static constexpr ValueType kTakesFrom = ValueType::kQueue;
+  static constexpr CommandInfo kInfo{"PopDue", Role::kWrite, Growth::kNone};
+  // Thousands of workers may be waiting for a million tasks.
+  static constexpr Taker kTaker{ValueType::kQueue, /*served_in_slices=*/true};
   using Result = std::vector<Delivery>;
 
   void ForEachKey(KeyVisitor visit) const {
@@ -25,7 +27,6 @@ struct PopDue {
   }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
   bool Unsatisfied(const Result& deliveries) const { return deliveries.empty(); }
-  size_t ReplyBytes(const Result& deliveries) const { return ReplyBytesOfAll(deliveries); }
 
   std::vector<std::string_view> queues;
   int64_t max_tasks = 0;  // Zero means one.
@@ -38,6 +39,8 @@ struct PopDue {
 // credit, so that it never holds up the workers behind it.
 struct PopDueOnCredit : PopDue {
   struct Result {
+    auto reply_fields() const { return std::tie(deliveries); }
+
     std::vector<Delivery> deliveries;
     Credit::State credit = Credit::State::kAvailable;  // After those.
     Duration rest{};                                   // What is left of it, while resting.
@@ -47,7 +50,6 @@ struct PopDueOnCredit : PopDue {
   bool Unsatisfied(const Result& result) const {
     return result.deliveries.empty() && result.credit == Credit::State::kAvailable;
   }
-  size_t ReplyBytes(const Result& result) const { return ReplyBytesOfAll(result.deliveries); }
 
   std::shared_ptr<Credit> credit;
 };
@@ -57,20 +59,19 @@ struct TokenCommand {
   using Result = std::vector<AckOutcome>;
 
   void ForEachKey(KeyVisitor visit) const {
-    for (const Token& token : tokens) visit("tokens", token.queue);
+    for (const LeaseToken& token : tokens) visit("tokens", token.queue);
   }
-  size_t ReplyBytes(const Result& outcomes) const { return outcomes.size() + 32; }
 
-  std::vector<Token> tokens;
+  std::vector<LeaseToken> tokens;
 };
 
 struct AckTasks : TokenCommand {
-  static constexpr CommandInfo kInfo{"Ack", Role::kWrite};
+  static constexpr CommandInfo kInfo{"Ack", Role::kWrite, Growth::kNone};
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
 };
 
 struct NackTasks : TokenCommand {
-  static constexpr CommandInfo kInfo{"Nack", Role::kWrite};
+  static constexpr CommandInfo kInfo{"Nack", Role::kWrite, Growth::kNone};
   absl::Status Check(WallTime now) const;
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
 
@@ -81,7 +82,7 @@ struct NackTasks : TokenCommand {
 };
 
 struct ExtendLeases : TokenCommand {
-  static constexpr CommandInfo kInfo{"Extend", Role::kWrite};
+  static constexpr CommandInfo kInfo{"Extend", Role::kWrite, Growth::kNone};
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
 
   std::optional<Duration> lease;
@@ -89,7 +90,7 @@ struct ExtendLeases : TokenCommand {
 
 // All that one message of a stream reports, with the outcomes in this order.
 struct ReportOnTasks {
-  static constexpr CommandInfo kInfo{"ReportOnTasks", Role::kWrite};
+  static constexpr CommandInfo kInfo{"ReportOnTasks", Role::kWrite, Growth::kNone};
   using Result = std::vector<AckOutcome>;
 
   void ForEachKey(KeyVisitor visit) const;
@@ -104,7 +105,7 @@ struct ReportOnTasks {
 
 // For a command that finishes a task along with its own work: call the first while checking, and
 // the second while applying. The first fails with FailedPrecondition if the token is not good.
-absl::Status CheckToken(Keyspace& keyspace, const Token& token);
-void FinishTask(Keyspace& keyspace, const Token& token);
+absl::Status CheckToken(Keyspace& keyspace, const LeaseToken& token);
+void FinishTask(Keyspace& keyspace, const LeaseToken& token);
 
 }  // namespace rung

@@ -37,7 +37,7 @@ bool Queue::Lapsed(Handle task) const {
 }
 
 // A run gets a new sequence when it is merged with later ones, or its times are corrected.
-std::optional<Queue::Handle> Queue::FindRun(const Token& token) const {
+std::optional<Queue::Handle> Queue::FindRun(const LeaseToken& token) const {
   const auto unfinished = [&](std::optional<Handle> task) {
     if (!task) return false;
     const TaskProgress& progress = record(*task).progress;
@@ -157,7 +157,7 @@ Delivery Queue::Lease(Handle task, std::optional<Duration> length,
   if (credit) Charge(task, credit);
   limiter_.Record(now().steady);
 
-  const Token token{name(), IdOf(task), stored.progress.sequence, stored.progress.nonce};
+  const LeaseToken token{name(), IdOf(task), stored.progress.sequence, stored.progress.nonce};
   return {Copy(task), token.Format(), stored.progress.lease, TimeWaited(task)};
 }
 

@@ -7,9 +7,9 @@
 #include <string>
 #include <string_view>
 
+#include "core/queue/tasks/lease_token.h"
 #include "core/queue/tasks/task.h"
 #include "core/queue/tasks/task_store.h"
-#include "core/queue/tasks/token.h"
 
 namespace rung {
 
@@ -34,7 +34,7 @@ class Queue final : public TaskStore {
   bool Lapsed(Handle task) const;
   // The task that a token names, unless it is finished. A run of a series may be a dead letter by
   // now.
-  std::optional<Handle> FindRun(const Token& token) const;
+  std::optional<Handle> FindRun(const LeaseToken& token) const;
   // The task with everything but its payload.
   Task Outline(Handle task) const;
   Task Copy(Handle task) const;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 #include "core/base/time.h"
 #include "core/queue/policy/repeat.h"
@@ -34,9 +35,8 @@ struct Task {
   std::shared_ptr<const Repeat> repeat;
   std::optional<WallTime> replacement_due;
 
-  // No less than it takes in a reply.
-  size_t ReplyBytes() const {
-    return queue.size() + id.size() + payload.size() + last_error.size() + (repeat ? 384 : 96);
+  auto reply_fields() const {
+    return std::tie(queue, id, payload, due, attempts, state, last_error, repeat, replacement_due);
   }
 };
 
@@ -46,15 +46,8 @@ struct Delivery {
   Duration lease;
   Duration lateness;  // How long it had waited for a worker.
 
-  size_t ReplyBytes() const { return task.ReplyBytes() + token.size() + 32; }
+  auto reply_fields() const { return std::tie(task, token, lease, lateness); }
 };
-
-template <typename Items>
-size_t ReplyBytesOfAll(const Items& items) {
-  size_t bytes = 32;
-  for (const auto& item : items) bytes += item.ReplyBytes();
-  return bytes;
-}
 
 enum class ScheduleOutcome : uint8_t { kCreated, kKept, kReplaced, kDeferred };
 enum class AckOutcome : uint8_t { kDone, kGone, kLeaseLost };

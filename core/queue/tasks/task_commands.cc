@@ -140,7 +140,7 @@ absl::StatusOr<ListTasks::Result> ListTasks::Run(Keyspace& keyspace) const {
       return false;
     }
     if (!source->Lapsed(entry.task)) {
-      bytes += page.tasks.emplace_back(source->Outline(entry.task)).ReplyBytes();
+      bytes += ReplySize(page.tasks.emplace_back(source->Outline(entry.task)));
     }
     return true;
   });

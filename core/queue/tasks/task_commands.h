@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "core/keyspace/command.h"
@@ -18,13 +19,14 @@ enum class OnConflict : uint8_t { kReject, kKeep, kReplace, kEarlier, kLater, kU
 struct ScheduleTask {
   static constexpr CommandInfo kInfo{"Schedule", Role::kWrite, Growth::kGrows};
   struct Result {
+    auto reply_fields() const { return std::tie(task, outcome); }
+
     Task task;  // With its payload only if it was kept.
     ScheduleOutcome outcome;
   };
 
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const { return result.task.ReplyBytes(); }
 
   std::string_view queue;
   std::string_view id;  // Empty: generated.
@@ -36,12 +38,11 @@ struct ScheduleTask {
 };
 
 struct RescheduleTask {
-  static constexpr CommandInfo kInfo{"Reschedule", Role::kWrite};
+  static constexpr CommandInfo kInfo{"Reschedule", Role::kWrite, Growth::kNone};
   using Result = Task;
 
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const { return result.ReplyBytes(); }
 
   std::string_view queue;
   std::string_view id;
@@ -51,41 +52,38 @@ struct RescheduleTask {
 };
 
 struct CancelTask {
-  static constexpr CommandInfo kInfo{"Cancel", Role::kWrite};
+  static constexpr CommandInfo kInfo{"Cancel", Role::kWrite, Growth::kNone};
   using Result = Task;
 
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const { return result.ReplyBytes(); }
 
   std::string_view queue;
   std::string_view id;
 };
 
 struct GetTask {
-  static constexpr CommandInfo kInfo{"GetTask", Role::kRead};
+  static constexpr CommandInfo kInfo{"GetTask", Role::kRead, Growth::kNone};
   using Result = Task;
 
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const { return result.ReplyBytes(); }
 
   std::string_view queue;
   std::string_view id;
 };
 
 struct ListTasks {
-  static constexpr CommandInfo kInfo{"ListTasks", Role::kRead};
+  static constexpr CommandInfo kInfo{"ListTasks", Role::kRead, Growth::kNone};
   struct Result {
+    auto reply_fields() const { return std::tie(tasks, next_page_token); }
+
     std::vector<Task> tasks;  // Without payloads.
     std::string next_page_token;
   };
 
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  size_t ReplyBytes(const Result& result) const {
-    return ReplyBytesOfAll(result.tasks) + result.next_page_token.size();
-  }
 
   std::string_view queue;
   TaskState state = TaskState::kPending;

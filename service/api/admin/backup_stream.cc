@@ -8,11 +8,10 @@ namespace {
 
 // Starts the backup the first time.
 struct ReadBackupPiece {
-  static constexpr CommandInfo kInfo{"Backup", Role::kAdmin};
+  static constexpr CommandInfo kInfo{"Backup", Role::kAdmin, Growth::kNone};
   static constexpr bool kWholeServer = true;
   using Result = std::string;
 
-  void ForEachKey(KeyVisitor /*visit*/) const {}
   absl::StatusOr<Result> Run(Keyspace& keyspace) const {
     if (backup == nullptr) {
       RUNG_ASSIGN_OR_RETURN(backup, backups.Start(keyspace));

@@ -13,14 +13,13 @@ namespace {
 using ServerStatus = v1::GetStatusResponse;
 
 struct TakeCensus {
-  static constexpr CommandInfo kInfo{"GetStatus", Role::kRead};
+  static constexpr CommandInfo kInfo{"GetStatus", Role::kRead, Growth::kNone};
   static constexpr bool kWholeServer = true;
   struct Result {
     Census census;
     EngineStats engine;
   };
 
-  void ForEachKey(KeyVisitor /*visit*/) const {}
   absl::StatusOr<Result> Run(Keyspace& keyspace) const {
     return Result{keyspace.census(), engine->StatsUnderLock()};
   }
@@ -103,7 +102,7 @@ void AddAdminMethods(MethodTable& methods, const ClusterView* cluster) {
         SetEngineStats(found.engine, engine.limits(), out);
         if (cluster != nullptr) SetCluster(*cluster, *out.mutable_cluster());
       });
-  get_status.needs = Standing::kNone;
+  get_status.needs = Authority::kNone;
   methods.AddStream<BackupStream>();
 }
 

@@ -54,7 +54,7 @@ absl::StatusOr<AddScores> DecodeScores(const v1::AddScoresRequest& request) {
     RUNG_ASSIGN_OR_RETURN(add.scores.emplace_back(), DecodeScore(score));
   }
   if (!request.ack().empty()) {
-    RUNG_ASSIGN_OR_RETURN(add.ack, Token::Parse("ack", request.ack()));
+    RUNG_ASSIGN_OR_RETURN(add.ack, LeaseToken::Parse("ack", request.ack()));
   }
   return add;
 }
@@ -122,7 +122,7 @@ void AddRankingMethods(MethodTable& methods) {
         return ScanBoard{in.board(), in.season(), in.page_size(), in.page_token()};
       },
       WriteScan);
-  methods.AddStream<WatchTop>(std::make_shared<SharedTops>()).needs = Standing::kReplica;
+  methods.AddStream<WatchTop>(std::make_shared<SharedTops>()).needs = Authority::kReplica;
 }
 
 void AddBoardMethods(MethodTable& methods) {

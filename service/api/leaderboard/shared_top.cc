@@ -9,7 +9,7 @@ namespace rung::service {
 
 SharedTop::SharedTop(Version version, EntryPage page, ClientMemory& memory)
     : version_(version), page_(std::move(page)) {
-  memory_.Set(memory, page_.ReplyBytes());
+  memory_.Set(memory, ReplySize(page_));
 }
 
 std::string_view SharedTop::MessageOf(size_t n) {
@@ -25,7 +25,7 @@ std::string_view SharedTop::StandingsOf(size_t n) {
 void SharedTop::Encode() {
   using Response = v1::WatchTopNResponse;
   const EntryPage page = std::exchange(page_, {});
-  message_.reserve(page.ReplyBytes());
+  message_.reserve(ReplySize(page));
   const auto append = [&](const auto& write) {
     WireWriter out;
     write(out);
@@ -51,7 +51,7 @@ absl::StatusOr<std::shared_ptr<SharedTop>> SharedTops::Get(TopN wanted, Keyspace
     if (auto top = found->second.lock(); top && top->version() == version) return top;
   }
   RUNG_ASSIGN_OR_RETURN(EntryPage page, wanted.Run(keyspace));
-  if (!memory.CheckRoom(page.ReplyBytes()).ok()) return nullptr;
+  if (!memory.CheckRoom(ReplySize(page)).ok()) return nullptr;
 
   if (tops_.size() >= sweep_at_size_) {
     absl::erase_if(tops_, [](const auto& entry) { return entry.second.expired(); });

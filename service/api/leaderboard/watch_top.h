@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "core/board/read_commands.h"
@@ -15,8 +16,11 @@ namespace rung::service {
 
 // The top, once the key has changed since `seen`.
 struct AwaitTop {
-  static constexpr CommandInfo kInfo{"WatchTopN", Role::kRead};
+  static constexpr CommandInfo kInfo{"WatchTopN", Role::kRead, Growth::kNone};
   struct Result {
+    // The top counts as client memory by itself, once for all who share it.
+    auto reply_fields() const { return std::tie(changed); }
+
     bool changed = false;
     std::shared_ptr<SharedTop> top;  // Null also if there is no room for it just now.
   };

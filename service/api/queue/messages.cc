@@ -44,7 +44,7 @@ absl::StatusOr<TokenCommand> DecodeTokens(
   TokenCommand command;
   command.tokens.reserve(std::min<size_t>(tokens.size(), kMaxTasksPerCall));
   for (const std::string& text : tokens) {
-    RUNG_ASSIGN_OR_RETURN(command.tokens.emplace_back(), Token::Parse(field, text));
+    RUNG_ASSIGN_OR_RETURN(command.tokens.emplace_back(), LeaseToken::Parse(field, text));
   }
   return command;
 }

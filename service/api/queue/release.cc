@@ -13,7 +13,7 @@ class Release final : public Request {
   explicit Release(std::vector<std::string> tokens) : tokens_(std::move(tokens)) {
     nack_.command.release = true;
     for (const std::string& token : tokens_) {
-      nack_.command.tokens.push_back(Token::Parse("token", token).value());
+      nack_.command.tokens.push_back(LeaseToken::Parse("token", token).value());
     }
     operations = {&operation_, 1};
     runs_while_draining = true;

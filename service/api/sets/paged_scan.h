@@ -16,7 +16,7 @@ namespace rung::service {
 std::string CursorToken(const Listing& listing, uint64_t cursor);
 absl::StatusOr<uint64_t> ToCursor(const Listing& listing, std::string_view token);
 // For a method that pages by cursor: the next page must come from the same node as the last.
-inline void KeepOnLeader(Method& method) { method.needs = Standing::kLeader; }
+inline void KeepOnLeader(Method& method) { method.needs = Authority::kLeader; }
 
 // `Scan` is a command that has a `cursor`, as does its result.
 template <typename Scan>

@@ -9,7 +9,7 @@
 namespace rung::service {
 
 bool Backpressure::MustHold(const Request& request, bool disk_behind) const {
-  if (request.needs == Standing::kNone || (held_.empty() && !disk_behind)) return false;
+  if (request.needs == Authority::kNone || (held_.empty() && !disk_behind)) return false;
   return writes_to_any_key_ > 0 ||
          !request.OnlyReads([&](std::string_view key) { return !mentions_.contains(HashOf(key)); });
 }

@@ -15,14 +15,13 @@ namespace {
 using NamedTexts = std::vector<std::pair<std::string_view, std::string>>;
 
 struct TallyKeys {
-  static constexpr CommandInfo kInfo{"TallyKeys", Role::kRead};
+  static constexpr CommandInfo kInfo{"TallyKeys", Role::kRead, Growth::kNone};
   static constexpr bool kWholeServer = true;
   struct Result {
     size_t all;
     size_t expiring;
   };
 
-  void ForEachKey(KeyVisitor /*visit*/) const {}
   absl::StatusOr<Result> Run(Keyspace& keyspace) const {
     return Result{keyspace.size(), keyspace.expiring()};
   }

@@ -18,7 +18,7 @@ constexpr size_t kMaxTransactionBytes = 32 << 20;
 constexpr size_t kMaxWatchedKeys = 10'000;
 
 struct WatchKeys {
-  static constexpr CommandInfo kInfo{"WatchKeys", Role::kRead};
+  static constexpr CommandInfo kInfo{"WatchKeys", Role::kRead, Growth::kNone};
   using Result = bool;
 
   void ForEachKey(KeyVisitor visit) const {
@@ -39,9 +39,10 @@ struct WatchKeys {
 
 // The result is whether every watched key was still as it had been.
 struct EndWatch {
-  static constexpr CommandInfo kInfo{"EndWatch", Role::kRead};
+  static constexpr CommandInfo kInfo{"EndWatch", Role::kRead, Growth::kNone};
   using Result = bool;
 
+  // It looks only at the keys that WatchKeys named.
   void ForEachKey(KeyVisitor /*visit*/) const {}
   absl::StatusOr<Result> Run(Keyspace& keyspace) const {
     const WatchedKeys keys = std::exchange(*watched, {});

@@ -37,7 +37,7 @@ Connection::Connection(Socket socket, Shared& shared)
       deadline_(socket_.get_executor(), asio::steady_timer::time_point::max()),
       session_(shared.port, PeerOf(socket_)) {
   shared_.connections.insert(this);
-  needs = Standing::kReplica;
+  needs = Authority::kReplica;
   asio::error_code gone;  // The first read will say so too.
   socket_.non_blocking(true, gone);
   if (const auto identity = shared_.port.access.tls()) tls_.emplace(*identity);
@@ -63,7 +63,7 @@ void Connection::Pump() {
 // Runs commands and writes their replies, until the engine or the client has to be waited for.
 void Connection::TakeTurn() {
   if (in_engine()) return;
-  NoteStanding();
+  NoteAuthority();
   const size_t input_bytes = session_.input_bytes();
   // The last turn has no limit, so that every command that has run is answered.
   const size_t turn_end = stopping_ ? kMaxUnsentBytes : unsent() + kReplyBytesPerTurn;
@@ -130,8 +130,8 @@ bool Connection::Advance(size_t most_unsent) {
 }
 
 // A client that has once been served by a leader is never given a replica's older data.
-void Connection::NoteStanding() {
-  if (needs != Standing::kLeader) needs = std::max(needs, shared_.engine.standing());
+void Connection::NoteAuthority() {
+  if (needs != Authority::kLeader) needs = std::max(needs, shared_.engine.authority());
 }
 
 void Connection::Submit() {
@@ -159,7 +159,7 @@ void Connection::Finish(const absl::Status& status) {
   MethodMetrics& metrics = may_wait() ? shared_.blocking_metrics : shared_.port.metrics;
   metrics.Observe(status.ok() ? session_.refusal() : status.code(),
                   std::chrono::steady_clock::now() - submitted_);
-  NoteStanding();
+  NoteAuthority();
   session_.Finish(status);
   self_.reset();
 }

@@ -57,7 +57,7 @@ class Connection final : public std::enable_shared_from_this<Connection>, privat
   static void PostNextTurn(Shared& shared);
   void Transfer();
   bool Advance(size_t most_unsent);
-  void NoteStanding();
+  void NoteAuthority();
   void Submit();
   void Done(absl::Status status) override;
   void Finish(const absl::Status& status);

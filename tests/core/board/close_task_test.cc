@@ -17,7 +17,7 @@ TEST_F(SeasonTest, ASeasonStaysUntilItsTaskIsFinishedOrCancelled) {
   const std::vector<Delivery> tasks = Do(PopDue{.queues = {"closes"}, .max_tasks = 4});
   Queue& queue = *keyspace().Find<Queue>("closes").value();
   queue.Fail(queue.Find(tasks[0].task.id).value(), {.give_up = true});
-  Do(AckTasks{{{Token::Parse("token", tasks[1].token).value()}}});
+  Do(AckTasks{{{LeaseToken::Parse("token", tasks[1].token).value()}}});
   Do(CancelTask{"closes", tasks[3].task.id});
 
   ASSERT_TRUE(Update(ByHand("")).ok());

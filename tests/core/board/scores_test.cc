@@ -194,7 +194,7 @@ TEST_F(BoardTest, AddScoresIsRefusedIfItsReplyWouldBeTooLarge) {
 TEST_F(BoardTest, AnAckPaysOnceAndOnlyWithItsScores) {
   Do(ScheduleTask{.queue = "rewards"});
   const std::string text = Do(PopDue{.queues = {"rewards"}}).at(0).token;
-  const Token token = Token::Parse("ack", text).value();
+  const LeaseToken token = LeaseToken::Parse("ack", text).value();
 
   ExpectRefused(AddScores{{Increment("", 5)}, token}, StatusCode::kInvalidArgument, "member");
   Do(AddScores{{Increment("mia", 5)}, token});

@@ -34,7 +34,7 @@ class SeasonTest : public BoardTest {
     std::vector<std::string> payloads;
     for (const Delivery& delivery : Do(PopDue{.queues = {"closes"}, .max_tasks = 100})) {
       payloads.emplace_back(delivery.task.payload);
-      Do(AckTasks{{{Token::Parse("token", delivery.token).value()}}});
+      Do(AckTasks{{{LeaseToken::Parse("token", delivery.token).value()}}});
     }
     return payloads;
   }

@@ -254,7 +254,7 @@ TEST_F(LeaseTest, NoMoreIsLeasedThanFitsInAReply) {
 
 TEST_F(LeaseTest, ATokenCanBeCheckedWithoutSpendingIt) {
   Add("a");
-  const Token token = Tokens(Pop()).tokens[0];
+  const LeaseToken token = Tokens(Pop()).tokens[0];
   EXPECT_EQ(CheckToken(keyspace(), token), absl::OkStatus());
   EXPECT_EQ(Get("a").state, TaskState::kLeased);
   FinishTask(keyspace(), token);
@@ -263,12 +263,12 @@ TEST_F(LeaseTest, ATokenCanBeCheckedWithoutSpendingIt) {
 }
 
 TEST(TokenTest, AnyNamesSurviveAndOtherTextIsRefused) {
-  const std::string text = Token{"1.2.é", ".3.", ~uint64_t{0}, ~uint64_t{0}}.Format();
-  const Token token = Token::Parse("tokens", text).value();
+  const std::string text = LeaseToken{"1.2.é", ".3.", ~uint64_t{0}, ~uint64_t{0}}.Format();
+  const LeaseToken token = LeaseToken::Parse("tokens", text).value();
   EXPECT_EQ(token.queue, "1.2.é");
   EXPECT_EQ(token.id, ".3.");
   for (const char* bad : {"", "junk", "1.1.1.", "1.1.1.q", "0.1.1.qa", "1.1.0.qa", "1.1.ff.qa"}) {
-    EXPECT_THAT(Token::Parse("tokens", bad), Fails(Code::kInvalidArgument, "tokens")) << bad;
+    EXPECT_THAT(LeaseToken::Parse("tokens", bad), Fails(Code::kInvalidArgument, "tokens")) << bad;
   }
 }
 

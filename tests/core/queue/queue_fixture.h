@@ -65,7 +65,7 @@ class QueueTest : public KeyspaceTest {
   const Delivery& Pop() { return deliveries_.emplace_back(Do(PopDue{{"q"}}).at(0)); }
 
   static TokenCommand Tokens(const Delivery& delivery) {
-    return {{Token::Parse("tokens", delivery.token).value()}};
+    return {{LeaseToken::Parse("tokens", delivery.token).value()}};
   }
   AckOutcome Ack(const Delivery& delivery) { return Do(AckTasks{Tokens(delivery)}).at(0); }
   AckOutcome Nack(const Delivery& delivery, std::optional<Duration> delay = {}) {

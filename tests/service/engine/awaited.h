@@ -12,7 +12,7 @@ namespace rung::service {
 template <Command C>
 class Awaited final : public Request {
  public:
-  Awaited(Engine& engine, C command, Duration patience = {}, Standing least = Standing::kLeader)
+  Awaited(Engine& engine, C command, Duration patience = {}, Authority least = Authority::kLeader)
       : bound_(std::move(command)) {
     operations = {&operation_, 1};
     wait = patience;

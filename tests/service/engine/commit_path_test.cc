@@ -28,7 +28,7 @@ using storage::MemoryLog;
 
 // Any code, as a command.
 struct Script {
-  static constexpr CommandInfo kInfo{"Script", Role::kWrite};
+  static constexpr CommandInfo kInfo{"Script", Role::kWrite, Growth::kNone};
   using Result = bool;
   void ForEachKey(KeyVisitor /*visit*/) const {}
   absl::StatusOr<Result> Run(Keyspace& keyspace) const {

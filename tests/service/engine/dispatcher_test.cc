@@ -14,9 +14,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
+std::string Padded(std::string word, size_t bytes) { return word.append(bytes, ' '); }
+
 // The smallest commands that show each way in which the dispatcher treats one.
 struct ProbeCommand {
-  static constexpr CommandInfo kInfo{"Probe", Role::kWrite};
+  static constexpr CommandInfo kInfo{"Probe", Role::kWrite, Growth::kNone};
   using Result = std::string;
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
   std::string_view key = "k";
@@ -25,15 +27,14 @@ struct ProbeCommand {
 struct GiveProbe : ProbeCommand {
   absl::StatusOr<Result> Run(Keyspace& keyspace) const {
     RUNG_ASSIGN_OR_RETURN(Set * set, keyspace.FindOrCreate<Set>(key));
-    return set->Insert(member) ? "new" : "old";
+    return Padded(set->Insert(member) ? "new" : "old", reply_bytes);
   }
-  size_t ReplyBytes(const Result&) const { return reply_bytes; }
   std::string_view member;
   size_t reply_bytes = 0;
 };
 
 struct TakeProbe : ProbeCommand {
-  static constexpr ValueType kTakesFrom = ValueType::kSet;
+  static constexpr Taker kTaker{ValueType::kSet, /*served_in_slices=*/false};
   absl::StatusOr<Result> Run(Keyspace& keyspace) const {
     RUNG_ASSIGN_OR_RETURN(Set * set, keyspace.Find<Set>(key));
     std::string member(set == nullptr ? "" : set->members().At(0));
@@ -60,12 +61,11 @@ struct GrowProbe : ProbeCommand {
 };
 
 struct LookProbe : ProbeCommand {
-  static constexpr CommandInfo kInfo{"Look", Role::kRead};
+  static constexpr CommandInfo kInfo{"Look", Role::kRead, Growth::kNone};
   absl::StatusOr<Result> Run(Keyspace& keyspace) const {
     keyspace.CountWork(work);
-    return "seen";
+    return Padded("seen", reply_bytes);
   }
-  size_t ReplyBytes(const Result&) const { return reply_bytes; }
   size_t reply_bytes = 0;
   size_t work = 0;
 };
@@ -105,7 +105,8 @@ class ProbeRequest final : public Request, public Repeatable {
   std::string Results() const {
     std::string text;
     for (const auto* result : results_) {
-      text += result->ok() ? **result : absl::StatusCodeToString(result->status().code());
+      text += result->ok() ? (*result)->substr(0, (*result)->find(' '))
+                           : absl::StatusCodeToString(result->status().code());
       text += ';';
     }
     return text;
@@ -227,7 +228,7 @@ TEST_F(DispatcherTest, OperationsPastTheWorkBudgetDoNotRun) {
 
 TEST_F(DispatcherTest, LongWorkThatLosesTheLeadHalfwayDoesNotClaimThatNothingRan) {
   ProbeRequest& long_work = Start(Make(CountDownProbe{{}, 3}));
-  dispatcher_.set_standing(Standing::kReplica);
+  dispatcher_.set_authority(Authority::kReplica);
   Pass(0s);
   EXPECT_EQ(ReasonOf(long_work.status()), Reason::kInDoubt);
 }

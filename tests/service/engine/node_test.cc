@@ -57,17 +57,17 @@ struct TestNode {
     thread.emplace(node, [] { ADD_FAILURE(); });
   }
 
-  absl::StatusOr<SortedSetIncrement::Result> Increment(Standing needs = Standing::kLeader) {
+  absl::StatusOr<SortedSetIncrement::Result> Increment(Authority needs = Authority::kLeader) {
     return Awaited(engine, SortedSetIncrement{"counts", "mia", 1}, {}, needs).Await();
   }
-  absl::StatusOr<double> Count(Standing needs) {
+  absl::StatusOr<double> Count(Authority needs) {
     const std::string_view members[] = {"mia"};
     const FindMembers<SortedSet> find{"counts", members};
     RUNG_ASSIGN_OR_RETURN(const auto scores, Awaited(engine, find, {}, needs).Await());
     return scores.front().value_or(0);
   }
-  bool Shows(double count) { return Count(Standing::kReplica).value_or(-1) == count; }
-  bool Leads() const { return engine.standing() == Standing::kLeader; }
+  bool Shows(double count) { return Count(Authority::kReplica).value_or(-1) == count; }
+  bool Leads() const { return engine.authority() == Authority::kLeader; }
 
   LogLink link;
   Engine engine;
@@ -102,10 +102,10 @@ class NodeTest : public testing::Test {
 TEST_F(NodeTest, AFollowerServesOnlyReadsThatAcceptAReplica) {
   EXPECT_EQ(first_.Increment().value(), 1);
   EXPECT_TRUE(Eventually([&] { return second_.Shows(1); }));
-  EXPECT_EQ(second_.Count(Standing::kLeader).status(), NotLeader());
+  EXPECT_EQ(second_.Count(Authority::kLeader).status(), NotLeader());
   EXPECT_EQ(second_.Increment().status(), NotLeader());
-  EXPECT_EQ(second_.Increment(Standing::kReplica).status(), ReadOnly());
-  EXPECT_THAT(second_.view.NodesFor(Standing::kLeader), testing::ElementsAre("first:1"));
+  EXPECT_EQ(second_.Increment(Authority::kReplica).status(), ReadOnly());
+  EXPECT_THAT(second_.view.NodesFor(Authority::kLeader), testing::ElementsAre("first:1"));
 }
 
 TEST_F(NodeTest, ALeaderThatStopsHandsOverWithNoTimePassing) {
@@ -158,7 +158,7 @@ TEST_F(NodeTest, ALeaderShowsNoWriteThatItCouldNotCommit) {
   first_.link.frozen = false;
   first_.link.frozen.notify_all();
   EXPECT_EQ(unknown.Await().status(), NotCommitted());
-  EXPECT_TRUE(absl::IsUnavailable(first_.Count(Standing::kReplica).status()));
+  EXPECT_TRUE(absl::IsUnavailable(first_.Count(Authority::kReplica).status()));
 
   first_.link.cut = false;
   EXPECT_TRUE(Eventually([&] { return first_.Shows(1) && second_.Shows(1); }));

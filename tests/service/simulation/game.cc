@@ -122,7 +122,7 @@ void Game::Poll() {
 
 // A reward adds more than its task frees.
 void Game::Pay(const Delivery& delivery) {
-  const Token token = Token::Parse("token", texts_.emplace_back(delivery.token)).value();
+  const LeaseToken token = LeaseToken::Parse("token", texts_.emplace_back(delivery.token)).value();
   const AddScores pay{
       {OnePoint("paid", token.id), OnePoint("coins", token.id), OnePoint("gems", token.id)}, token};
   const auto reply = [this, delivery, token](const absl::Status& status, const void* /*result*/) {

@@ -115,7 +115,7 @@ absl::Status Model::AdvanceTask(Keyspace& keyspace, const std::string& id, int n
   }
   const std::string token = std::exchange(found->second.token, {});
   if (token.empty()) return absl::OkStatus();
-  const TokenCommand tokens{{Token::Parse("token", token).value()}};
+  const TokenCommand tokens{{LeaseToken::Parse("token", token).value()}};
   TokenCommand::Result outcomes;
   if (number < 50 || found->second.attempts > 2) {
     tasks_.erase(found);

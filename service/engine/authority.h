@@ -7,7 +7,7 @@
 namespace rung::service {
 
 // What a server can vouch for, and so the least that a request needs of it. A lone server leads.
-enum class Standing : uint8_t {
+enum class Authority : uint8_t {
   kNone,     // It is loading, or has writes that it could not commit.
   kReplica,  // Its data is committed, but may be old.
   kLeader,

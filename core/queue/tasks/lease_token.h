@@ -9,9 +9,9 @@
 namespace rung {
 
 // Names one delivery of one task. Clients see it as opaque text.
-struct Token {
+struct LeaseToken {
   // The views point into `text`. Fails with InvalidArgument, naming `field`.
-  static absl::StatusOr<Token> Parse(std::string_view field, std::string_view text);
+  static absl::StatusOr<LeaseToken> Parse(std::string_view field, std::string_view text);
   std::string Format() const;
 
   std::string_view queue;

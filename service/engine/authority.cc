@@ -1,4 +1,4 @@
-#include "service/engine/standing.h"
+#include "service/engine/authority.h"
 
 #include "core/base/reason.h"
 

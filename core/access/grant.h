@@ -1,11 +1,5 @@
-// What a caller may do, and the one rule that holds a command to it.
-//
-// A command names its keys through ForEachKey. One that reaches others has one of these members:
-//
-//   std::string_view prefix
-//       It finds its own keys, among those that start with this. It is narrowed to the grant.
-//   static constexpr bool kWholeServer
-//       It cannot be narrowed, so a grant with a prefix never covers it.
+// What a caller may do, and the one rule that holds a command to it. A command's prefix is narrowed
+// to the grant's, and one that uses the whole server needs a grant without a prefix.
 #pragma once
 
 #include <string>
@@ -42,9 +36,9 @@ template <Command C>
 absl::Status Authorize(C& command, const Grant& grant) {
   absl::Status status = grant.CheckRole(InfoOf(command));
   if (!status.ok() || grant.prefix.empty()) return status;
-  if constexpr (requires { C::kWholeServer; }) status = grant.CheckWholeServer();
-  if constexpr (requires { command.prefix; }) status.Update(grant.Narrow(command.prefix));
-  command.ForEachKey([&](std::string_view field, std::string_view key) {
+  if constexpr (UsesTheWholeServer<C>) status = grant.CheckWholeServer();
+  if constexpr (UsesAPrefix<C>) status.Update(grant.Narrow(command.prefix));
+  ForEachKeyOf(command, [&](std::string_view field, std::string_view key) {
     if (status.ok()) status = grant.CheckKey(field, key);
   });
   return status;

@@ -1,4 +1,4 @@
-#include "core/queue/tasks/token.h"
+#include "core/queue/tasks/lease_token.h"
 
 #include <charconv>
 
@@ -27,8 +27,8 @@ bool ConsumeNumber(std::string_view& text, uint64_t& number) {
 
 }  // namespace
 
-absl::StatusOr<Token> Token::Parse(std::string_view field, std::string_view text) {
-  Token token;
+absl::StatusOr<LeaseToken> LeaseToken::Parse(std::string_view field, std::string_view text) {
+  LeaseToken token;
   uint64_t queue_size = 0;
   if (text.size() > kMaxTokenChars || !ConsumeNumber(text, token.nonce) ||
       !ConsumeNumber(text, token.sequence) || !ConsumeNumber(text, queue_size) ||
@@ -41,7 +41,7 @@ absl::StatusOr<Token> Token::Parse(std::string_view field, std::string_view text
   return token;
 }
 
-std::string Token::Format() const {
+std::string LeaseToken::Format() const {
   char numbers[kMaxNumbersChars];
   char* end = numbers;
   for (const uint64_t number : {nonce, sequence, uint64_t{queue.size()}}) {

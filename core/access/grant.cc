@@ -1,4 +1,4 @@
-#include "core/keyspace/grant.h"
+#include "core/access/grant.h"
 
 #include "absl/strings/str_format.h"
 
