@@ -70,6 +70,7 @@ absl::StatusOr<RemoveScore::Result> RemoveScore::Run(Keyspace& keyspace) const {
 absl::StatusOr<bool> SetHidden::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckBoardMember(member));
   RUNG_ASSIGN_OR_RETURN(Board * found, FindExistingBoard(keyspace, board));
+  keyspace.results() = {};  // So that no later page lists the member.
   return found->SetHidden(member, hidden);
 }
 
@@ -97,6 +98,7 @@ absl::StatusOr<ListHiddenMembers::Result> ListHiddenMembers::Run(Keyspace& keysp
 
 absl::StatusOr<EraseMember::Result> EraseMember::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckBoardMember(member));
+  keyspace.results() = {};  // So that no later page lists the member.
   Result result = progress;
   std::vector<std::string> names;
   size_t seen = 0;

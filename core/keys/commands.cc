@@ -113,6 +113,8 @@ absl::StatusOr<bool> ExpireKey::Run(Keyspace& keyspace) const {
   if (time <= keyspace.now().wall) {
     keyspace.Drop(*value);
   } else {
+    // A first expiry takes memory, but is a way to free more.
+    if (!old) RUNG_RETURN_IF_ERROR(keyspace.CheckOverdraft());
     keyspace.SetExpiry(*value, time);
   }
   return true;

@@ -4,6 +4,7 @@
 #include <random>
 #include <set>
 
+#include "core/board/moderation_commands.h"
 #include "core/members/member_order.h"
 #include "tests/core/sorted_set/fixture.h"
 
@@ -118,6 +119,16 @@ TEST_P(CombineTest, LaterPagesComeFromTheFirstPagesResultForAMinute) {
   Advance(ResultCache::kLifetime);
   EXPECT_EQ(keyspace().results().bytes(), 0);
   EXPECT_THAT(NamesIn(Do(listing).members), ElementsAre("m2", "late"));
+}
+
+TEST_P(CombineTest, NoLaterPageListsAMemberThatWasErased) {
+  ZaddNumbered("z", 5);
+  const std::string_view keys[] = {"z"};
+  Zcombine listing{.combination = kUnion, .keys = keys, .page_size = 2};
+  const std::string token = Do(listing).next_page_token;
+  listing.page_token = token;
+  Do(EraseMember{.member = "m2", .include_sets = true});
+  EXPECT_THAT(NamesIn(Do(listing).members), ElementsAre("m3", "m4"));
 }
 
 TEST_P(CombineTest, AFirstPageIsAlwaysFreshAndTheLastOneFreesTheResult) {

@@ -39,6 +39,17 @@ TEST_F(ResultMemoryTest, AResultThatDoesNotFitIsRefusedAndChangesNothing) {
   ExpectToNeedRoom(SetPop{"s", 100});
 }
 
+TEST_F(ResultMemoryTest, AFirstExpiryComesOutOfTheOverdraft) {
+  const std::string_view members[] = {"mia"};
+  Do(SetAdd{"a", members});
+  Do(SetAdd{"b", members});
+  SetMemoryRoom(0);
+  EXPECT_TRUE(Do(ExpireKey{"a", std::chrono::hours(1)}));
+  UseUpTheOverdraft();
+  EXPECT_TRUE(Do(ExpireKey{"a", std::chrono::hours(2)}));
+  EXPECT_TRUE(absl::IsResourceExhausted(Try(ExpireKey{"b", std::chrono::hours(1)}).status()));
+}
+
 TEST_F(ResultMemoryTest, PagesGoOnAtTheLimitAndNothingIsKeptForThem) {
   SetMemoryRoom(0);
   EXPECT_EQ(Do(SortedSetRange{.key = "z", .page_size = 1000, .reply_budget = kReplyBudgetBytes})
