@@ -10,3 +10,5 @@ target_compile_options(rung_core PRIVATE $<$<CONFIG:Release>:-O3>)
 # A whole folder is one unit, and GCC would stop inlining long before it came to the hot paths.
 target_compile_options(rung_core PRIVATE
   $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=300 --param=max-inline-insns-auto=60>)
+# With that much inlining, GCC 12 takes a short string that was moved for an uninitialized one.
+target_compile_options(rung_core PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
