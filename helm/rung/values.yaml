@@ -18,7 +18,7 @@ postgres:
   caSecret: ""
   allowDataLoss: false  # Accept a database that can lose commits in its own failover.
 
-# Set this where a pod's first address is IPv6. The metrics port still speaks IPv4 only.
+# Set this where a pod's first address is IPv6.
 ipv6: false
 
 # Rung refuses writes that grow its data at 75% of the memory limit, or less under 1Gi.

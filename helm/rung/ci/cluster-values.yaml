@@ -1,6 +1,7 @@
 # A cluster on PostgreSQL with its optional parts, for scripts/lint.
 postgres: {connection: "host=db dbname=rung user=rung", caSecret: db-ca, allowDataLoss: true}
 ipv6: true
+serviceMonitor: {enabled: true}
 tls: {secretName: rung-tls, requireClientCertificate: true}
 redis: {enabled: true}
 networkPolicy: {enabled: true, clients: []}

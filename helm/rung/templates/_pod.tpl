@@ -1,7 +1,7 @@
 {{- define "rung.args" -}}
 {{- $any := .Values.ipv6 | ternary "[::]" "0.0.0.0" -}}
 - --listen={{ $any }}:7400
-- --metrics-listen=0.0.0.0:7401
+- --metrics-listen={{ $any }}:7401
 {{- if .Values.redis.enabled }}
 - --resp-listen={{ $any }}:6379
 {{- end }}
@@ -28,15 +28,6 @@
 {{- end }}
 {{- end }}
 
-{{/* The metrics port speaks IPv4 only, which every pod has on loopback. */}}
-{{- define "rung.healthCheck" -}}
-{{- if .Values.ipv6 -}}
-exec: {command: [curl, -fsS, --noproxy, "*", "http://127.0.0.1:7401/healthz"]}
-{{- else -}}
-httpGet: {path: /healthz, port: metrics}
-{{- end }}
-{{- end }}
-
 {{- define "rung.container" -}}
 {{- $cluster := include "rung.postgresSecret" . -}}
 name: rungd
@@ -58,17 +49,17 @@ ports:
   {{- end }}
 {{- /* The kubelet's gRPC probe cannot speak TLS. The metrics port opens once the data is loaded. */}}
 startupProbe:
-  {{ include "rung.healthCheck" . }}
+  httpGet: {path: /healthz, port: metrics}
   periodSeconds: 2
   timeoutSeconds: 2
   failureThreshold: {{ div .Values.recoverySeconds 2 }}
 readinessProbe:
-  {{ include "rung.healthCheck" . }}
+  httpGet: {path: /healthz, port: metrics}
   periodSeconds: 10
   timeoutSeconds: 10
 {{- /* Patient, because a union of huge sets holds the engine, and a restart costs a recovery. */}}
 livenessProbe:
-  {{ include "rung.healthCheck" . }}
+  httpGet: {path: /healthz, port: metrics}
   periodSeconds: 20
   timeoutSeconds: 10
   failureThreshold: 6

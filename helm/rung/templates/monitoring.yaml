@@ -1,8 +1,5 @@
 {{- $labels := include "rung.labels" . | fromYaml }}
 {{- if .Values.serviceMonitor.enabled }}
-{{- if .Values.ipv6 }}
-{{- fail "serviceMonitor.enabled cannot go with ipv6: the metrics port speaks IPv4 only" }}
-{{- end }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
