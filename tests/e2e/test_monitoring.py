@@ -8,10 +8,11 @@ import signal
 import subprocess
 import urllib.parse
 import urllib.request
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 import pytest
-from harness import BIN, ROOT, free_port, wait_until
+from harness import BIN, ROOT, Server, free_port, wait_until
 
 # isort: split
 from rung.v1 import batch_pb2, leaderboard_pb2, queue_pb2
@@ -143,3 +144,13 @@ def test_only_a_server_with_a_folder_reports_its_disk(server, start_server):
 
 def test_the_health_page_answers(server):
     assert "rung_ready 1" in get(f"http://{server.metrics_address}/healthz")
+
+
+def test_the_metrics_port_speaks_ipv6(tmp_path):
+    interfaces = Path("/proc/net/if_inet6")
+    if not interfaces.exists() or " lo" not in interfaces.read_text():
+        pytest.skip("loopback has no IPv6 address")
+    server = Server(tmp_path, "--in-memory")
+    server.metrics_address = f"[::1]:{free_port()}"
+    with closing(server.start()):
+        assert server.metric("rung_is_leader") == 1
