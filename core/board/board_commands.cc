@@ -5,6 +5,7 @@
 #include "absl/strings/str_format.h"
 #include "core/base/bytes.h"
 #include "core/base/page_token.h"
+#include "core/base/reason.h"
 #include "core/board/board.h"
 #include "core/board/convert.h"
 #include "core/queue/tasks/queue.h"
@@ -122,7 +123,8 @@ absl::StatusOr<CloseSeason::Result> CloseSeason::Run(Keyspace& keyspace) const {
   if (named == &found->current()) {
     if (found->season_count() >= kMaxSeasons) {
       found->DropSurplusSoon();
-      return absl::ResourceExhaustedError(
+      return ErrorFor(
+          Reason::kKeyFull,
           absl::StrFormat("\"%s\" has reached the limit of %d seasons; finish their close tasks, "
                           "or shorten seasons.grace, and retry",
                           board, kMaxSeasons));

@@ -4,13 +4,15 @@
 
 #include "absl/strings/str_format.h"
 #include "core/base/limits.h"
+#include "core/base/reason.h"
 
 namespace rung::storage {
 
 absl::StatusOr<std::shared_ptr<Backup>> Backups::Start(const Keyspace& keyspace) {
   ForgetEnded();
   if (backups_.size() == kMostAtOnce) {
-    return absl::ResourceExhaustedError(
+    return ErrorFor(
+        Reason::kBusy,
         absl::StrFormat("%d backups are running already; wait for one to finish", kMostAtOnce));
   }
   auto backup = std::make_shared<Backup>(keyspace, slice_bytes_);
@@ -46,9 +48,10 @@ void Backups::FailSlowestUntilRoomFor(size_t effect_bytes) {
       if (slowest == nullptr || backup->unread_bytes() > slowest->unread_bytes()) slowest = backup;
     }
     if (slowest == nullptr || bytes <= max_unread_bytes_) return;
-    slowest->Fail(absl::ResourceExhaustedError(absl::StrFormat(
-        "backups fell %s behind new writes; take this one over a faster link or at a quieter time",
-        FormatBytes(max_unread_bytes_))));
+    slowest->Fail(
+        ErrorFor(Reason::kBusy, absl::StrFormat("backups fell %s behind new writes; take this one "
+                                                "over a faster link or at a quieter time",
+                                                FormatBytes(max_unread_bytes_))));
   }
 }
 

@@ -24,6 +24,14 @@ def test_a_call_and_a_batchs_operation_give_the_same_reason(server):
     assert [result.error.info.reason for result in results] == ["WRONG_TYPE"] * 2
 
 
+def test_a_board_with_too_many_seasons_is_a_full_key(server):
+    board = {"name": "b", "seasons": {"grace": {"seconds": 3600}}}
+    server.boards.CreateBoard(boards.CreateBoardRequest(board=board))
+    closes = batch_pb2.ExecuteRequest(operations=[{"close_season": {"board": "b"}}] * 10_000)
+    last = [server.batch.Execute(closes).results[-1] for _ in range(5)]
+    assert [result.error.info.reason for result in last] == [""] * 4 + ["KEY_FULL"]
+
+
 def test_an_error_that_its_code_explains_has_no_reason(server):
     with pytest.raises(grpc.RpcError) as failure:
         server.boards.AddScore(boards.AddScoreRequest(board=""))

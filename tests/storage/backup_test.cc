@@ -1,8 +1,10 @@
 #include "storage/backup/backup.h"
 
 #include <sstream>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/reason.h"
 #include "core/sorted_set/sorted_set.h"
 #include "storage/backup/backups.h"
 #include "tests/storage/test_support.h"
@@ -68,6 +70,13 @@ TEST_F(BackupTest, WritesThatOutrunTheReaderEndIt) {
   absl::StatusOr<std::string> bytes;
   while ((bytes = backup->Read()).ok() && !bytes->empty()) backups_.Add(Write(50));
   EXPECT_THAT(bytes, Fails(absl::StatusCode::kResourceExhausted, "behind new writes"));
+  EXPECT_EQ(ReasonOf(bytes.status()), Reason::kBusy);
+}
+
+TEST_F(BackupTest, AFifthAtOnceIsToldToRetry) {
+  std::vector<std::shared_ptr<Backup>> running(4);
+  for (std::shared_ptr<Backup>& backup : running) backup = backups_.Start(keyspace()).value();
+  EXPECT_EQ(ReasonOf(backups_.Start(keyspace()).status()), Reason::kBusy);
 }
 
 TEST_F(BackupTest, StalledBackupsShareOneLimitAndFailBeforeOneThatKeepsUp) {
