@@ -211,6 +211,7 @@ void DueStream::Deliver(std::vector<Delivery> deliveries) {
 }
 
 void DueStream::Heartbeat() {
+  if (failure_) return;
   if (unwritten_.empty()) {
     v1::StreamDueResponse message;
     SetTimestamp(std::chrono::floor<Duration>(std::chrono::system_clock::now()),
