@@ -6,9 +6,9 @@
 #include <random>
 #include <string>
 
-#include "core/board/board_commands.h"
-#include "core/board/read_commands.h"
-#include "core/board/score_commands.h"
+#include "core/board/management/board_commands.h"
+#include "core/board/scores/read_commands.h"
+#include "core/board/scores/score_commands.h"
 
 namespace rung::bench {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/files/lines.h"
-#include "core/board/score_commands.h"
+#include "core/board/scores/score_commands.h"
 
 namespace rung::cli {
 namespace {

@@ -6,9 +6,9 @@
 namespace rung {
 namespace {
 
-constexpr int kForeseenBits = 7;
+constexpr int kLeafHintBits = 7;
 
-size_t ForeseenIndex(uint64_t word) { return word * 0x9e37'79b9'7f4a'7c15 >> (64 - kForeseenBits); }
+size_t LeafHintIndex(uint64_t word) { return word * 0x9e37'79b9'7f4a'7c15 >> (64 - kLeafHintBits); }
 
 void DeleteInnerNodes(TreeNode* node) {
   for (int row = 0; node->height > 1 && row < node->size; ++row) DeleteInnerNodes(node->child(row));
@@ -83,15 +83,15 @@ CountedTree::Position CountedTree::LowerBound(const SortKey& key, std::string_vi
   }
 }
 
-void CountedTree::Foresee(uint64_t word, const TreeNode* leaf) const {
-  if (foreseen_leaves_.empty()) foreseen_leaves_.resize(1 << kForeseenBits);
-  foreseen_leaves_[ForeseenIndex(word)] = leaf->id;
+void CountedTree::HintLeaf(uint64_t word, const TreeNode* leaf) const {
+  if (leaf_hints_.empty()) leaf_hints_.resize(1 << kLeafHintBits);
+  leaf_hints_[LeafHintIndex(word)] = leaf->id;
 }
 
 TreeNode* CountedTree::StartOfSearch(uint64_t word) const {
-  if (foreseen_leaves_.empty()) return root_;
+  if (leaf_hints_.empty()) return root_;
   // Taken once: a stale guess would cost every later search a cache miss.
-  const uint32_t id = std::exchange(foreseen_leaves_[ForeseenIndex(word)], UINT32_MAX);
+  const uint32_t id = std::exchange(leaf_hints_[LeafHintIndex(word)], UINT32_MAX);
   if (id >= leaves_.size()) return root_;
   TreeNode* leaf = Leaf(id);
   const bool inside =
@@ -154,7 +154,7 @@ size_t CountedTree::Insert(Handle handle, const SortKey& key) {
   AddToAncestors<1>(leaf);
   Position landed{leaf, row};
   if (leaf->size == TreeNode::kCapacity) {
-    Relieve(leaf, rank + 1 == entries_.size());
+    ShareOrSplit(leaf, rank + 1 == entries_.size());
     landed = PositionOf(handle);
   }
   last_insert_leaf_ = landed.leaf->id;
@@ -165,32 +165,32 @@ size_t CountedTree::Insert(Handle handle, const SortKey& key) {
 void CountedTree::Erase(Position position) {
   position.leaf->CloseRows(position.row, 1);
   AddToAncestors<-1>(position.leaf);
-  if (position.leaf->size < kSparse) Refill(position.leaf);
+  if (position.leaf->size < kMinFill) BorrowOrMerge(position.leaf);
 }
 
 // Sharing with a sibling before splitting keeps leaves about four fifths full, not two thirds.
 // A load in sort order leaves them fuller still.
-void CountedTree::Relieve(TreeNode* full, bool appending) {
+void CountedTree::ShareOrSplit(TreeNode* full, bool appending) {
   if (full == root_) {
     root_ = NewNode(full->height + 1);
     root_->size = 1;
     root_->set_key(0, {});
     root_->child(0) = full;
-    Adopt(root_, {0, 1});
+    Reparent(root_, {0, 1});
   } else if (const Siblings pair = WithEmptierSibling(full);
-             !appending && pair.size() <= TreeNode::kCapacity + kRoomy) {
+             !appending && pair.size() <= TreeNode::kCapacity + kMaxRefill) {
     return Repartition(pair.left, pair.right, pair.size() / 2);
   }
   TreeNode* parent = full->parent;
   const int row = full->row_in_parent + 1;
   parent->OpenRows(row, 1);
   parent->child(row) = NewNode(full->height);
-  Adopt(parent, {row, parent->size});
-  Repartition(full, parent->child(row), appending ? kRoomy : TreeNode::kCapacity / 2);
-  if (parent->size == TreeNode::kCapacity) Relieve(parent, false);
+  Reparent(parent, {row, parent->size});
+  Repartition(full, parent->child(row), appending ? kMaxRefill : TreeNode::kCapacity / 2);
+  if (parent->size == TreeNode::kCapacity) ShareOrSplit(parent, false);
 }
 
-void CountedTree::Refill(TreeNode* sparse) {
+void CountedTree::BorrowOrMerge(TreeNode* sparse) {
   if (sparse == root_) {
     if (root_->leaf() || root_->size > 1) return;
     root_ = root_->child(0);
@@ -198,14 +198,14 @@ void CountedTree::Refill(TreeNode* sparse) {
     return DeleteNode(sparse);
   }
   const Siblings pair = WithEmptierSibling(sparse);
-  if (pair.size() > kRoomy) return Repartition(pair.left, pair.right, pair.size() / 2);
+  if (pair.size() > kMaxRefill) return Repartition(pair.left, pair.right, pair.size() / 2);
   TreeNode* parent = sparse->parent;
   const int row = pair.right->row_in_parent;
   Repartition(pair.left, pair.right, pair.size());
   parent->CloseRows(row, 1);
-  Adopt(parent, {row, parent->size});
+  Reparent(parent, {row, parent->size});
   DeleteNode(pair.right);
-  if (parent->size < kSparse) Refill(parent);
+  if (parent->size < kMinFill) BorrowOrMerge(parent);
 }
 
 // Moves rows between adjacent siblings until `left` has `left_size`.
@@ -213,12 +213,12 @@ void CountedTree::Repartition(TreeNode* left, TreeNode* right, int left_size) {
   const int old_size = left->size;
   if (left_size > old_size) {
     left->TakeRows(old_size, *right, 0, left_size - old_size);
-    Adopt(left, {old_size, left_size});
+    Reparent(left, {old_size, left_size});
   } else {
     right->TakeRows(0, *left, left_size, old_size - left_size);
   }
   // Children know their row, but entries only their slot.
-  Adopt(right, {0, right->leaf() ? old_size - left_size : right->size});
+  Reparent(right, {0, right->leaf() ? old_size - left_size : right->size});
 
   TreeNode* parent = left->parent;
   parent->Recount(left->row_in_parent);
@@ -226,7 +226,7 @@ void CountedTree::Repartition(TreeNode* left, TreeNode* right, int left_size) {
 }
 
 // Points the entries or children in these rows back at `node`, and counts what is below them.
-void CountedTree::Adopt(TreeNode* node, TreeNode::Rows rows) {
+void CountedTree::Reparent(TreeNode* node, TreeNode::Rows rows) {
   for (int row = rows.begin; row < rows.end; ++row) {
     if (node->leaf()) {
       entries_.value(node->handle(row)) = {node->slots[row], node->id};
@@ -259,7 +259,7 @@ void CountedTree::DeleteNode(TreeNode* node) {
     std::memcpy(static_cast<void*>(node), newest, leaves_.slot_bytes());
     node->id = id;
     node->parent->child(node->row_in_parent) = node;
-    Adopt(node, {0, node->size});
+    Reparent(node, {0, node->size});
   }
   leaves_.Pop();
 }

@@ -61,36 +61,36 @@ class CountedTree {
   // Returns the entry's rank.
   size_t Insert(Handle handle, const SortKey& key);
   void Erase(Position position);
-  // Follows an entry that the table has moved to `handle`.
-  void Follow(Handle handle) { LeafOf(handle)->cells[SlotOf(handle)] = handle; }
+  // Call when the table has moved an entry to `handle`.
+  void UpdateHandle(Handle handle) { LeafOf(handle)->cells[SlotOf(handle)] = handle; }
 
   // For callers that overlap the cache misses of several lookups.
   TreeNode* root() const { return root_; }
   TreeNode* LeafOf(Handle handle) const { return Leaf(entries_.value(handle).leaf_id); }
   int SlotOf(Handle handle) const { return entries_.value(handle).slot; }
   // Notes the leaf that a key starting with `word` will go to, to spare its search the descent.
-  void Foresee(uint64_t word, const TreeNode* leaf) const;
+  void HintLeaf(uint64_t word, const TreeNode* leaf) const;
 
   // Checks every invariant, in O(n). For tests.
   absl::Status Validate() const;
 
  private:
   // Nodes stay below TreeNode::kCapacity and, but for the root and the last leaf, at or above
-  // kSparse. Rebalancing fills none past kRoomy, so that it is not needed again at once.
-  static constexpr int kSparse = 18;
-  static constexpr int kRoomy = 42;
+  // kMinFill. Rebalancing fills none past kMaxRefill, so that it is not needed again at once.
+  static constexpr int kMinFill = 18;
+  static constexpr int kMaxRefill = 42;
 
   TreeNode* Leaf(uint32_t id) const { return reinterpret_cast<TreeNode*>(leaves_[id]); }
   // The place just after the last insert, if that is where (key, member) goes.
   std::optional<Position> AfterLastInsert(const SortKey& key, std::string_view member) const;
-  // The foreseen leaf if it is sure to be the one for `word`, or else the root.
+  // The hinted leaf if it is sure to be the one for `word`, or else the root.
   TreeNode* StartOfSearch(uint64_t word) const;
   bool StartsBelow(TreeNode* node, int row, const SortKey& key, std::string_view member) const;
 
-  void Relieve(TreeNode* full, bool appending);
-  void Refill(TreeNode* sparse);
+  void ShareOrSplit(TreeNode* full, bool appending);
+  void BorrowOrMerge(TreeNode* sparse);
   void Repartition(TreeNode* left, TreeNode* right, int left_size);
-  void Adopt(TreeNode* node, TreeNode::Rows rows);
+  void Reparent(TreeNode* node, TreeNode::Rows rows);
 
   TreeNode* NewNode(int height);
   // The node must be out of the tree. Another leaf may move.
@@ -101,8 +101,8 @@ class CountedTree {
   SlotArray<4> leaves_;  // By id.
   size_t inner_nodes_ = 0;
   TreeNode* root_;
-  // These are only guesses, since later changes do not keep them up.
-  mutable std::vector<uint32_t> foreseen_leaves_;  // By a hash of the word.
+  // Hints only: later changes to the tree do not update them.
+  mutable std::vector<uint32_t> leaf_hints_;  // By a hash of the word.
   uint32_t last_insert_leaf_ = 0;
   int last_insert_row_ = 0;
 };

@@ -77,7 +77,7 @@ struct TreeAudit {
 }  // namespace
 
 absl::Status CountedTree::Validate() const {
-  TreeAudit audit{entries_, leaves_, kSparse};
+  TreeAudit audit{entries_, leaves_, kMinFill};
   RUNG_RETURN_IF_ERROR(audit.CheckNode(root_));
   RUNG_RETURN_IF_ERROR(Require(audit.seen == entries_.size(), "an entry is not in the tree"));
   return Require(audit.leaves_seen == leaves_.size() && audit.inner_nodes == inner_nodes_,

@@ -75,7 +75,7 @@ bool IndexedTree::Erase(std::string_view member) {
   const auto handle = entries_.FindHandle(member);
   if (!handle) return false;
   tree_.Erase(tree_.PositionOf(*handle));
-  if (entries_.EraseHandle(*handle)) tree_.Follow(*handle);
+  if (entries_.EraseHandle(*handle)) tree_.UpdateHandle(*handle);
   return true;
 }
 
@@ -134,7 +134,7 @@ void IndexedTree::Prefetch(std::span<const Probe> probes) {
   pass([](const Probe& probe, const IndexedTree& self, Walk& walk) {
     if (walk.onward != nullptr) {
       TreeNode* leaf = *walk.onward;
-      self.tree_.Foresee(*probe.new_word, leaf);
+      self.tree_.HintLeaf(*probe.new_word, leaf);
       PrefetchLine(leaf->cells + leaf->next_slot());
       leaf->PrefetchKey(leaf->next_slot(), self.width());
     }

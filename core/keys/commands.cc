@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_format.h"
-#include "core/board/board.h"
+#include "core/board/scores/board.h"
 #include "core/keys/glob.h"
 #include "core/keys/result_memory.h"
 

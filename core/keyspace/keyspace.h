@@ -78,7 +78,7 @@ class Keyspace {
   const ZiplistLimits& ziplist_limits() const { return ziplist_; }
   Journal& journal() { return journal_; }
   Receipts& receipts() { return receipts_; }
-  // See core/board/close_task.h.
+  // See core/board/closing/close_task.h.
   RootTable& close_tasks() { return close_tasks_; }
   ResultCache& results() { return results_; }
   Census& census() { return census_; }

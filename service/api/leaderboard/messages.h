@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "core/board/board_commands.h"
-#include "core/board/read_commands.h"
+#include "core/board/management/board_commands.h"
+#include "core/board/scores/read_commands.h"
 #include "rung/v1/leaderboard.pb.h"
 #include "service/api/wire/wire_writer.h"
 

@@ -6,11 +6,11 @@
 #include <utility>
 #include <vector>
 
-#include "core/board/board_commands.h"
-#include "core/board/moderation_commands.h"
-#include "core/board/read_commands.h"
-#include "core/board/scan_board.h"
-#include "core/board/score_commands.h"
+#include "core/board/management/board_commands.h"
+#include "core/board/management/scan_board.h"
+#include "core/board/moderation/moderation_commands.h"
+#include "core/board/scores/read_commands.h"
+#include "core/board/scores/score_commands.h"
 #include "service/api/enums.h"
 #include "service/api/leaderboard/messages.h"
 #include "service/api/leaderboard/update.h"

@@ -11,7 +11,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "core/board/read_commands.h"
+#include "core/board/scores/read_commands.h"
 #include "service/engine/memory/client_memory.h"
 
 namespace rung::service {

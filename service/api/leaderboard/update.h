@@ -2,7 +2,7 @@
 #pragma once
 
 #include "absl/status/statusor.h"
-#include "core/board/board_commands.h"
+#include "core/board/management/board_commands.h"
 #include "rung/v1/leaderboard.pb.h"
 
 namespace rung::service {

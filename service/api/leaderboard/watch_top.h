@@ -7,7 +7,7 @@
 #include <tuple>
 #include <utility>
 
-#include "core/board/read_commands.h"
+#include "core/board/scores/read_commands.h"
 #include "rung/v1/leaderboard.pb.h"
 #include "service/api/leaderboard/shared_top.h"
 #include "service/api/stream.h"

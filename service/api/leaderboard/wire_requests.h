@@ -2,8 +2,8 @@
 // request the general way, through Protobuf.
 #pragma once
 
-#include "core/board/read_commands.h"
-#include "core/board/score_commands.h"
+#include "core/board/scores/read_commands.h"
+#include "core/board/scores/score_commands.h"
 #include "service/api/wire/wire_reader.h"
 
 namespace rung::service {

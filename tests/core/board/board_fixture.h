@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "core/board/board_commands.h"
-#include "core/board/moderation_commands.h"
-#include "core/board/read_commands.h"
-#include "core/board/score_commands.h"
+#include "core/board/management/board_commands.h"
+#include "core/board/moderation/moderation_commands.h"
+#include "core/board/scores/read_commands.h"
+#include "core/board/scores/score_commands.h"
 #include "core/queue/tasks/lease_commands.h"
 #include "core/queue/tasks/task_commands.h"
 #include "tests/core/keyspace_fixture.h"

@@ -9,9 +9,9 @@
 #include <span>
 #include <string_view>
 
-#include "core/board/board_commands.h"
-#include "core/board/moderation_commands.h"
-#include "core/board/score_commands.h"
+#include "core/board/management/board_commands.h"
+#include "core/board/moderation/moderation_commands.h"
+#include "core/board/scores/score_commands.h"
 
 namespace rung {
 

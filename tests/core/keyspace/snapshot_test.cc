@@ -3,7 +3,7 @@
 #include <random>
 #include <string>
 
-#include "core/board/score_commands.h"
+#include "core/board/scores/score_commands.h"
 #include "core/set/set.h"
 #include "core/sorted_set/sorted_set.h"
 #include "tests/core/keyspace_fixture.h"

@@ -1,10 +1,10 @@
 // The sorted-set and key commands, where a board or a queue has the name.
 #include <cmath>
 
-#include "core/board/board_commands.h"
-#include "core/board/moderation_commands.h"
-#include "core/board/read_commands.h"
-#include "core/board/score_commands.h"
+#include "core/board/management/board_commands.h"
+#include "core/board/moderation/moderation_commands.h"
+#include "core/board/scores/read_commands.h"
+#include "core/board/scores/score_commands.h"
 #include "core/queue/tasks/task_commands.h"
 #include "tests/core/sorted_set/fixture.h"
 

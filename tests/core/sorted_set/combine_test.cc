@@ -4,7 +4,7 @@
 #include <random>
 #include <set>
 
-#include "core/board/moderation_commands.h"
+#include "core/board/moderation/moderation_commands.h"
 #include "core/members/member_order.h"
 #include "tests/core/sorted_set/fixture.h"
 

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "core/board/read_commands.h"
-#include "core/board/score_commands.h"
+#include "core/board/scores/read_commands.h"
+#include "core/board/scores/score_commands.h"
 #include "core/keys/commands.h"
 #include "core/queue/control/queue_commands.h"
 #include "core/queue/tasks/lease_commands.h"

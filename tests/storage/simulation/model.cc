@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "core/board/read_commands.h"
-#include "core/board/score_commands.h"
+#include "core/board/scores/read_commands.h"
+#include "core/board/scores/score_commands.h"
 #include "core/keys/commands.h"
 #include "core/members/commands.h"
 #include "core/queue/tasks/lease_commands.h"

@@ -1,8 +1,8 @@
-#include "core/board/scan_board.h"
+#include "core/board/management/scan_board.h"
 
 #include "core/base/bytes.h"
 #include "core/base/page_token.h"
-#include "core/board/ranking.h"
+#include "core/board/scores/ranking.h"
 #include "core/container/string_table.h"
 
 namespace rung {

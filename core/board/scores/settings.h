@@ -10,7 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/time.h"
-#include "core/board/standing.h"
+#include "core/board/scores/standing.h"
 #include "core/calendar/calendar.h"
 
 namespace rung {

@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_format.h"
 #include "core/base/bytes.h"
-#include "core/board/board.h"
+#include "core/board/scores/board.h"
 #include "core/keyspace/keyspace.h"
 #include "core/keyspace/row_fields.h"
 

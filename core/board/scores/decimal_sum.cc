@@ -1,4 +1,4 @@
-#include "core/board/decimal_sum.h"
+#include "core/board/scores/decimal_sum.h"
 
 #include <array>
 #include <cassert>

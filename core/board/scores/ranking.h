@@ -9,8 +9,8 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/base/page_token.h"
-#include "core/board/board.h"
-#include "core/board/entry.h"
+#include "core/board/scores/board.h"
+#include "core/board/scores/entry.h"
 #include "core/container/ranked.h"
 #include "core/keyspace/keyspace.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/board/settings.h"
+#include "core/board/scores/settings.h"
 #include "core/container/ranked.h"
 #include "core/container/string_table.h"
 

@@ -1,4 +1,4 @@
-#include "core/board/close_task.h"
+#include "core/board/closing/close_task.h"
 
 #include <vector>
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "core/board/board.h"
+#include "core/board/scores/board.h"
 #include "core/keyspace/keyspace.h"
 
 namespace rung {

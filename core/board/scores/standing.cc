@@ -1,9 +1,9 @@
-#include "core/board/standing.h"
+#include "core/board/scores/standing.h"
 
 #include <cmath>
 
 #include "absl/strings/str_format.h"
-#include "core/board/decimal_sum.h"
+#include "core/board/scores/decimal_sum.h"
 
 namespace rung {
 namespace {

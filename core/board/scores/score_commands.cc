@@ -1,4 +1,4 @@
-#include "core/board/score_commands.h"
+#include "core/board/scores/score_commands.h"
 
 #include <utf8cpp/utf8.h>
 
@@ -10,7 +10,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_format.h"
 #include "core/base/reason.h"
-#include "core/board/board.h"
+#include "core/board/scores/board.h"
 #include "core/queue/tasks/lease_commands.h"
 #include "core/sorted_set/sorted_set.h"
 

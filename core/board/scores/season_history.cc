@@ -1,4 +1,4 @@
-#include "core/board/season_history.h"
+#include "core/board/scores/season_history.h"
 
 #include <algorithm>
 #include <iterator>

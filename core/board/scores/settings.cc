@@ -1,4 +1,4 @@
-#include "core/board/settings.h"
+#include "core/board/scores/settings.h"
 
 #include <bit>
 

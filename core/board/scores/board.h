@@ -7,9 +7,9 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "core/board/season.h"
-#include "core/board/season_history.h"
-#include "core/board/settings.h"
+#include "core/board/scores/season.h"
+#include "core/board/scores/season_history.h"
+#include "core/board/scores/settings.h"
 #include "core/container/ranked.h"
 #include "core/keyspace/value.h"
 #include "core/sorted_set/sorted_scores.h"

@@ -1,4 +1,4 @@
-#include "core/board/convert.h"
+#include "core/board/management/convert.h"
 
 #include <utf8cpp/utf8.h>
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "absl/container/btree_map.h"
-#include "core/board/season.h"
+#include "core/board/scores/season.h"
 
 namespace rung {
 

@@ -8,9 +8,9 @@
 #include <tuple>
 #include <vector>
 
-#include "core/board/entry.h"
-#include "core/board/season.h"
-#include "core/board/settings.h"
+#include "core/board/scores/entry.h"
+#include "core/board/scores/season.h"
+#include "core/board/scores/settings.h"
 #include "core/keyspace/command.h"
 #include "core/queue/tasks/lease_token.h"
 

@@ -8,8 +8,8 @@
 #include <tuple>
 
 #include "core/base/time.h"
-#include "core/board/close_task.h"
-#include "core/board/ladder.h"
+#include "core/board/closing/close_task.h"
+#include "core/board/scores/ladder.h"
 
 namespace rung {
 

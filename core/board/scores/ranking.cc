@@ -1,4 +1,4 @@
-#include "core/board/ranking.h"
+#include "core/board/scores/ranking.h"
 
 #include <utf8cpp/utf8.h>
 

@@ -1,11 +1,11 @@
-#include "core/board/moderation_commands.h"
+#include "core/board/moderation/moderation_commands.h"
 
 #include <algorithm>
 #include <iterator>
 
 #include "core/base/page_token.h"
-#include "core/board/board.h"
-#include "core/board/ranking.h"
+#include "core/board/scores/board.h"
+#include "core/board/scores/ranking.h"
 #include "core/set/set.h"
 #include "core/sorted_set/sorted_set.h"
 

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "absl/container/inlined_vector.h"
-#include "core/board/standing.h"
+#include "core/board/scores/standing.h"
 
 namespace rung {
 

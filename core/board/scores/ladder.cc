@@ -1,4 +1,4 @@
-#include "core/board/ladder.h"
+#include "core/board/scores/ladder.h"
 
 #include <utility>
 

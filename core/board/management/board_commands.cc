@@ -1,4 +1,4 @@
-#include "core/board/board_commands.h"
+#include "core/board/management/board_commands.h"
 
 #include <algorithm>
 
@@ -6,8 +6,8 @@
 #include "core/base/bytes.h"
 #include "core/base/page_token.h"
 #include "core/base/reason.h"
-#include "core/board/board.h"
-#include "core/board/convert.h"
+#include "core/board/management/convert.h"
+#include "core/board/scores/board.h"
 #include "core/queue/tasks/queue.h"
 
 namespace rung {

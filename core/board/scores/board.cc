@@ -1,5 +1,5 @@
 // Settings and members. Rows are in board_rows.cc, and seasons in board_seasons.cc.
-#include "core/board/board.h"
+#include "core/board/scores/board.h"
 
 #include <string>
 #include <utility>

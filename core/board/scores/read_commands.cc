@@ -1,11 +1,11 @@
-#include "core/board/read_commands.h"
+#include "core/board/scores/read_commands.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_format.h"
 #include "core/base/page_token.h"
-#include "core/board/ranking.h"
+#include "core/board/scores/ranking.h"
 #include "core/set/set.h"
 
 namespace rung {
