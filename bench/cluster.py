@@ -162,6 +162,17 @@ def report_lag(cluster: Cluster) -> None:
         print(f"| {label} | {median(lags):.1f} | {p99:.1f} | {len(lags)} |")
 
 
+def acknowledged(boards: Any, write: pb.AddScoreRequest) -> bool:
+    """False while the cluster has no leader."""
+    try:
+        boards.AddScore(write, timeout=10)
+    except grpc.RpcError as error:
+        if error.code() != grpc.StatusCode.UNAVAILABLE:
+            raise
+        return False
+    return True
+
+
 def time_failover(cluster: Cluster, how: signal.Signals) -> float:
     """From the signal to the first write that another leader acknowledges, through a follower."""
     cluster.settle()
@@ -172,15 +183,7 @@ def time_failover(cluster: Cluster, how: signal.Signals) -> float:
     def written() -> bool:
         write.score, write.mode = time.time(), pb.SCORE_MODE_SET
         # Asked first, because a leader that is stopping may still answer for a moment.
-        if witness.metrics()["log_epoch"] == epoch:
-            return False
-        try:
-            boards.AddScore(write, timeout=10)
-        except grpc.RpcError as error:
-            if error.code() != grpc.StatusCode.UNAVAILABLE:
-                raise
-            return False
-        return True
+        return witness.metrics()["log_epoch"] != epoch and acknowledged(boards, write)
 
     boards.AddScore(write)
     time.sleep(random.uniform(0, 0.25))  # Anywhere between two heartbeats.

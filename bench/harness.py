@@ -70,6 +70,10 @@ class Server:
         pages = Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]
         return int(pages) * os.sysconf("SC_PAGE_SIZE")
 
+    def peak_resident_bytes(self) -> int:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) << 10
+
 
 @contextmanager
 def started(name: str, command: Sequence[object], **ports: int) -> Iterator[Server]:
@@ -80,7 +84,7 @@ def started(name: str, command: Sequence[object], **ports: int) -> Iterator[Serv
         with open(Path(folder, "log"), "w") as log:
             process = subprocess.Popen(pinned, cwd=folder, stdout=log, stderr=log)
         try:
-            wait_until(lambda: all(map(listening, ports.values())), f"{name} to start", 30)
+            wait_until(lambda: all(map(listening, ports.values())), f"{name} to start", 60)
             yield Server(name, process, Path(folder), **ports)
         finally:
             process.kill()
@@ -88,10 +92,14 @@ def started(name: str, command: Sequence[object], **ports: int) -> Iterator[Serv
 
 
 @contextmanager
-def rung(durable: bool) -> Iterator[Server]:
+def rung(durable: bool, flags: Sequence[str] = (), preload: str | None = None) -> Iterator[Server]:
+    """`preload` names one of the libraries in bench/pressure."""
     grpc, resp, metrics = free_port(), free_port(), free_port()
     command = [BIN / "rungd", "--listen", f"127.0.0.1:{grpc}", "--resp-listen", f"127.0.0.1:{resp}"]
     command += ["--metrics-listen", f"127.0.0.1:{metrics}", *([] if durable else ["--in-memory"])]
+    command += flags
+    if preload:
+        command = ["env", f"LD_PRELOAD={BIN}/lib{preload}.so", *command]
     with started("Rung", command, grpc_port=grpc, redis_port=resp, metrics_port=metrics) as server:
         yield server
 

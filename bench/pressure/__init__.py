@@ -1,0 +1,1 @@
+"""Rung under pressure. Run it with bench/run pressure."""
