@@ -34,8 +34,12 @@ def test_an_update_changes_only_the_part_of_the_calendar_that_it_gives(server):
 def test_an_update_starts_no_seasons_by_the_way(server):
     create(server)
     assert not update(server, "seasons.keep", "seasons.calendar.time_zone").HasField("seasons")
-    with refused(INVALID, "period"):
-        update(server, seasons={"calendar": {"time_zone": "Asia/Tokyo"}})
+    zone, time = {"time_zone": "Asia/Tokyo"}, {"local_time": "04:00"}
+    for calendar in (zone, time, zone | time):
+        with refused(INVALID, "period"):
+            update(server, seasons={"calendar": calendar})
+    daily = update(server, seasons={"calendar": {"period": "PERIOD_DAILY", **time}})
+    assert daily.seasons.calendar.local_time == "04:00"
 
 
 def test_a_page_token_is_refused_on_another_board(server):

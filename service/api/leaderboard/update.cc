@@ -55,10 +55,9 @@ void ForgetOldDays(const v1::Calendar& given, v1::Calendar& calendar) {
   calendar.set_anchor_date(given.anchor_date());
 }
 
-bool IsOnlyATimeZone(v1::Calendar calendar) {
-  if (calendar.time_zone().empty()) return false;
-  calendar.clear_time_zone();
-  return calendar.ByteSizeLong() == 0;
+bool IsOnlyATimeOfDay(const v1::Calendar& calendar) {
+  return calendar.period() == v1::PERIOD_UNSPECIFIED && calendar.every_days() == 0 &&
+         !(calendar.local_time().empty() && calendar.time_zone().empty());
 }
 
 absl::StatusOr<BoardSettings> Edited(const BoardSettings& present,
@@ -78,10 +77,10 @@ absl::StatusOr<BoardSettings> Edited(const BoardSettings& present,
     if (calendar.period() != old_period) {
       ForgetOldDays(request.board().seasons().calendar(), calendar);
     }
-  } else if (IsOnlyATimeZone(calendar)) {
+  } else if (IsOnlyATimeOfDay(calendar)) {
     return absl::InvalidArgumentError(
-        "the board has no calendar, and a time zone alone starts none; to have its seasons end on "
-        "one, set seasons.calendar.period too");
+        "the board has no calendar, and a time or a zone alone starts none; to have its seasons "
+        "end on one, set seasons.calendar.period too");
   }
   return ToSettings(board);
 }
