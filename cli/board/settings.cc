@@ -112,6 +112,11 @@ google::protobuf::FieldMask SettingOptions::Mask() const {
   std::vector<const google::protobuf::FieldDescriptor*> fields;
   if (calendar_) v1::Calendar::GetReflection()->ListFields(*calendar_, &fields);
   for (const auto* field : fields) mask.add_paths("seasons.calendar." + field->name());
+  // To the server, every three days is daily too.
+  if (calendar_ && calendar_->period() == v1::PERIOD_DAILY && calendar_->every_days() == 0) {
+    mask.add_paths("seasons.calendar.every_days");
+    mask.add_paths("seasons.calendar.anchor_date");
+  }
   return mask;
 }
 

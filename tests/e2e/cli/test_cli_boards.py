@@ -146,6 +146,14 @@ def test_no_option_starts_a_calendar_or_seasons_without_saying_so(arena):
     assert "seasons" not in reply(arena, "board", "show", "arena")["board"]
 
 
+def test_a_daily_period_replaces_one_of_several_days(server):
+    days = ["--every-days", 3, "--anchor-date", "2030-01-01"]
+    server.cli("board", "create", "cup", *days, "--time-zone", "Asia/Tokyo")
+    assert "every 3 days" in server.cli("board", "update", "cup", "--local-time", "04:00").stdout
+    updated = server.cli("board", "update", "cup", "--period", "daily")
+    assert "daily at 04:00 Asia/Tokyo" in updated.stdout
+
+
 def test_erase_fails_while_a_sorted_set_holds_the_member(arena):
     members = [{"member": name, "score": 1} for name in (b"mia", b"zoe", b"kai")]
     arena.sorted_sets.Add(SortedSetServiceAddRequest(key="lb", members=members))
