@@ -46,11 +46,13 @@ class GrpcClient final : public Client {
     v1::TopNRequest top;
     top.set_board(options_.key);
     top.set_n(1000);
+    bool has_members = false;
     do {
       const auto page = Ask<v1::TopNResponse>("/rung.v1.LeaderboardService/TopN", top);
       if (!page.season().id().empty()) return "seasons";
       for (const v1::Entry& entry : page.entries()) {
         if (!Workload::IsMadeUp(entry.member())) return "the member " + entry.member();
+        has_members = true;
       }
       top.set_page_token(page.next_page_token());
     } while (!top.page_token().empty());
@@ -65,8 +67,9 @@ class GrpcClient final : public Client {
     list.set_board(options_.key);
     const auto hidden =
         Ask<v1::ListHiddenMembersResponse>("/rung.v1.LeaderboardService/ListHiddenMembers", list);
-    if (hidden.members().empty()) return std::nullopt;
-    return "the hidden member " + hidden.members(0);
+    if (!hidden.members().empty()) return "the hidden member " + hidden.members(0);
+    // An empty board exists only if someone gave it settings.
+    return has_members ? std::nullopt : std::optional<std::string>("a board");
   }
 
   void Send(int index, int operations) override {

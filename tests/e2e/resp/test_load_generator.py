@@ -72,8 +72,9 @@ def test_one_real_member_among_its_own_is_enough_to_refuse_a_key(rung, protocol)
         ["add arena mia 1"],
         ["add arena mia 1", "hide arena mia"],
         ["board create arena --period daily", "add arena mia 1", "close-season arena"],
+        ["board create arena --order ascending"],
     ],
-    ids=["member", "hidden member", "past season"],
+    ids=["member", "hidden member", "past season", "no scores yet"],
 )
 def test_a_real_board_is_left_alone(rung, protocol, steps):
     for step in steps:
