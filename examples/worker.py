@@ -91,7 +91,9 @@ def main() -> None:
     # Without pings, a server that vanished would look like a quiet queue.
     pings = [("grpc.keepalive_time_ms", 10_000), ("grpc.http2.max_pings_without_data", 0)]
     direct = [("grpc.enable_http_proxy", 0)]  # Or gRPC sends even loopback to http_proxy.
-    channel = grpc.insecure_channel(args.server, pings + direct)
+    backoff = [("grpc.max_reconnect_backoff_ms", 2000)]  # The default is two minutes.
+    channel = grpc.insecure_channel(args.server, pings + direct + backoff)
+    channel.subscribe(lambda _state: None)  # An unwatched channel reconnects in steps of 5 s.
     worker = Worker(QueueServiceStub(channel), args.queues)
     signal.signal(signal.SIGINT, worker.stop)
     signal.signal(signal.SIGTERM, worker.stop)

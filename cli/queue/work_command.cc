@@ -55,6 +55,8 @@ struct WorkCommand {
                   count == 0 ? std::numeric_limits<int64_t>::max() : count);
     std::atomic<int> running = concurrency;
     CountStopSignals();
+    // A closed pipe must not end the process while it holds tasks. Commands would inherit SIG_IGN.
+    std::signal(SIGPIPE, [](int) {});
     output.Remark("Waiting for tasks on " + queue + "; Ctrl-C stops");
 
     const auto run_tasks = [&] {

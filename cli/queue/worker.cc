@@ -12,6 +12,11 @@
 #include "cli/text/unicode.h"
 
 namespace rung::cli {
+namespace {
+
+constexpr std::chrono::milliseconds kRetryPause{250};
+
+}  // namespace
 
 Worker::Worker(const Connection& server, const Output& output, v1::StreamDueRequest opening,
                std::vector<std::string> command, int64_t count)
@@ -76,8 +81,11 @@ Worker::Outcome Worker::RunCommand(const v1::Delivery& delivery, TaskStream& str
   const std::stop_callback terminate(aborting_.get_token(), [&] { child.Terminate(); });
   const std::chrono::microseconds lease(
       google::protobuf::util::TimeUtil::DurationToMicroseconds(delivery.lease()));
-  while (!child.WaitFor(lease / 3)) {
-    if (KeepLease(delivery)) continue;
+  for (std::chrono::microseconds wait = lease / 3; !child.WaitFor(wait);) {
+    const std::optional<v1::AckOutcome> outcome = ExtendLease(delivery);
+    wait = outcome ? lease / 3 : std::chrono::microseconds::zero();
+    // A server that is down gives the task to no one.
+    if (!outcome || *outcome == v1::ACK_OUTCOME_DONE) continue;
     Output::Warn(absl::StrFormat("stopping task %s: it was cancelled, or is with another worker",
                                  task.id()));
     child.Terminate();
@@ -92,12 +100,12 @@ Worker::Outcome Worker::RunCommand(const v1::Delivery& delivery, TaskStream& str
   return {interrupted ? Outcome::kInterrupted : Outcome::kFailed, "the command " + end.Text()};
 }
 
-bool Worker::KeepLease(const v1::Delivery& delivery) {
+std::optional<v1::AckOutcome> Worker::ExtendLease(const v1::Delivery& delivery) {
   v1::ExtendRequest request;
   request.add_tokens(delivery.token());
-  v1::AckOutcome outcome = v1::ACK_OUTCOME_DONE;  // A server that is down gives the task to no one.
+  std::optional<v1::AckOutcome> outcome;
   Attempt([&] { outcome = server_.Call(&Queues::Extend, request).outcomes(0); });
-  return outcome == v1::ACK_OUTCOME_DONE;
+  return outcome;
 }
 
 void Worker::StopTaking(TaskStream& stream) {
@@ -129,6 +137,9 @@ bool Worker::Attempt(const std::function<void()>& call) {
   } catch (const Failure& failure) {
     if (failure.code() != ExitCode::kUnavailable) throw;
     if (connected_.exchange(false)) Output::Warn(std::string(failure.what()) + " Trying again.");
+    // gRPC reconnects only while a thread waits on the channel, or else in steps of 5 s.
+    const auto next_try = std::chrono::system_clock::now() + kRetryPause;
+    if (server_.channel()->WaitForConnected(next_try)) std::this_thread::sleep_for(kRetryPause);
     return false;
   }
   connected_ = true;
@@ -137,7 +148,6 @@ bool Worker::Attempt(const std::function<void()>& call) {
 
 void Worker::Retry(const std::stop_source& until, const std::function<void()>& call) {
   while (!Attempt(call) && !until.stop_requested()) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(250));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -38,13 +39,13 @@ class Worker {
   bool RunStream();
   Outcome RunTask(const v1::Delivery& delivery, TaskStream& stream);
   Outcome RunCommand(const v1::Delivery& delivery, TaskStream& stream);
-  // Returns false if the task is no longer this worker's.
-  bool KeepLease(const v1::Delivery& delivery);
+  // Returns nothing if the server did not answer.
+  std::optional<v1::AckOutcome> ExtendLease(const v1::Delivery& delivery);
   // Stops the stream, and releases the tasks that it still delivers.
   void StopTaking(TaskStream& stream);
   void Report(const v1::Delivery& delivery, const Outcome& outcome);
 
-  // Returns whether the call reached the server.
+  // Returns whether the call reached the server. If not, it first pauses.
   bool Attempt(const std::function<void()>& call);
   void Retry(const std::stop_source& until, const std::function<void()>& call);
 

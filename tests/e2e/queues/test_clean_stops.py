@@ -1,9 +1,12 @@
 """Stopping a worker spends no attempt. RUNG_CLEAN_STOPS=100 makes a longer run."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
 
 import pytest
 from grpc import StatusCode
@@ -99,3 +102,48 @@ def test_an_idle_example_worker_stops_too(server):
         await_waiters(server, 1)
         worker.send_signal(signal.SIGINT)
         wait_until(lambda: worker.poll() == 0, "a clean exit")
+
+
+def test_a_closed_output_pipe_spends_no_attempt(server):
+    with subprocess.Popen(server.cli_command("work", "q"), stdout=subprocess.PIPE) as worker:
+        worker.stdout.close()
+        schedule_many(server, 1)
+        assert worker.wait(30) == 1
+    assert [task.attempts for task in list_tasks(server, pb.TASK_STATE_PENDING)] == [0]
+
+
+@contextmanager
+def after_an_outage(server, command, await_begun):
+    """Yields the log of a worker that gRPC's slow background poll does not help to reconnect."""
+    environment = {
+        **os.environ,
+        "PYTHONPATH": f"{STUBS}:{ROOT / 'examples'}",
+        "GRPC_CLIENT_CHANNEL_BACKUP_POLL_INTERVAL_MS": "0",
+    }
+    log = server.folder / "worker.log"
+    with log.open("w") as out, subprocess.Popen(command, env=environment, stderr=out) as worker:
+        try:
+            await_begun()
+            server.kill()
+            wait_until(lambda: re.search("Trying again|reconnecting", log.read_text()), "a retry")
+            time.sleep(1.2)  # The outage, in which either worker is refused at least once.
+            server.start()
+            yield log
+        finally:
+            worker.kill()
+
+
+@pytest.mark.parametrize("command", [rung_work, example_worker])
+def test_an_idle_worker_comes_back_after_an_outage(server, command):
+    with after_an_outage(server, command(server), lambda: await_waiters(server, 1)):
+        await_waiters(server, 1)
+
+
+def test_a_busy_worker_extends_its_lease_after_an_outage(server):
+    schedule_many(server, 1)
+    begun = server.folder / "begun"
+    job = ["sh", "-c", 'touch "$0"; while kill -0 $PPID; do sleep 0.05; done', begun]
+    command = server.cli_command("work", "q", "--lease", "900ms", "--", *job)
+    with after_an_outage(server, command, lambda: wait_until(begun.exists, "the job")) as log:
+        server.queues.Cancel(pb.CancelRequest(queue="q", id="0"))
+        wait_until(lambda: "stopping task 0" in log.read_text(), "an extension to be refused")
