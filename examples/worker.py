@@ -12,11 +12,19 @@ import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from queue import SimpleQueue
 from types import FrameType
 
 import grpc
-from rung.v1.queue_pb2 import Delivery, ExtendRequest, NackRequest, StreamDueRequest, Task
+from rung.v1.queue_pb2 import (
+    Delivery,
+    ExtendRequest,
+    GetQueueRequest,
+    NackRequest,
+    StreamDueRequest,
+    Task,
+)
 from rung.v1.queue_pb2_grpc import QueueServiceStub
 
 
@@ -68,6 +76,13 @@ class Worker:
         finally:
             outbox.put(None)
 
+    def await_server(self) -> None:
+        """gRPC reconnects only while a call waits for it, or else in steps of 5 s."""
+        time.sleep(0.25)
+        with suppress(grpc.RpcError):
+            request = GetQueueRequest(queue=self.queues[0])
+            self.stub.GetQueue(request, timeout=1, wait_for_ready=True)
+
     def handle(self, delivery: Delivery) -> StreamDueRequest:
         tokens = [delivery.token]
         if self.stopping:
@@ -76,7 +91,7 @@ class Worker:
         # Keep the lease alive, or a long task would be delivered again meanwhile.
         while wait([running], delivery.lease.ToMicroseconds() / 3e6).not_done:
             try:
-                self.stub.Extend(ExtendRequest(tokens=tokens), timeout=5)
+                self.stub.Extend(ExtendRequest(tokens=tokens), timeout=5, wait_for_ready=True)
             except grpc.RpcError as error:
                 print(f"could not extend a lease: {error.details()}", file=sys.stderr)
         return running.result()
@@ -93,7 +108,6 @@ def main() -> None:
     direct = [("grpc.enable_http_proxy", 0)]  # Or gRPC sends even loopback to http_proxy.
     backoff = [("grpc.max_reconnect_backoff_ms", 2000)]  # The default is two minutes.
     channel = grpc.insecure_channel(args.server, pings + direct + backoff)
-    channel.subscribe(lambda _state: None)  # An unwatched channel reconnects in steps of 5 s.
     worker = Worker(QueueServiceStub(channel), args.queues)
     signal.signal(signal.SIGINT, worker.stop)
     signal.signal(signal.SIGTERM, worker.stop)
@@ -104,7 +118,7 @@ def main() -> None:
             if error.code() != grpc.StatusCode.UNAVAILABLE:
                 sys.exit(error.details())
             print(f"reconnecting: {error.details()}", file=sys.stderr)
-            time.sleep(1)
+            worker.await_server()
 
 
 if __name__ == "__main__":

@@ -133,10 +133,10 @@ def after_an_outage(server, command, await_begun):
             worker.kill()
 
 
-@pytest.mark.parametrize("command", [rung_work, example_worker])
-def test_an_idle_worker_comes_back_after_an_outage(server, command):
-    with after_an_outage(server, command(server), lambda: await_waiters(server, 1)):
-        await_waiters(server, 1)
+@pytest.mark.parametrize(("command", "streams"), [(rung_work, 8), (example_worker, 1)])
+def test_an_idle_worker_comes_back_after_an_outage(server, command, streams):
+    with after_an_outage(server, command(server), lambda: await_waiters(server, streams)):
+        await_waiters(server, streams)
 
 
 def test_a_busy_worker_extends_its_lease_after_an_outage(server):
