@@ -22,6 +22,8 @@
 //     static constexpr bool kWholeServer   It may use any key.
 //   The size of its reply: the type of its Result; see reply_size.h.
 //
+// Where assertions are on, Execute checks every run against the role, the growth and the scope.
+//
 // A command of one of these kinds has further members:
 //
 //   Paged
@@ -43,10 +45,14 @@
 //         What to prefetch when the command is one of many.
 #pragma once
 
+#include <algorithm>
+#include <cassert>
 #include <concepts>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/base/limits.h"
@@ -60,7 +66,7 @@ enum class Role : uint8_t { kRead, kWrite, kAdmin };
 
 // What a command does to the size of the data, which decides whether it runs on a full server.
 enum class Growth : uint8_t {
-  kNone,
+  kNone,    // Adds no key or member, except what it does without if Keyspace::memory_is_short.
   kGrows,   // Refused.
   kDrains,  // Grows, but finishes a task. It runs until Keyspace::CheckOverdraft fails.
 };
@@ -116,6 +122,36 @@ void ForEachKeyOf([[maybe_unused]] const C& command, [[maybe_unused]] KeyVisitor
   if constexpr (NamesItsKeys<C>) command.ForEachKey(visit);
 }
 
+// Whether all of these keys are within the command's scope.
+template <Command C>
+bool ScopeCovers(const C& command, absl::flat_hash_set<std::string> keys) {
+  if constexpr (UsesAPrefix<C>) {
+    return std::ranges::all_of(keys, [&](auto& key) { return key.starts_with(command.prefix); });
+  }
+  ForEachKeyOf(command, [&](std::string_view /*field*/, std::string_view key) {
+    keys.erase(std::string(key));
+  });
+  return keys.empty() || UsesTheWholeServer<C>;
+}
+
+template <Command C>
+absl::StatusOr<typename C::Result> RunAudited(const C& command, Keyspace& keyspace) {
+  if constexpr (kAuditsCommands) {
+    Audit audit;
+    keyspace.set_audit(&audit);
+    absl::StatusOr<typename C::Result> result = command.Run(keyspace);
+    keyspace.set_audit(nullptr);
+    assert((InfoOf(command).role != Role::kRead || audit.keys.empty()) && "a read changed a key");
+    [[maybe_unused]] const bool may_grow =
+        InfoOf(command).growth != Growth::kNone || audit.checked_memory;
+    assert((may_grow || !audit.Grew()) && "undeclared growth");
+    assert(ScopeCovers(command, audit.keys) && "changed a key outside its scope");
+    return result;
+  } else {
+    return command.Run(keyspace);
+  }
+}
+
 // The one way to run a command: check its keys' names, run it, and settle.
 template <Command C>
 absl::StatusOr<typename C::Result> Execute(const C& command, Keyspace& keyspace) {
@@ -124,7 +160,7 @@ absl::StatusOr<typename C::Result> Execute(const C& command, Keyspace& keyspace)
     if (names.ok()) names = CheckKey(field, key);
   });
   absl::StatusOr<typename C::Result> result =
-      names.ok() ? command.Run(keyspace) : absl::StatusOr<typename C::Result>(names);
+      names.ok() ? RunAudited(command, keyspace) : absl::StatusOr<typename C::Result>(names);
   keyspace.Settle();
   return result;
 }

@@ -60,6 +60,7 @@ Value& Keyspace::Add(std::string_view name, std::unique_ptr<Value> owned) {
   if (Value** holder = names_.Find(name)) Drop(**holder);
   Bind(value, name);
   Count(value, 1);
+  if (audited()) audit_->NoteCreation(value);
   Log(value, {kCreationTable, "", CreationRow(value.type_, name)});
   return value;
 }
@@ -70,9 +71,11 @@ void Keyspace::Rename(Value& value, std::string_view name) {
   Log(value, {kNameTable, "", name});
   Unbind(value);
   Bind(value, name);
+  if (audited()) audit_->keys.emplace(name);
 }
 
 void Keyspace::Drop(Value& value) {
+  if (audited()) audit_->NoteChange(value);
   journal_.Record({value.id_});
   Touch(value);
   value.OnDrop();
@@ -87,6 +90,7 @@ void Keyspace::Drop(Value& value) {
 
 void Keyspace::DropAll() {
   if (values_.empty()) return;
+  if (audited()) audit_->keys.emplace(kEveryKey);
   journal_.Record({kRootId, Row{kDropAllTable, "", ""}});
   // Only a queue with a lease out has anything to give back, and that one has a steady timer.
   timers_[static_cast<int>(ValueType::kQueue)].steady().ForEachId(

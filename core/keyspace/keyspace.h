@@ -19,6 +19,7 @@
 #include "core/base/time.h"
 #include "core/container/encoding.h"
 #include "core/container/string_table.h"
+#include "core/keyspace/audit.h"
 #include "core/keyspace/census.h"
 #include "core/keyspace/effects.h"
 #include "core/keyspace/memory_limit.h"
@@ -89,7 +90,10 @@ class Keyspace {
   // With no limit there is always room. The limit must outlive its use.
   void set_memory_limit(MemoryLimit* limit) { memory_limit_ = limit; }
   // For work that cannot be refused, but can keep less: a timer, or a worker's report.
-  bool memory_is_short() const { return memory_limit_ != nullptr && memory_limit_->Reached(); }
+  bool memory_is_short() const {
+    if (kAuditsCommands && audit_ != nullptr) audit_->checked_memory = true;
+    return memory_limit_ != nullptr && memory_limit_->Reached();
+  }
   // For a command that is about to take far more memory than its request did.
   absl::Status CheckMemoryFor(size_t bytes) const {
     return memory_limit_ == nullptr ? absl::OkStatus() : memory_limit_->CheckRoomFor(bytes);
@@ -104,6 +108,25 @@ class Keyspace {
   // that a command changes counts as one; a command that looks at many members adds those.
   uint64_t work() const { return work_; }
   void CountWork(size_t steps) { work_ += steps; }
+
+  // While there is an audit, changes to keys are noted in it.
+  void set_audit(Audit* audit) { audit_ = audit; }
+  // While one of these lives, changes are time's work and not the running command's: a timer would
+  // make the same ones. They need not lie within what the command declares.
+  class TimeWork {
+   public:
+    explicit TimeWork(Keyspace& keyspace) : audit_(kAuditsCommands ? keyspace.audit_ : nullptr) {
+      if (audit_ != nullptr) ++audit_->time_work_depth;
+    }
+    TimeWork(const TimeWork&) = delete;
+    TimeWork& operator=(const TimeWork&) = delete;
+    ~TimeWork() {
+      if (audit_ != nullptr) --audit_->time_work_depth;
+    }
+
+   private:
+    Audit* const audit_;
+  };
 
   // Lookups first apply whatever time has made due for the key. A missing key gives null.
   Value* FindAny(std::string_view name);
@@ -196,6 +219,10 @@ class Keyspace {
     return type == ValueType::kBoard || type == ValueType::kQueue;
   }
 
+  bool audited() const {
+    return kAuditsCommands && audit_ != nullptr && audit_->time_work_depth == 0;
+  }
+
   Value& Add(std::string_view name, std::unique_ptr<Value> owned);
   void Bind(Value& value, std::string_view name);
   void Unbind(Value& value);
@@ -223,6 +250,7 @@ class Keyspace {
   Now now_;
   SteadyTime resumed_at_ = SteadyTime::min();
   MemoryLimit* memory_limit_ = nullptr;
+  Audit* audit_ = nullptr;
   bool passive_ = false;
   uint32_t clears_ = 0;
   uint64_t work_ = 0;

@@ -11,6 +11,7 @@ constexpr size_t kFreeInPlaceValues = 64;
 }  // namespace
 
 void Keyspace::Log(Value& value, const Row& row) {
+  if (audited() && !value.dropped_) audit_->NoteChange(value);
   Touch(value);
   ++value.changes_;
   if (journal_.enabled()) journal_.Record({value.id_, row});  // Even building it shows in a load.

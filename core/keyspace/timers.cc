@@ -52,6 +52,7 @@ bool Keyspace::RunTimerOfKind(int kind) {
 }
 
 bool Keyspace::CatchUp(Value& value) {
+  const TimeWork time_work(*this);
   const bool expired = value.expires_ && expiries_.Get(value.id_) <= now_.wall;
   if (!passive_) expired ? Drop(value) : value.CatchUp();
   return !expired;

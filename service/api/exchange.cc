@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <cassert>
 
 #include "absl/strings/str_format.h"
 #include "core/base/limits.h"
@@ -43,8 +44,7 @@ std::string_view RequestIdOf(const Method& method, const Message& request) {
 
 Exchange::Exchange(const Method& method) : method_(method), arena_(ArenaStartingIn(first_block_)) {
   if (method.needs == Authority::kNone) needs = Authority::kNone;
-  reply_budget = kReplyBudgetBytes;
-  work_budget = kMaxBatchWork;
+  budget = {kReplyBudgetBytes, kMaxBatchWork};
 }
 
 void Exchange::Start(const absl::StatusOr<const Caller*>& from, std::string_view bytes,
@@ -106,6 +106,9 @@ void Exchange::Encode() {
   WireWriter out;
   plan_->Encode(out, arena_);
   reply_ = std::move(out).Finish();
+  // GetStatus, which alone needs no authority, adds the cluster's nodes to its result.
+  assert((needs == Authority::kNone || (*reply_)->size() <= reply_bytes + plan_->own_bytes()) &&
+         "the reply is larger than ReplySize said");
 }
 
 std::optional<std::string_view> Exchange::FirstReply() {

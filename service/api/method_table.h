@@ -36,6 +36,8 @@ class Plan {
   // Once they have run: whether there is a response, and its fields. Call Encode at most once.
   virtual absl::Status status() const = 0;
   virtual void Encode(WireWriter& out, Arena& scratch) = 0;
+  // The most that Encode writes besides the results of the operations.
+  virtual size_t own_bytes() const { return 0; }
 };
 
 // One RPC. A unary one has `decode`. A streaming one has `open`, and may use `decode` too.

@@ -13,7 +13,7 @@ void StreamHandler::Close(size_t unsent) {
 void StreamHandler::Start(Request& request, Duration wait) {
   request.caller = &stream_->caller();
   request.needs = stream_->needs();
-  request.reply_budget = kReplyBudgetBytes;
+  request.budget.reply_bytes = kReplyBudgetBytes;
   // Nothing would cancel a wait that began after the close.
   request.wait = closed_ ? Duration::zero() : wait;
   if (request.wait > Duration::zero()) waiting_.insert(&request);

@@ -59,7 +59,8 @@ Dispatcher::Outcome Dispatcher::Attempt(Request& request) {
   if (absl::Status status = request_ids_.CheckRoom(request); !status.ok()) return finish(status);
 
   changed_a_key_ = false;
-  served_bytes_ += runner_.Run(request, store_);
+  runner_.Run(request, store_);
+  served_bytes_ += request.reply_bytes;
   if (request.operations.size() == 1) {
     Operation& lone = *request.operations.front();
     if (lone.Continue()) return Outcome::kUnfinished;

@@ -11,6 +11,8 @@
 
 namespace rung::service {
 
+class Transaction;
+
 // A command of any type, with room for its result. See core/keyspace/command.h for what each
 // method stands for. The engine calls them under its lock.
 class Operation {
@@ -31,6 +33,8 @@ class Operation {
   virtual std::optional<Taker> taker() const = 0;
   virtual void SetTakers(size_t /*takers*/) {}
   virtual bool Continue() = 0;
+
+  const Transaction* transaction = nullptr;  // The one that it is a member of, if any.
 };
 
 // Around each result in a batch.

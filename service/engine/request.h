@@ -11,6 +11,7 @@
 #include "core/base/reason.h"
 #include "core/base/time.h"
 #include "service/engine/authority.h"
+#include "service/engine/budget.h"
 #include "service/engine/caller.h"
 #include "service/engine/memory/client_memory.h"
 #include "service/engine/operation.h"
@@ -46,7 +47,7 @@ class Repeatable {
 };
 
 // Operations that run in order with nothing in between, and are committed together. A unary call, a
-// batch, a Redis pipeline and a transaction differ only in how they fill this in.
+// batch and a Redis pipeline differ only in how they fill this in.
 //
 // It, and all that it points to, must stay alive and unchanged from Submit until Done.
 class Request {
@@ -56,7 +57,7 @@ class Request {
   virtual ~Request() = default;
 
   // Called once, outside the engine's lock: within Submit, or later on any thread. If `status` is
-  // OK, each operation has its result; otherwise none has. It must not block.
+  // OK, the first `answered` operations have their results; otherwise none has. It must not block.
   virtual void Done(absl::Status status) = 0;
 
   // Whether every operation is a read that names its keys, and `accept` takes each of those. One
@@ -81,15 +82,19 @@ class Request {
   Authority needs = Authority::kLeader;
   // How long a lone operation may wait while it is unsatisfied; it then ends with that result.
   Duration wait{0};
-  // Once the results come close to this, the remaining operations are refused.
-  size_t reply_budget = SIZE_MAX;
-  // Likewise, once they have done this much of Keyspace::work.
-  size_t work_budget = SIZE_MAX;
+  // Once this is used up, or its reply bytes nearly are, the remaining operations are refused.
+  Budget budget;
+  // If set, they are left for a later request instead, and the budget shortens no result.
+  bool divisible = false;
   Repeatable* repeatable = nullptr;
   // For the server's own tidying after calls that a shutdown ends. It must not wait.
   bool runs_while_draining = false;
 
-  // The engine sets these. The share covers the results: clear it once they are gone.
+  // The engine sets these.
+  size_t answered = 0;  // All of the operations, unless it is divisible.
+  absl::StatusCode first_refusal = absl::StatusCode::kOk;  // By the engine, not by a command.
+  size_t reply_bytes = 0;                                  // No less than the results take.
+  // Covers the results: clear it once they are gone.
   ClientMemory::Share reply_memory;
   std::chrono::steady_clock::time_point submitted;
 };

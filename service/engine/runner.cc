@@ -1,12 +1,15 @@
 #include "service/engine/runner.h"
 
 #include <algorithm>
+#include <cassert>
 #include <span>
+#include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_format.h"
 #include "core/base/reason.h"
 #include "core/container/prefetch.h"
+#include "service/engine/transaction.h"
 
 namespace rung::service {
 namespace {
@@ -15,6 +18,7 @@ namespace {
 // is what keeps a reply with a budget of 3 MiB, and errors for the rest, under 4 MiB.
 constexpr size_t kLeastReplyRoom = 640 << 10;
 constexpr size_t kMostEffectBytes = 128 << 20;  // Of one request.
+constexpr size_t kMostTransactionReplyBytes = 256 << 20;
 
 // For the first window of `operations`. A lone lookup has no other to overlap its misses with.
 void PrefetchFor(std::span<Operation* const> operations, const Keyspace& keyspace) {
@@ -28,79 +32,115 @@ void PrefetchFor(std::span<Operation* const> operations, const Keyspace& keyspac
 
 bool Grows(const Operation& operation) { return operation.info().growth == Growth::kGrows; }
 
-// Returns how much of the reply that takes.
-size_t RefuseOperation(Operation& operation, absl::Status status) {
-  const size_t reply_bytes = kSmallReplyBytes + status.message().size();
-  operation.Refuse(std::move(status));
-  return reply_bytes;
-}
-
 }  // namespace
 
-// Refuses operations before any of them runs, which lets a transaction be refused whole. Leaves the
-// others in admitted_, and returns how much of the reply the refusals take.
-size_t Runner::Screen(const Request& request, const absl::Status& room_to_grow) {
-  size_t reply_bytes = 0;
-  admitted_.clear();
-  for (Operation* operation : request.operations) {
-    absl::Status status = operation->Authorize(request.caller->grant);
-    if (status.ok() && keyspace_.passive() && operation->info().role != Role::kRead) {
-      status = ReadOnly();
-    }
-    if (status.ok() && Grows(*operation)) status = room_to_grow;
-    if (status.ok()) {
-      admitted_.push_back(operation);
-    } else {
-      reply_bytes += RefuseOperation(*operation, std::move(status));
-    }
-  }
-  return reply_bytes;
-}
-
-size_t Runner::Run(Request& request, const storage::Store* store) {
-  std::span<Operation* const> operations = request.operations;
-  size_t reply_bytes = 0;
-  absl::Status room_to_grow = store == nullptr ? absl::OkStatus() : store->CheckRoom();
-  if (memory_.Reached()) room_to_grow = memory_.refusal();
-  work_before_ = keyspace_.work();
+void Runner::Run(Request& request, const storage::Store* store) {
+  left_ = request.budget;
+  room_to_grow_ = store == nullptr ? absl::OkStatus() : store->CheckRoom();
+  if (memory_.Reached()) room_to_grow_ = memory_.refusal();
+  screening_ = !room_to_grow_.ok() || keyspace_.passive() || !request.caller->grant.unlimited();
   allocated_before_ = memory_.allocated();
   effect_bytes_before_ = keyspace_.journal().buffer().size();
-  if (!room_to_grow.ok() || keyspace_.passive() || !request.caller->grant.unlimited()) {
-    reply_bytes = Screen(request, room_to_grow);
-    operations = admitted_;
+  request.first_refusal = absl::StatusCode::kOk;
+  request.reply_bytes = 0;
+
+  std::span<Operation* const> rest = request.operations;
+  for (request.answered = 0; !rest.empty(); ++request.answered) {
+    Operation& operation = *rest.front();
+    if (request.divisible && left_.used_up() && operation.transaction == nullptr) break;
+    if (request.answered % kPrefetchWindow == 0) PrefetchFor(rest, keyspace_);
+    rest = rest.subspan(1);
+    if (operation.transaction != nullptr) {
+      RunMember(operation, request);
+    } else if (!rest.empty() && rest.front()->transaction != nullptr) {
+      Begin(operation, rest, request);
+    } else {
+      RunAlone(operation, request);
+    }
   }
-  for (size_t i = 0; i < operations.size(); ++i) {
-    if (i % kPrefetchWindow == 0) PrefetchFor(operations.subspan(i), keyspace_);
-    reply_bytes += RunOperation(*operations[i], request, reply_bytes);
-  }
-  request.reply_memory.Set(memory_.clients(), reply_bytes);
-  return reply_bytes;
+  request.reply_memory.Set(memory_.clients(), request.reply_bytes);
 }
 
-// Takes the size of the reply so far, and returns what the operation adds.
-size_t Runner::RunOperation(Operation& operation, const Request& request, size_t reply_bytes) {
-  const size_t room = request.reply_budget - std::min(request.reply_budget, reply_bytes);
-  if (room < kLeastReplyRoom) {
-    return RefuseOperation(operation,
-                           ErrorFor(Reason::kRequestFull, "reply full; send this again"));
+void Runner::RunAlone(Operation& operation, Request& request) {
+  absl::Status status = screening_ ? Screen(operation, request) : absl::OkStatus();
+  if (status.ok() && !request.divisible) status = CheckBudget();
+  if (!status.ok()) return Refuse(operation, std::move(status), request);
+  RunAdmitted(operation, request.divisible ? SIZE_MAX : left_.reply_bytes, request);
+}
+
+// The guard runs first, so that even a refused transaction ends its watch.
+void Runner::Begin(Operation& guard, std::span<Operation* const> rest, Request& request) {
+  assert(rest.front()->transaction == &guard);
+  RunAlone(guard, request);
+  if (!screening_) return;
+  for (Operation* member : rest) {
+    if (member->transaction != &guard) return;
+    if (absl::Status status = Screen(*member, request); !status.ok()) {
+      return Refuse(guard, std::move(status), request);
+    }
   }
-  if (keyspace_.work() - work_before_ >= request.work_budget) {
-    return RefuseOperation(operation,
-                           ErrorFor(Reason::kRequestFull, "batch full; send this again"));
-  }
+}
+
+void Runner::RunMember(Operation& member, Request& request) {
+  if (!member.transaction->proceeds()) return member.Refuse(absl::AbortedError(""));
+  RunAdmitted(member, SIZE_MAX, request);
+}
+
+void Runner::RunAdmitted(Operation& operation, size_t reply_room, Request& request) {
   if (absl::Status status = CheckRunaway(); !status.ok() && Grows(operation)) {
-    return RefuseOperation(operation, std::move(status));
+    return Refuse(operation, std::move(status), request);
   }
-  size_t used = operation.Run(keyspace_, room);
+  const uint64_t work_before = keyspace_.work();
+  size_t bytes = operation.Run(keyspace_, reply_room);
   // Nothing may come between the operations of a batch, so there the slices run back to back.
   while (request.operations.size() > 1 && operation.Continue()) {
-    used = operation.Run(keyspace_, room);
+    bytes = operation.Run(keyspace_, reply_room);
   }
-  if (used <= kSmallReplyBytes) return used;
-  // Only a read can do without its result.
-  absl::Status status = memory_.clients().CheckRoom(reply_bytes + used);
-  if (status.ok() || operation.info().role != Role::kRead) return used;
-  return RefuseOperation(operation, std::move(status));
+  left_.Spend(0, keyspace_.work() - work_before);
+  if (bytes > kSmallReplyBytes) {
+    absl::Status status = CheckRoomForResult(operation, bytes, request);
+    if (!status.ok()) return Refuse(operation, std::move(status), request);
+  }
+  Charge(bytes, request);
+}
+
+void Runner::Refuse(Operation& operation, absl::Status status, Request& request) {
+  if (request.first_refusal == absl::StatusCode::kOk) request.first_refusal = status.code();
+  Charge(kSmallReplyBytes + status.message().size(), request);
+  operation.Refuse(std::move(status));
+}
+
+void Runner::Charge(size_t reply_bytes, Request& request) {
+  request.reply_bytes += reply_bytes;
+  left_.Spend(reply_bytes, 0);
+}
+
+// Nothing that the request itself does can change the answer, so a transaction is refused whole.
+absl::Status Runner::Screen(Operation& operation, const Request& request) const {
+  RUNG_RETURN_IF_ERROR(operation.Authorize(request.caller->grant));
+  if (keyspace_.passive() && operation.info().role != Role::kRead) return ReadOnly();
+  return Grows(operation) ? room_to_grow_ : absl::OkStatus();
+}
+
+absl::Status Runner::CheckBudget() const {
+  if (left_.reply_bytes < kLeastReplyRoom) {
+    return ErrorFor(Reason::kRequestFull, "reply full; send this again");
+  }
+  if (left_.work == 0) return ErrorFor(Reason::kRequestFull, "batch full; send this again");
+  return absl::OkStatus();
+}
+
+absl::Status Runner::CheckRoomForResult(const Operation& operation, size_t bytes,
+                                        const Request& request) {
+  const size_t most = std::min(kMostTransactionReplyBytes, memory_.clients().limit());
+  if (operation.transaction != nullptr && request.reply_bytes > most) {
+    return absl::OutOfRangeError(absl::StrFormat(
+        "the command ran, but its reply was dropped: a transaction's replies may take %s",
+        FormatBytes(most)));
+  }
+  // Otherwise only a read can do without its result.
+  if (operation.info().role != Role::kRead) return absl::OkStatus();
+  return memory_.clients().CheckRoom(request.reply_bytes + bytes);
 }
 
 // A request that was admitted runs to its end, since it may be a transaction. But a few bytes of

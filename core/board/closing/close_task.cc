@@ -37,6 +37,7 @@ void ForgetSomeFinishedTasks(Keyspace& keyspace) {
 absl::StatusOr<CloseTask> CloseTask::Schedule(Keyspace& keyspace, std::string_view queue,
                                               std::string_view board, std::string_view season,
                                               WallTime due) {
+  const Keyspace::TimeWork time_work(keyspace);
   CloseTask task{.queue = std::string(queue)};
   if (NamesABoard(keyspace, task.queue)) {
     return absl::FailedPreconditionError(absl::StrFormat("\"%s\" is a board, not a queue", queue));
@@ -70,6 +71,7 @@ bool CloseTask::IsUnfinished(Keyspace& keyspace) const {
 
 void CloseTask::MakeDue(Keyspace& keyspace) const {
   if (!IsUnfinished(keyspace)) return;
+  const Keyspace::TimeWork time_work(keyspace);
   RescheduleTask{.queue = queue, .id = id, .delay = Duration::zero()}.Run(keyspace).IgnoreError();
 }
 

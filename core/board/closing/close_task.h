@@ -3,6 +3,10 @@
 // Its payload names the season by board and id, and the board may be deleted or renamed before a
 // worker reads it. So the keyspace records each such task under those two names, and until the task
 // is finished, no other season takes them.
+//
+// A season closes when its end and its grace have passed, whichever command or timer comes upon
+// that first. So changes to the queue are time's work, and no command has the queue in its scope
+// for their sake. The right to use the queue is checked when the board's settings name it.
 #pragma once
 
 #include <optional>

@@ -236,7 +236,7 @@ void Queue::Bury(Handle task, TaskProgress failed) {
 
   // A copy dies, and the series goes on. With no room for a copy, the series keeps the error. A
   // replacement makes room, since it frees the payload.
-  const bool room = record(task).replacement || !keyspace().memory_is_short();
+  const bool room = !keyspace().memory_is_short() || record(task).replacement;
   std::string payload = room ? record(task).payload : std::string();
   if (!InstallReplacement(task)) StartRun(task, failed.next_run);
   if (!room) {

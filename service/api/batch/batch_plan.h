@@ -39,6 +39,9 @@ class BatchPlan final : public Plan {
   std::span<Operation* const> operations() const override { return operations_; }
   absl::Status status() const override { return absl::OkStatus(); }
   void Encode(WireWriter& out, Arena& scratch) override;
+  size_t own_bytes() const override {
+    return failure_text_bytes_ + (items_.size() - operations_.size()) * kSmallReplyBytes;
+  }
 
  private:
   struct Item {

@@ -59,7 +59,7 @@ class Call : public Arguments, public Context {
   void Block(Duration wait, C command, Write write) {
     if (!Accept()) return;
     ReplyQueue::Step& step = replies.Add(client.protocol, std::move(command), std::move(write));
-    if (step.exec == nullptr) step.wait = wait;
+    if (!replies.in_transaction()) step.wait = wait;
   }
 
  private:

@@ -152,7 +152,7 @@ std::string ClientLine(const Client& client) {
   const auto seconds_since = [now = std::chrono::steady_clock::now()](auto time) {
     return (now - time) / std::chrono::seconds(1);
   };
-  const int64_t queued = client.transaction ? static_cast<int64_t>(client.transaction->size) : -1;
+  const int64_t queued = client.transaction ? static_cast<int64_t>(client.transaction->size()) : -1;
   return absl::StrFormat(
       "id=%d addr=%s name=%s age=%d idle=%d db=0 sub=0 psub=0 ssub=0 multi=%d qbuf=%d qbuf-free=0 "
       "argv-mem=0 obl=0 oll=0 omem=%d tot-mem=%d resp=%d lib-name=%s lib-ver=%s\n",

@@ -1,60 +1,19 @@
 // MULTI, EXEC and WATCH.
-//
-// What is watched changes only through commands that the engine runs, so WATCH, MULTI and EXEC keep
-// their order when they arrive together, and share a commit.
 #include "service/resp/commands/transactions.h"
 
-#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/str_format.h"
+#include "service/engine/transaction.h"
 #include "service/resp/commands/table.h"
-#include "service/resp/protocol/parser.h"
 
 namespace rung::service::resp {
 namespace {
 
 constexpr size_t kMaxTransactionCommands = 250'000;
 constexpr size_t kMaxTransactionBytes = 32 << 20;
-constexpr size_t kMaxWatchedKeys = 10'000;
-
-struct WatchKeys {
-  static constexpr CommandInfo kInfo{"WatchKeys", Role::kRead, Growth::kNone};
-  using Result = bool;
-
-  void ForEachKey(KeyVisitor visit) const {
-    for (const std::string_view key : keys) visit("keys", key);
-  }
-  absl::StatusOr<Result> Run(Keyspace& keyspace) const {
-    RUNG_RETURN_IF_ERROR(
-        CheckCount("the list of watched keys", watched->size() + keys.size(), kMaxWatchedKeys));
-    for (const std::string_view key : keys) {
-      watched->try_emplace(std::string(key), keyspace.VersionOf(key));
-    }
-    return true;
-  }
-
-  std::span<const std::string_view> keys;
-  WatchedKeys* watched;
-};
-
-// The result is whether every watched key was still as it had been.
-struct EndWatch {
-  static constexpr CommandInfo kInfo{"EndWatch", Role::kRead, Growth::kNone};
-  using Result = bool;
-
-  // It looks only at the keys that WatchKeys named.
-  void ForEachKey(KeyVisitor /*visit*/) const {}
-  absl::StatusOr<Result> Run(Keyspace& keyspace) const {
-    const WatchedKeys keys = std::exchange(*watched, {});
-    RUNG_RETURN_IF_ERROR(veto);
-    return std::all_of(keys.begin(), keys.end(), [&](const auto& key) {
-      return keyspace.VersionOf(key.first) == key.second;
-    });
-  }
-
-  WatchedKeys* watched;
-  absl::Status veto;  // Why a command of the transaction was refused, if one was.
-};
 
 void Watch(Call& call) {
   if (call.client.transaction) call.Fail("ERR WATCH inside MULTI is not allowed");
@@ -75,49 +34,49 @@ void Discard(Call& call) {
   Unwatch(call);
 }
 
-void DispatchAll(std::string_view commands, const Context& context) {
-  std::span<char> rest = context.replies.Allocate<char>(commands.size());
-  std::copy(commands.begin(), commands.end(), rest.begin());
+void DispatchAll(const QueuedCommands& queued, const Context& context) {
+  char* text = context.replies.Allocate<char>(queued.text.size()).data();
+  queued.text.copy(text, queued.text.size());
+  auto word_size = queued.word_sizes.begin();
   std::vector<std::string_view> words;
-  while (!rest.empty()) {
-    rest = rest.subspan(Parser().Parse(rest, words).value());
+  for (const uint32_t count : queued.word_counts) {
+    words.clear();
+    for (; words.size() < count; text += *word_size++) words.emplace_back(text, *word_size);
     Dispatch(words, context);
   }
 }
 
 void Exec(Call& call) {
   if (!call.client.transaction) return call.Refuse("ERR EXEC without MULTI");
-  const Transaction transaction = *std::exchange(call.client.transaction, std::nullopt);
-  const EndWatch end_watch{&call.client.watched};
-  if (transaction.spoiled) {
-    return call.Run(end_watch, [](Writer& out, bool /*unchanged*/) {
+  const QueuedCommands queued = *std::exchange(call.client.transaction, std::nullopt);
+  if (queued.spoiled) {
+    return call.Run(EndWatch{&call.client.watched}, [](Writer& out, bool /*unchanged*/) {
       out.Error("EXECABORT Transaction discarded because of previous errors.");
     });
   }
-  const auto header = [size = transaction.size](Writer& out, bool unchanged) {
+  const auto header = [size = queued.size()](Writer& out, bool unchanged) {
     unchanged ? out.Array(size) : out.NullArray();
   };
-  auto& exec = call.replies.Add(call.client.protocol, end_watch, header);
-  call.replies.BeginTransaction(exec.result, exec.command.veto);
-  DispatchAll(transaction.commands, call);
+  call.replies.BeginTransaction(call.client.protocol, call.client.watched, header);
+  DispatchAll(queued, call);
   call.replies.EndTransaction();
 }
 
 }  // namespace
 
 void Enqueue(std::span<const std::string_view> words, const Context& context) {
-  Transaction& transaction = *context.client.transaction;
-  if (!transaction.spoiled) {
-    Writer queue(transaction.commands, Protocol::kResp2);
-    queue.Array(words.size());
-    for (const std::string_view word : words) queue.Bulk(word);
-    ++transaction.size;
+  QueuedCommands& queued = *context.client.transaction;
+  if (!queued.spoiled) {
+    queued.word_counts.push_back(words.size());
+    for (const std::string_view word : words) {
+      queued.text += word;
+      queued.word_sizes.push_back(word.size());
+    }
   }
 
   Call call({}, {}, context);
-  if (transaction.size > kMaxTransactionCommands ||
-      transaction.commands.size() > kMaxTransactionBytes) {
-    transaction = {.spoiled = true};
+  if (queued.size() > kMaxTransactionCommands || queued.bytes() > kMaxTransactionBytes) {
+    queued = {.spoiled = true};
     call.Fail(absl::StrFormat("ERR a transaction may hold %d commands and %s; split it",
                               kMaxTransactionCommands, FormatBytes(kMaxTransactionBytes)));
   }

@@ -68,7 +68,11 @@ void Connection::TakeTurn() {
   // The last turn has no limit, so that every command that has run is answered.
   const size_t turn_end = stopping_ ? kMaxUnsentBytes : unsent() + kReplyBytesPerTurn;
   const size_t most_unsent = std::min(turn_end, MostUnsent());
-  while (!in_engine() && Advance(most_unsent)) Submit();
+  while (!in_engine() && Advance(most_unsent)) {
+    Submit();
+    // A request that has used up its budget has also used up the turn.
+    if (!in_engine() && answered < operations.size() && !stopping_) break;
+  }
   cheap_input_bytes_ = unsent() >= most_unsent ? 0 : std::max(cheap_input_bytes_, 2 * input_bytes);
 }
 
@@ -101,9 +105,9 @@ void Connection::Transfer() {
   const bool has_work = !session_.idle() || (session_.backlog_bytes() > 0 && !session_.leaving());
   if (has_work && !in_engine() && unsent() < MostUnsent()) AwaitTurn();
 
-  const bool answered = !has_work && !in_engine() && unsent() == 0;
-  if ((stopping_ && !in_engine()) || (answered && input_ended_)) return Close();
-  if (answered && session_.leaving()) Linger();
+  const bool all_sent = !has_work && !in_engine() && unsent() == 0;
+  if ((stopping_ && !in_engine()) || (all_sent && input_ended_)) return Close();
+  if (all_sent && session_.leaving()) Linger();
   Read();
 }
 
@@ -157,10 +161,10 @@ void Connection::Done(absl::Status status) {
 
 void Connection::Finish(const absl::Status& status) {
   MethodMetrics& metrics = may_wait() ? shared_.blocking_metrics : shared_.port.metrics;
-  metrics.Observe(status.ok() ? session_.refusal() : status.code(),
+  metrics.Observe(status.ok() ? first_refusal : status.code(),
                   std::chrono::steady_clock::now() - submitted_);
   NoteAuthority();
-  session_.Finish(status);
+  session_.Finish(*this, status);
   self_.reset();
 }
 

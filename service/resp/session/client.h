@@ -8,8 +8,8 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/container/encoding.h"
 #include "core/keyspace/keyspace.h"
 #include "service/access/access.h"
@@ -17,6 +17,7 @@
 #include "service/engine/engine.h"
 #include "service/engine/limits.h"
 #include "service/engine/memory/client_memory.h"
+#include "service/engine/transaction.h"
 #include "service/metrics/metrics.h"
 #include "service/net/address.h"
 #include "service/resp/protocol/writer.h"
@@ -24,13 +25,15 @@
 namespace rung::service::resp {
 
 // The commands since MULTI.
-struct Transaction {
-  std::string commands;  // As a client would send them.
-  size_t size = 0;
-  bool spoiled = false;  // One was refused, so EXEC will be.
-};
+struct QueuedCommands {
+  size_t size() const { return word_counts.size(); }
+  size_t bytes() const { return text.size() + (word_sizes.size() + size()) * sizeof(uint32_t); }
 
-using WatchedKeys = absl::flat_hash_map<std::string, Version>;
+  std::string text;  // Every word, back to back.
+  std::vector<uint32_t> word_sizes;
+  std::vector<uint32_t> word_counts;  // Of each command.
+  bool spoiled = false;               // One was refused, so EXEC will be.
+};
 
 struct Client {
   int64_t id = 0;
@@ -45,7 +48,7 @@ struct Client {
   std::string library_version;
   Protocol protocol = Protocol::kResp2;
   bool leaving = false;  // No more of its commands are read.
-  std::optional<Transaction> transaction;
+  std::optional<QueuedCommands> transaction;
   WatchedKeys watched;  // Only commands touch this, as the engine runs them.
 };
 

@@ -1,17 +1,15 @@
 #include "service/resp/session/reply_queue.h"
 
-#include <algorithm>
-
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+#include "core/base/limits.h"
 #include "core/base/reason.h"
 #include "service/resp/session/trim.h"
 
 namespace rung::service::resp {
 namespace {
 
-constexpr size_t kRequestReplyBytes = 1 << 20;
-constexpr size_t kMaxTransactionReplyBytes = 256 << 20;
+// So that a short pipeline can neither ask for unbounded memory nor hold up other clients.
+constexpr Budget kRequestBudget{.reply_bytes = 1 << 20, .work = kMaxBatchWork};
 
 const char* ErrorPrefix(const absl::Status& status) {
   if (HasReason(status, Reason::kReadOnly)) return "READONLY ";
@@ -42,12 +40,15 @@ bool ReplyQueue::Advance(std::string& out, size_t limit, Request& request) {
   for (; written_ < steps_.size(); ++written_) {
     if (out.size() >= limit) return false;
     Step& step = *steps_[written_];
-    if (step.pending != nullptr) {
-      Gather(request);
-      return true;
+    if (step.operation != nullptr) {
+      if (answered_ == 0) {
+        Gather(request);
+        return true;
+      }
+      --answered_;
     }
     Writer writer(out, step.protocol);
-    if (!step.aborted()) step.Write(writer);
+    if (step.only_if == nullptr || step.only_if->proceeds()) step.Write(writer);
   }
   Clear();
   request.reply_memory.Clear();
@@ -56,42 +57,22 @@ bool ReplyQueue::Advance(std::string& out, size_t limit, Request& request) {
 
 void ReplyQueue::Gather(Request& request) {
   operations_.clear();
-  reply_bytes_ = 0;
-  full_ = false;
-  refusal_ = absl::StatusCode::kOk;
+  request.budget = kRequestBudget;
+  request.divisible = true;
   request.reply_memory.Clear();
   request.wait = steps_[written_]->wait;
   request.caller = steps_[written_]->caller;
   for (const Step* step : std::span(steps_).subspan(written_)) {
     const bool alone = request.wait > Duration::zero() || step->wait > Duration::zero();
     if ((alone && !operations_.empty()) || step->caller != request.caller) break;
-    if (step->pending != nullptr) operations_.push_back(step->pending);
+    if (step->operation != nullptr) operations_.push_back(step->operation);
   }
   request.operations = operations_;
 }
 
-bool ReplyQueue::Admit(Step& step) {
-  if (step.exec == nullptr) full_ = reply_bytes_ > kRequestReplyBytes;
-  if (full_) return false;
-  step.pending = nullptr;
-  return !step.aborted();
-}
-
-size_t ReplyQueue::Charge(const Step& step, Operation& operation, size_t reply_bytes) {
-  const size_t most = std::min(kMaxTransactionReplyBytes, client_memory_);
-  const bool overflows = step.exec != nullptr && reply_bytes_ > most;
-  if (overflows && reply_bytes > kSmallReplyBytes) {
-    operation.Refuse(absl::OutOfRangeError(absl::StrFormat(
-        "the command ran, but its reply was dropped: a transaction's replies may take %s",
-        FormatBytes(most))));
-    return 0;
-  }
-  reply_bytes_ += reply_bytes;
-  return reply_bytes;
-}
-
 void ReplyQueue::Refuse(const absl::Status& status) {
   for (Operation* operation : operations_) operation->Refuse(status);
+  answered_ = operations_.size();
 }
 
 void ReplyQueue::Clear() {
@@ -101,6 +82,7 @@ void ReplyQueue::Clear() {
   Trim(steps_);
   Trim(operations_);
   written_ = 0;
+  answered_ = 0;
   arena_.release();
 }
 

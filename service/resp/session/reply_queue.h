@@ -1,10 +1,8 @@
 // The replies that a connection owes, in order, and the core commands that they wait for.
 //
-// All that was read together goes to the engine as one request, with three exceptions. A command
-// that may wait goes alone. AUTH starts another. And once a request's results are large, its
-// remaining commands are put off until those are written, so that a short pipeline cannot ask for
-// unbounded memory. A transaction is never split, and if the engine refuses one of its commands
-// beforehand, none of them runs.
+// All that was read together goes to the engine as one divisible request, except that a command
+// that may wait goes alone, and AUTH starts another. What the engine leaves of a request goes again
+// once the replies before it are written.
 #pragma once
 
 #include <array>
@@ -17,6 +15,7 @@
 #include <vector>
 
 #include "service/engine/request.h"
+#include "service/engine/transaction.h"
 #include "service/resp/protocol/writer.h"
 
 namespace rung::service::resp {
@@ -31,19 +30,15 @@ class ReplyQueue {
     virtual ~Step() = default;
     // Also lets go of the result, which may be large.
     virtual void Write(Writer& out) = 0;
-    bool aborted() const { return exec != nullptr && !(exec->ok() && **exec); }
 
-    Operation* pending = nullptr;  // What the reply waits for, until that has its result.
+    Operation* operation = nullptr;  // What the reply waits for, if anything.
     const Caller* caller = nullptr;
     Duration wait{0};
     Protocol protocol = Protocol::kResp2;
-    // In a transaction, whether its EXEC went ahead.
-    const absl::StatusOr<bool>* exec = nullptr;
-    absl::Status* exec_veto = nullptr;
+    const Transaction* only_if = nullptr;  // There is no reply unless this proceeds.
   };
 
-  // No transaction's replies take more than `client_memory`.
-  explicit ReplyQueue(size_t client_memory) : client_memory_(client_memory) {}
+  ReplyQueue() = default;
   ReplyQueue(const ReplyQueue&) = delete;
   ReplyQueue& operator=(const ReplyQueue&) = delete;
   ~ReplyQueue() { Clear(); }
@@ -57,21 +52,23 @@ class ReplyQueue {
   }
   // Adds a reply that `write(out, result)` gives, if the command succeeds.
   template <Command C, typename Write>
-  auto& Add(Protocol protocol, C command, Write write) {
-    return Append<CommandStep<C, Write>>(protocol, *this, std::move(command), std::move(write));
+  Step& Add(Protocol protocol, C command, Write write) {
+    auto& step =
+        Append<EngineStep<Bound<C>, Write>>(protocol, std::move(command), std::move(write));
+    step.transaction = transaction_;
+    return step;
   }
 
   // Whom the commands that are added from now on are from.
   void set_caller(const Caller* caller) { caller_ = caller; }
 
-  // Steps added between these two run, and reply, only if `exec` turns out true. One that is
-  // refused leaves the reason in `veto`.
-  void BeginTransaction(const absl::StatusOr<bool>& exec, absl::Status& veto) {
-    exec_ = &exec;
-    exec_veto_ = &veto;
+  // What is added between these two is a transaction. `write(out, proceeds)` starts its reply.
+  template <typename Write>
+  void BeginTransaction(Protocol protocol, WatchedKeys& watched, Write write) {
+    transaction_ = &Append<EngineStep<Transaction, Write>>(protocol, watched, std::move(write));
   }
-  void EndTransaction() { exec_ = nullptr; }
-  bool in_transaction() const { return exec_ != nullptr; }
+  void EndTransaction() { transaction_ = nullptr; }
+  bool in_transaction() const { return transaction_ != nullptr; }
 
   // Memory that lasts until the queue is next empty.
   template <typename T>
@@ -85,10 +82,9 @@ class ReplyQueue {
   // Writes the replies that are ready, until `out` has `limit` bytes. If it comes to one that needs
   // the engine, it fills in `request` and returns true; then touch nothing until that is done.
   bool Advance(std::string& out, size_t limit, Request& request);
-  // The engine refused that request as a whole.
+  // The engine answered this many operations of that request, or refused it as a whole.
+  void set_answered(size_t count) { answered_ = count; }
   void Refuse(const absl::Status& status);
-  // The code of the first of its commands that the engine refused, or OK.
-  absl::StatusCode refusal() const { return refusal_; }
   void Clear();
 
  private:
@@ -100,30 +96,20 @@ class ReplyQueue {
     F write;
   };
 
-  template <typename C, typename F>
-  struct CommandStep final : Step, Bound<C> {
-    CommandStep(ReplyQueue& owner, C to_run, F to_write)
-        : Bound<C>(std::move(to_run)), replies(owner), write(std::move(to_write)) {
-      pending = this;
+  template <typename BoundCommand, typename F>
+  struct EngineStep final : Step, BoundCommand {
+    template <typename Argument>
+    EngineStep(Argument&& argument, F to_write)
+        : BoundCommand(std::forward<Argument>(argument)), write(std::move(to_write)) {
+      operation = this;
     }
 
-    size_t Run(Keyspace& keyspace, size_t reply_budget) override {
-      if (!replies.Admit(*this)) return 0;
-      return replies.Charge(*this, *this, Bound<C>::Run(keyspace, reply_budget));
-    }
-    void Refuse(absl::Status status) override {
-      if (replies.refusal_ == absl::StatusCode::kOk) replies.refusal_ = status.code();
-      Bound<C>::Refuse(std::move(status));
-      pending = nullptr;
-      if (exec != nullptr) exec_veto->Update(this->result.status());
-    }
     void Write(Writer& out) override {
       if (!this->result.ok()) return WriteError(out, this->result.status());
-      const typename C::Result taken = *std::move(this->result);
+      const typename BoundCommand::Result taken = *std::move(this->result);
       write(out, taken);
     }
 
-    ReplyQueue& replies;
     [[no_unique_address]] F write;
   };
 
@@ -133,32 +119,23 @@ class ReplyQueue {
         new (arena_.allocate(sizeof(S), alignof(S))) S(std::forward<Arguments>(arguments)...);
     step->protocol = protocol;
     step->caller = caller_;
-    step->exec = exec_;
-    step->exec_veto = exec_veto_;
+    step->only_if = transaction_;
     steps_.push_back(step);
     return *step;
   }
 
   void Gather(Request& request);
-  // These two run under the engine's lock, before and after each command. Charge returns the bytes
-  // that the result still takes.
-  bool Admit(Step& step);
-  size_t Charge(const Step& step, Operation& operation, size_t reply_bytes);
 
-  const size_t client_memory_;
   std::array<std::byte, 1024> first_block_;
   std::pmr::monotonic_buffer_resource arena_{first_block_.data(), first_block_.size()};
   std::vector<Step*> steps_;
   size_t written_ = 0;
   const Caller* caller_ = nullptr;
-  const absl::StatusOr<bool>* exec_ = nullptr;
-  absl::Status* exec_veto_ = nullptr;
+  const Transaction* transaction_ = nullptr;
 
   // Of the latest request.
   std::vector<Operation*> operations_;
-  size_t reply_bytes_ = 0;
-  bool full_ = false;
-  absl::StatusCode refusal_ = absl::StatusCode::kOk;
+  size_t answered_ = 0;  // Those that have a result, and have yet to be written.
 };
 
 }  // namespace rung::service::resp

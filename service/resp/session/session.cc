@@ -9,7 +9,7 @@
 namespace rung::service::resp {
 namespace {
 
-// Bounds how many commands go into one request, and so how long that holds the engine.
+// Bounds how many commands go into one request.
 constexpr size_t kBytesReadTogether = 128 << 10;
 constexpr size_t kMostBytesBeforeAuth = 16 << 10;
 constexpr int kMostCommandsBeforeAuth = 32;
@@ -19,9 +19,7 @@ absl::Status AuthRequired() { return absl::UnauthenticatedError("Authentication 
 }  // namespace
 
 Session::Session(Port& port, std::string address)
-    : port_(port),
-      client_{.id = ++port.total_clients, .address = std::move(address)},
-      replies_(port.client_memory.limit()) {
+    : port_(port), client_{.id = ++port.total_clients, .address = std::move(address)} {
   if (!port_.access.needs_token()) replies_.set_caller(client_.caller = &kAnonymous);
   port_.clients[client_.id] = &client_;
 }
@@ -31,7 +29,7 @@ void Session::Receive(std::string_view bytes) {
 }
 
 size_t Session::input_bytes() const {
-  const size_t queued = client_.transaction ? client_.transaction->commands.size() : 0;
+  const size_t queued = client_.transaction ? client_.transaction->bytes() : 0;
   return backlog_.size() + input_.size() + queued + watched_bytes_;
 }
 
@@ -71,11 +69,13 @@ bool Session::AdvanceToEngine(std::string& out, size_t limit, Request& request) 
   return true;
 }
 
-void Session::Finish(const absl::Status& status) {
-  if (absl::IsCancelled(status)) {
+void Session::Finish(const Request& request, const absl::Status& status) {
+  if (status.ok()) {
+    replies_.set_answered(request.answered);
+  } else if (absl::IsCancelled(status)) {
     replies_.Clear();
     client_.leaving = true;
-  } else if (!status.ok()) {
+  } else {
     replies_.Refuse(status);
     unavailable_ = absl::IsUnavailable(status);
   }

@@ -26,10 +26,9 @@ class Session {
   size_t backlog_bytes() const { return backlog_.size(); }
 
   // Writes the replies that are ready, until `out` has `limit` bytes. Returns true if it has filled
-  // in `request` instead: submit that, and call Finish with its status before advancing again.
+  // in `request` instead: submit that, and call Finish before advancing again.
   bool Advance(std::string& out, size_t limit, Request& request);
-  void Finish(const absl::Status& status);
-  absl::StatusCode refusal() const { return replies_.refusal(); }
+  void Finish(const Request& request, const absl::Status& status);
 
   // Whether each complete command has its reply, as of the last Advance.
   bool idle() const { return replies_.empty(); }

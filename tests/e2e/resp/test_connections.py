@@ -75,6 +75,21 @@ def test_large_replies_are_paced_and_keep_their_order(rung, client):
     assert rung.metric("rung_requests_total", method="redis") > 8
 
 
+def test_other_clients_are_served_during_a_pipeline_of_costly_commands(rung, client, connect):
+    client("SADD", "big", *range(20_000))
+    rounds = 40
+    other = connect(rung)
+    other("PING")
+    client.socket.sendall(b"SINTERCARD 2 big big\nZINCRBY done 1 rounds\n" * rounds)
+    seen = set()
+    while rounds not in seen:
+        seen.add(int(other("ZSCORE", "done", "rounds") or 0))
+    assert seen - {0, rounds}
+    replies = [int(client.read()) for _ in range(2 * rounds)]
+    assert replies[::2] == [20_000] * rounds
+    assert replies[1::2] == list(range(1, rounds + 1))
+
+
 def test_a_transaction_with_huge_replies_still_runs_whole(client):
     client("SADD", "big", *MEMBERS)
     replies = client.pipeline("MULTI", *["SMEMBERS big"] * 300, "SADD s a", "EXEC")[-1]

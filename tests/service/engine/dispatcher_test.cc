@@ -6,6 +6,7 @@
 #include "core/base/reason.h"
 #include "core/set/set.h"
 #include "core/sorted_set/sorted_set.h"
+#include "service/engine/transaction.h"
 #include "tests/core/keyspace_fixture.h"
 #include "tests/service/engine/fake_heap.h"
 
@@ -26,6 +27,7 @@ struct ProbeCommand {
 
 struct GiveProbe : ProbeCommand {
   absl::StatusOr<Result> Run(Keyspace& keyspace) const {
+    keyspace.set_audit(nullptr);  // It stands for any write that runs at the memory limit.
     RUNG_ASSIGN_OR_RETURN(Set * set, keyspace.FindOrCreate<Set>(key));
     return Padded(set->Insert(member) ? "new" : "old", reply_bytes);
   }
@@ -86,6 +88,13 @@ class ProbeRequest final : public Request, public Repeatable {
   }
 
   const absl::Status& status() const { return status_.value(); }
+
+  // Makes `count` of the commands, starting at `first`, the members of a transaction.
+  void Guard(Transaction& guard, int first, int count) {
+    for (int i = first; i < first + count; ++i) pointers_[i]->transaction = &guard;
+    pointers_.insert(pointers_.begin() + first, &guard);
+    operations = pointers_;
+  }
 
   void Done(absl::Status status) override { status_ = status; }
   RequestId id() const override { return {"", "id", fingerprint}; }
@@ -151,8 +160,12 @@ class DispatcherTest : public KeyspaceTest {
     for (const auto& [request, status] : dispatcher_.TakeCompletions()) request->Done(status);
   }
 
+  void Watch(std::string_view key) { Do(WatchKeys{{&key, 1}, &watched_}); }
+
   GrowProbe Grow(size_t mebibytes) { return {{}, &heap_, mebibytes}; }
 
+  WatchedKeys watched_;
+  Transaction guard_{watched_};
   FakeHeap heap_;
   const Limits limits_{.memory = 100 << 20, .waiters = 3};
   MemoryAccount memory_{keyspace(), limits_, &heap_};
@@ -222,8 +235,68 @@ TEST_F(DispatcherTest, NoStepOfTheWallClockEndsOrProlongsAReceipt) {
 TEST_F(DispatcherTest, OperationsPastTheWorkBudgetDoNotRun) {
   const LookProbe costly{{}, 0, 600};
   ProbeRequest& request = Make(costly, costly, costly, GiveProbe{{}, "a"});
-  request.work_budget = 1000;
+  request.budget.work = 1000;
   EXPECT_EQ(Start(request).Seen(), "seen;seen;RESOURCE_EXHAUSTED;RESOURCE_EXHAUSTED;");
+}
+
+TEST_F(DispatcherTest, ADivisibleRequestLeavesWhatIsPastEitherBudget) {
+  const LookProbe costly{{}, 600, 600};
+  for (const Budget& budget : {Budget{.reply_bytes = 1000}, Budget{.work = 1000}}) {
+    ProbeRequest& request = Make(costly, costly, GiveProbe{{}, "a"});
+    request.budget = budget;
+    request.divisible = true;
+    EXPECT_EQ(Start(request).Seen(), "seen;seen;UNKNOWN;");
+    EXPECT_EQ(request.answered, 2);
+    EXPECT_EQ(request.first_refusal, absl::StatusCode::kOk);
+  }
+  EXPECT_EQ(keyspace().size(), 0);
+}
+
+TEST_F(DispatcherTest, ADivisibleRequestStopsAfterATransactionAndNotWithinIt) {
+  const LookProbe costly{{}, 0, 600};
+  ProbeRequest& request = Make(costly, costly, costly, costly);
+  request.Guard(guard_, 0, 3);
+  request.budget.work = 1000;
+  request.divisible = true;
+  EXPECT_EQ(Start(request).Seen(), "seen;seen;seen;UNKNOWN;");
+  EXPECT_EQ(request.answered, 4);
+}
+
+TEST_F(DispatcherTest, ATransactionThatIsLeftForLaterKeepsItsWatch) {
+  Watch("k");
+  ProbeRequest& request = Make(LookProbe{{}, 0, 1000}, GiveProbe{{}, "a"});
+  request.Guard(guard_, 1, 1);
+  request.budget.work = 1000;
+  request.divisible = true;
+  EXPECT_EQ(Start(request).answered, 1);
+  EXPECT_EQ(watched_.size(), 1);
+}
+
+TEST_F(DispatcherTest, ATransactionIsSkippedIfAWatchedKeyHasChanged) {
+  Watch("k");
+  ProbeRequest& request = Make(GiveProbe{{}, "a"}, GiveProbe{{}, "b"}, GiveProbe{{}, "b"});
+  request.Guard(guard_, 1, 1);
+  EXPECT_EQ(Start(request).Seen(), "new;ABORTED;new;");
+  EXPECT_FALSE(guard_.result.value());
+  EXPECT_TRUE(watched_.empty());
+}
+
+TEST_F(DispatcherTest, ATransactionIsRefusedWholeIfOneMemberIsAndStillEndsItsWatch) {
+  Watch("k");
+  heap_.Allocate(100 << 20);
+  ProbeRequest& request = Make(GiveProbe{{}, "a"}, Grow(1), GiveProbe{{}, "a"});
+  request.Guard(guard_, 0, 2);
+  EXPECT_EQ(Start(request).Seen(), "ABORTED;ABORTED;new;");
+  EXPECT_EQ(guard_.status().code(), absl::StatusCode::kResourceExhausted);
+  EXPECT_EQ(request.first_refusal, absl::StatusCode::kResourceExhausted);
+  EXPECT_TRUE(watched_.empty());
+}
+
+TEST_F(DispatcherTest, ARefusalAfterATransactionLeavesItAlone) {
+  heap_.Allocate(100 << 20);
+  ProbeRequest& request = Make(GiveProbe{{}, "a"}, Grow(1));
+  request.Guard(guard_, 0, 1);
+  EXPECT_EQ(Start(request).Seen(), "new;RESOURCE_EXHAUSTED;");
 }
 
 TEST_F(DispatcherTest, LongWorkThatLosesTheLeadHalfwayDoesNotClaimThatNothingRan) {
@@ -257,7 +330,7 @@ TEST_F(DispatcherTest, WhatBackupsHoldDoesNotCountTowardTheLimit) {
 
 TEST_F(DispatcherTest, OperationsPastTheReplyBudgetDoNotRun) {
   ProbeRequest& request = Make(GiveProbe{{}, "a", kReplyBudgetBytes}, GiveProbe{{}, "b"});
-  request.reply_budget = kReplyBudgetBytes;
+  request.budget.reply_bytes = kReplyBudgetBytes;
   EXPECT_EQ(Start(request).Seen(), "new;RESOURCE_EXHAUSTED;");
   EXPECT_EQ(Give("b").Seen(), "new;");
 }
