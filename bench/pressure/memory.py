@@ -24,8 +24,9 @@ def fill_up(client: Client) -> None:
 
 
 def nacks(server: Server, client: Client, scale: float) -> str:
-    tasks = scaled(580_000, scale)
-    client.repeat(tasks, schedule={"queue": "jobs", "id": "{n}"})
+    """Of as many tasks as fit."""
+    batches = client.batches(scaled(580_000, scale), schedule={"queue": "jobs", "id": "{n}"})
+    tasks = sum(result.HasField("schedule") for results in batches for result in results)
     pop, nacked = queue_pb2.PopDueRequest(queues=["jobs"], max_tasks=1000), 0
     while tokens := [delivery.token for delivery in client.queues.PopDue(pop).deliveries]:
         nack = queue_pb2.NackRequest(tokens=tokens, error="e" * 1024, delay={"seconds": 3600})
