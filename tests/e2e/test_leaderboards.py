@@ -228,6 +228,8 @@ def test_a_sorted_set_member_that_is_not_text_does_not_spoil_the_reply(server, m
     server.sorted_sets.Add(sorted_set_pb2.SortedSetServiceAddRequest(key="b", members=members))
     add(server, "mia", 2)
     assert standings(everyone(server)) == [(1, "mia", 2), (2, member.decode(errors="replace"), 1)]
+    export = server.cli("export", "b", check=False)
+    assert export.returncode != 0 and "not UTF-8" in export.stderr and export.stdout == ""
 
 
 def test_the_longest_names_still_fit_a_default_client(server):

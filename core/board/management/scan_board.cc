@@ -1,5 +1,8 @@
 #include "core/board/management/scan_board.h"
 
+#include <utf8cpp/utf8.h>
+
+#include "absl/strings/str_format.h"
 #include "core/base/bytes.h"
 #include "core/base/page_token.h"
 #include "core/board/scores/ranking.h"
@@ -30,6 +33,12 @@ absl::StatusOr<ScanBoard::Result> ScanBoard::Run(Keyspace& keyspace) const {
     bytes += ReplySize(page.items.back());
     return page.items.size() < count && bytes < reply_budget;
   });
+  // A scan is for making a copy, in which a member that had been mended would be a loss.
+  for (const Item& item : page.items) {
+    if (utf8::is_valid(item.entry.member)) continue;
+    return absl::FailedPreconditionError(absl::StrFormat(
+        "\"%s\" has a member that is not UTF-8; read it with SortedSetService.Scan", board));
+  }
   if (cursor != 0) {
     ByteWriter next;
     next.Varint(ranking.source().key).Varint(ranking.source().season).Varint(cursor);

@@ -118,7 +118,6 @@ uint64_t Ranking::Scan(uint64_t cursor,
   if (cursor != 0 && items_->encoding() == Encoding::kZiplist) return 0;
   return items_->Scan(cursor, [&](const RankedItem& item) {
     BoardEntry entry(settings_->columns, item.key, item.member, MetadataOf(item.member), 0);
-    if (backwards()) MakeText(entry.member);
     std::string sort_key;
     for (int word = 0; word < items_->width(); ++word) {
       const uint64_t best_lowest = backwards() ? ~item.key[word] : item.key[word];
