@@ -37,7 +37,10 @@ bool Grows(const Operation& operation) { return operation.info().growth == Growt
 void Runner::Run(Request& request, const storage::Store* store) {
   left_ = request.budget;
   room_to_grow_ = store == nullptr ? absl::OkStatus() : store->CheckRoom();
-  if (memory_.Reached()) room_to_grow_ = memory_.refusal();
+  if (memory_.Reached()) {
+    room_to_grow_ = memory_.refusal();
+    keyspace_.results() = {};  // They can be computed again.
+  }
   screening_ = !room_to_grow_.ok() || keyspace_.passive() || !request.caller->grant.unlimited();
   allocated_before_ = memory_.allocated();
   effect_bytes_before_ = keyspace_.journal().buffer().size();

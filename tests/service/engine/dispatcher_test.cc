@@ -380,6 +380,13 @@ TEST_F(DispatcherTest, AtTheMemoryLimitOnlyGrowthIsRefused) {
   EXPECT_EQ(Start(Make(Grow(1))).Seen(), "grown;");
 }
 
+TEST_F(DispatcherTest, AtTheMemoryLimitKeptResultsAreDropped) {
+  keyspace().results().Put("query", nullptr, 1 << 20, keyspace().now().steady);
+  heap_.Allocate(100 << 20);
+  Start(Make(Grow(1)));
+  EXPECT_EQ(keyspace().results().bytes(), 0);
+}
+
 TEST_F(DispatcherTest, OneRequestCannotRunFarPastTheMemoryLimit) {
   EXPECT_EQ(Start(Make(Grow(70), Grow(70), Grow(70))).Seen(), "grown;grown;RESOURCE_EXHAUSTED;");
 }
