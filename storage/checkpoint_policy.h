@@ -27,7 +27,7 @@ struct LogSizes {
 struct CheckpointPolicy {
   // Below this, a checkpoint would save neither time nor space worth having.
   uint64_t min_bytes = 16 << 20;
-  // Each commit carries one slice, which is written under the keyspace's lock.
+  // Each commit carries one slice.
   size_t min_slice_bytes = 256 << 10;
   size_t max_slice_bytes = 8 << 20;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <thread>
 
 #include "absl/strings/str_format.h"
 #include "core/base/limits.h"
@@ -15,10 +16,10 @@ namespace {
 constexpr Duration kConfirmWithin = std::chrono::milliseconds(5);
 // How long a commit waits for the keyspace's mutex before it goes without a slice.
 constexpr Duration kLockPatience = std::chrono::milliseconds(10);
-// A measurement never waits for the disk, so it pauses to let requests take the mutex.
-constexpr Duration kPauseBetweenSlices = std::chrono::microseconds(200);
-// Slices are logged in parts of about this size, each of which fits one record.
+// A slice is written in parts of about this size, each of which fits one record.
 constexpr size_t kSlicePartBytes = 256 << 10;
+// Between parts the mutex is free for long enough that a thread asleep on it can wake and take it.
+constexpr Duration kRestBetweenParts = std::chrono::microseconds(200);
 
 uint64_t CountMembers(Keyspace& keyspace) {
   uint64_t members = keyspace.receipts().size();
@@ -66,7 +67,7 @@ Store::Store(RecordLog& log, Keyspace& keyspace, const Options& options, const R
 
 absl::Status Store::CheckpointNow() {
   do {
-    ScanSlice(Purpose::kCheckpoint);
+    ScanPart(Purpose::kCheckpoint, options_.checkpoints.min_slice_bytes);
     RUNG_RETURN_IF_ERROR(Commit());
   } while (scan_);
   LookAtDisk();
@@ -103,7 +104,8 @@ bool Store::HasWork() { return group_.open_effect_bytes() > 0 || HeartbeatDue();
 
 bool Store::AwaitWork() {
   if (const std::optional<Purpose> purpose = ScanWanted()) {
-    if (purpose == Purpose::kMeasurement) group_.IdleUntil(Clock::now() + kPauseBetweenSlices);
+    // A measurement never waits for the disk, which would be rest enough.
+    if (purpose == Purpose::kMeasurement) group_.IdleUntil(Clock::now() + kRestBetweenParts);
     return true;
   }
   if (followed()) {
@@ -122,14 +124,7 @@ void Store::AddHeartbeat() {
 }
 
 absl::Status Store::Step(Mutex& keyspace_mutex) {
-  if (const std::optional<Purpose> purpose = ScanWanted()) {
-    if (keyspace_mutex.TryLockFor(kLockPatience)) {
-      ScanSlice(*purpose);
-      keyspace_mutex.Unlock();
-    } else if (HeartbeatDue()) {
-      AddHeartbeat();
-    }
-  }
+  if (const std::optional<Purpose> purpose = ScanWanted()) ScanSlice(*purpose, keyspace_mutex);
   RUNG_RETURN_IF_ERROR(Commit());
   // Something else has filled the disk since the checkpoint began.
   if (Checkpointing() &&
@@ -156,7 +151,18 @@ std::optional<Store::Purpose> Store::ScanWanted() {
   return std::nullopt;
 }
 
-void Store::ScanSlice(Purpose purpose) {
+void Store::ScanSlice(Purpose purpose, Mutex& keyspace_mutex) {
+  size_t left = options_.checkpoints.SliceBytes(group_.open_effect_bytes());
+  while (keyspace_mutex.TryLockFor(kLockPatience)) {
+    left -= std::min(left, ScanPart(purpose, std::min(left, kSlicePartBytes)));
+    keyspace_mutex.Unlock();
+    if (left == 0 || scan_->snapshot.finished()) return;
+    std::this_thread::sleep_for(kRestBetweenParts);
+  }
+  if (HeartbeatDue()) AddHeartbeat();
+}
+
+size_t Store::ScanPart(Purpose purpose, size_t bytes) {
   const bool logged = purpose == Purpose::kCheckpoint;
   if (!scan_) {
     if (logged) group_.Add(PartKind::kCheckpointBegin, {});
@@ -165,14 +171,13 @@ void Store::ScanSlice(Purpose purpose) {
     stats_.checkpointing = logged;
   }
   assert(scan_->purpose == purpose && !scan_->snapshot.finished());
-  const uint64_t goal = scan_->bytes + options_.checkpoints.SliceBytes(group_.open_effect_bytes());
-  for (std::string part; scan_->bytes < goal && !scan_->snapshot.finished(); part.clear()) {
-    scan_->snapshot.Next(std::min<uint64_t>(goal - scan_->bytes, kSlicePartBytes), part);
-    scan_->bytes += part.size();
-    if (logged) group_.Add(PartKind::kCheckpointSlice, part);
-  }
+  std::string part;
+  scan_->snapshot.Next(bytes, part);
+  scan_->bytes += part.size();
+  if (logged) group_.Add(PartKind::kCheckpointSlice, part);
   scan_->members = CountMembers(keyspace_);
   if (logged && scan_->snapshot.finished()) group_.Add(PartKind::kCheckpointEnd, {});
+  return part.size();
 }
 
 absl::Status Store::Commit() {

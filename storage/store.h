@@ -119,8 +119,9 @@ class Store {
   bool HeartbeatDue() const { return followed() && Clock::now() >= next_heartbeat_; }
   bool Checkpointing() const { return scan_ && scan_->purpose == Purpose::kCheckpoint; }
   std::optional<Purpose> ScanWanted();
-  // Under the keyspace's mutex.
-  void ScanSlice(Purpose purpose);
+  void ScanSlice(Purpose purpose, Mutex& keyspace_mutex);
+  // Under the keyspace's mutex. Returns how many bytes it wrote.
+  size_t ScanPart(Purpose purpose, size_t bytes);
   void AddHeartbeat();
   absl::Status Commit();
   absl::Status FinishCheckpoint(const Scan& scan);
