@@ -1,5 +1,7 @@
 #include "service/api/leaderboard/shared_top.h"
 
+#include <xxhash.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -12,32 +14,36 @@ SharedTop::SharedTop(Version version, EntryPage page, ClientMemory& memory)
   memory_.Set(memory, ReplySize(page_));
 }
 
-std::string_view SharedTop::MessageOf(size_t n) {
+const SharedTop::Prefix& SharedTop::PrefixOf(size_t n) {
   std::call_once(encoded_, [this] { Encode(); });
-  return std::string_view(message_).substr(0, ends_[std::min(n, ends_.size() - 1)]);
+  return prefixes_[std::min(n, prefixes_.size() - 1)];
 }
 
-std::string_view SharedTop::StandingsOf(size_t n) {
-  const std::string_view message = MessageOf(n);
-  return message.substr(total_bytes_);
+std::string_view SharedTop::MessageOf(size_t n) {
+  const size_t bytes = PrefixOf(n).bytes;
+  return std::string_view(message_).substr(0, bytes);
 }
+
+uint64_t SharedTop::FingerprintOf(size_t n) { return PrefixOf(n).fingerprint; }
 
 void SharedTop::Encode() {
   using Response = v1::WatchTopNResponse;
   const EntryPage page = std::exchange(page_, {});
   message_.reserve(ReplySize(page));
+  WireWriter total;
+  total.Integer(Response::kTotalFieldNumber, page.total);
+  message_.append(std::move(total).Finish());
+  uint64_t fingerprint = 0;
   const auto append = [&](const auto& write) {
     WireWriter out;
     write(out);
-    return message_.append(std::move(out).Finish()).size();
+    const std::string field = std::move(out).Finish();
+    fingerprint = XXH3_64bits_withSeed(field.data(), field.size(), fingerprint);
+    prefixes_.push_back({message_.append(field).size(), fingerprint});
   };
-  total_bytes_ =
-      append([&](WireWriter& out) { out.Integer(Response::kTotalFieldNumber, page.total); });
-  ends_.push_back(append(
-      [&](WireWriter& out) { WriteSeason(Response::kSeasonFieldNumber, page.season, out); }));
+  append([&](WireWriter& out) { WriteSeason(Response::kSeasonFieldNumber, page.season, out); });
   for (const BoardEntry& entry : page.entries) {
-    ends_.push_back(
-        append([&](WireWriter& out) { WriteEntry(Response::kEntriesFieldNumber, entry, out); }));
+    append([&](WireWriter& out) { WriteEntry(Response::kEntriesFieldNumber, entry, out); });
   }
 }
 

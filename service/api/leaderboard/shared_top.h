@@ -25,10 +25,16 @@ class SharedTop {
   Version version() const { return version_; }
   // The message with the best `n` entries. The first call encodes it, so hold no lock.
   std::string_view MessageOf(size_t n);
-  // The same without the total, a change in which is no reason to send.
-  std::string_view StandingsOf(size_t n);
+  // A hash of that message without the total, a change in which is no reason to send.
+  uint64_t FingerprintOf(size_t n);
 
  private:
+  struct Prefix {
+    size_t bytes;
+    uint64_t fingerprint;
+  };
+
+  const Prefix& PrefixOf(size_t n);
   void Encode();
 
   const Version version_;
@@ -37,8 +43,7 @@ class SharedTop {
   std::once_flag encoded_;
   // The total, the season and then the entries, so that a shorter top is a prefix of a longer one.
   std::string message_;
-  size_t total_bytes_ = 0;
-  std::vector<size_t> ends_;  // Of the message with no entry, with one, and so on.
+  std::vector<Prefix> prefixes_;  // With no entry, with one, and so on.
 };
 
 // Finds the tops that some watcher still holds. Use it only under the engine's lock.

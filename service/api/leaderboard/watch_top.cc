@@ -53,10 +53,8 @@ void WatchTop::OnTop(absl::StatusOr<AwaitTop::Result> result) {
   if (top == nullptr) return Pause();
   stream().After(kTopLinger, [top] {});
   seen_ = top->version();
-  const std::string_view standings = top->StandingsOf(n_);
-  const XXH128_hash_t hash = XXH3_128bits(standings.data(), standings.size());
-  if (sent_ && XXH128_isEqual(*sent_, hash) != 0) return Pause();
-  sent_ = hash;
+  const uint64_t fingerprint = top->FingerprintOf(n_);
+  if (std::exchange(sent_, fingerprint) == fingerprint) return Pause();
   stream().WriteShared(top->MessageOf(n_), top);
 }
 

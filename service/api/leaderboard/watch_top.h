@@ -1,7 +1,6 @@
 #pragma once
 
-#include <xxhash.h>
-
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <tuple>
@@ -57,7 +56,7 @@ class WatchTop final : public TypedStreamHandler<v1::WatchTopNRequest, v1::Watch
   size_t n_ = 0;
   Duration pause_{};
   std::optional<Version> seen_;
-  std::optional<XXH128_hash_t> sent_;  // The page itself could take megabytes for each watcher.
+  std::optional<uint64_t> sent_;  // The page itself could take megabytes for each watcher.
 };
 
 }  // namespace rung::service
