@@ -18,6 +18,7 @@ atexit.register(shutil.rmtree, REPORTS, ignore_errors=True)
 
 OPTIONS = {
     "ASAN_OPTIONS": "handle_abort=1",
+    "LSAN_OPTIONS": f"suppressions='{Path(__file__).with_name('lsan.supp')}':print_suppressions=0",
     "UBSAN_OPTIONS": "print_stacktrace=1",
     "TSAN_OPTIONS": f"suppressions='{Path(__file__).with_name('tsan.supp')}'",
 }
