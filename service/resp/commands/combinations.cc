@@ -76,8 +76,8 @@ void CombineSorted(Call& call, Combination how, std::optional<std::string_view> 
       call.Fail();
     }
   }
-  if (destination) return call.Run(std::move(combine), kAsCount);
-  call.Run(std::move(combine), [with_scores](Writer& out, const MemberPage& page) {
+  if (destination) return call.Run(combine, kAsCount);
+  call.Run(combine, [with_scores](Writer& out, const MemberPage& page) {
     WriteMembers(out, page.members, with_scores);
   });
 }

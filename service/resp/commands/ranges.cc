@@ -76,8 +76,8 @@ void ListRange(Call& call, RangeForm form) {
   }
   range.reverse = form.reverse.value_or(false);
   range.range = RangeOf(call, by, ends, range.reverse);
-  call.Run(std::move(range), [stored = form.destination.has_value(), with_scores](
-                                 Writer& out, const MemberPage& page) {
+  call.Run(range, [stored = form.destination.has_value(), with_scores](Writer& out,
+                                                                       const MemberPage& page) {
     stored ? out.Integer(page.count) : WriteMembers(out, page.members, with_scores);
   });
 }

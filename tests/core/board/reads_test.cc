@@ -164,6 +164,7 @@ TEST_F(BoardTest, AScanListsEachMemberOnceHoweverTheScoresMove) {
 TEST_F(BoardTest, OnePageCanHoldAWholeGroup) {
   Fill(1500);
   std::vector<std::string> names;
+  names.reserve(1500);
   for (int i = 0; i < 1500; ++i) names.push_back(absl::StrFormat("p%d", i));
   EXPECT_EQ(Do(RankAmong{"b", {names.begin(), names.end()}, "", "", 2000}).entries.size(), 1500);
 }

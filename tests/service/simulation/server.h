@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "service/cluster/cluster_role.h"
@@ -42,10 +43,10 @@ class Server : private Clock, private Heap {
   // The command's views must last until `reply`, which Pass calls. Returns whether it is answered
   // already.
   template <Command C>
-  bool Send(C command, Reply<C> reply, Duration wait = {}, std::string request_id = {}) {
+  bool Send(C command, Reply<C> reply, Duration wait = {}, std::string_view request_id = {}) {
     auto call = std::make_unique<Call<C>>(std::move(command), std::move(reply));
     call->wait = wait;
-    call->request_id = std::move(request_id);
+    call->request_id = request_id;
     if (!call->request_id.empty()) call->repeatable = call.get();
     AnyCall& sent = *calls_.emplace_back(std::move(call));
     sent.on_done = [this, at = std::prev(calls_.end())] {
