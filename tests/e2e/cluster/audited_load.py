@@ -210,7 +210,8 @@ class AuditedLoad:
     def await_progress(self):
         """Until every actor has had an answer to a call that began after now."""
         goals = {actor: actor.answered + 2 for actor in self.actors}
-        self.wait_until(lambda: all(a.answered >= n for a, n in goals.items()), "every client")
+        for actor, goal in goals.items():
+            self.wait_until(lambda a=actor, n=goal: a.answered >= n, type(actor).__name__)
 
     def finish(self, actors):
         for actor in actors:

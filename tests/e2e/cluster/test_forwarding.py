@@ -140,7 +140,7 @@ def test_cancelling_reaches_the_leader(leader, follower):
 
 def test_the_leader_keeps_the_callers_deadline(cluster):
     leader, follower = cluster.leader(), cluster.followers()[0]
-    call = start_long_wait(follower, timeout=1)
+    call = start_long_wait(follower, timeout=3)
     await_waiters(leader, 1)
     follower.freeze()  # So that it cannot be the follower that ends the wait.
     wait_until(lambda: leader.metric("rung_waiters") == 0, "the deadline", timeout=10)
