@@ -100,8 +100,6 @@ Store::Stats Store::stats() const {
   return stats_;
 }
 
-bool Store::HasWork() { return group_.open_effect_bytes() > 0 || HeartbeatDue(); }
-
 bool Store::AwaitWork() {
   if (const std::optional<Purpose> purpose = ScanWanted()) {
     // A measurement never waits for the disk, which would be rest enough.

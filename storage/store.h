@@ -87,8 +87,6 @@ class Store {
   // Thread-safe.
   Stats stats() const;
 
-  // Whether effects or a heartbeat are waiting for Step.
-  bool HasWork();
   // Blocks until Step has work. Returns false once the store is closed and all effects are written.
   bool AwaitWork();
 

@@ -32,7 +32,8 @@ Dispatcher::Dispatcher(Keyspace& keyspace, const Limits& limits, MemoryAccount& 
 
 void Dispatcher::Submit(Request& request) {
   if (draining_ && !request.runs_while_draining) return Complete(request, ShuttingDown());
-  !draining_&& held_.MustHold(request, DiskBehind()) ? held_.Hold(request) : Start(request);
+  if (!draining_ && held_.MustHold(request, DiskBehind())) return held_.Hold(request);
+  Start(request);
 }
 
 void Dispatcher::Start(Request& request) {
@@ -103,7 +104,11 @@ void Dispatcher::Interrupt(const absl::Status& why) {
   for (Request* request : std::exchange(unfinished_, {})) Complete(*request, PartlyDone(why));
   while (!held_.empty()) {
     Request& request = held_.TakeOldest();
-    draining_&& request.runs_while_draining ? Start(request) : Complete(request, why);
+    if (draining_ && request.runs_while_draining) {
+      Start(request);
+    } else {
+      Complete(request, why);
+    }
   }
 }
 
