@@ -71,7 +71,8 @@ class Server:
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.flags = [str(flag) for flag in flags]
-        self.address = f"127.0.0.1:{free_port()}"
+        self.grpc_port = free_port()
+        self.address = f"127.0.0.1:{self.grpc_port}"
         self.metrics_address = f"127.0.0.1:{free_port()}"
         self.log_path = self.folder / "rungd.log"
         self.process = None

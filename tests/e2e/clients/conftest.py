@@ -1,0 +1,44 @@
+import pytest
+from driver import DRIVERS, Driver
+from nodes import Cluster
+from relay import Relay
+from rig.postgres import postgres
+
+
+@pytest.fixture(params=DRIVERS)
+def connect(request):
+    """Starts a driver, for servers or addresses. A test that uses this runs once for each."""
+    drivers = []
+
+    def start(*servers, **options):
+        addresses = [getattr(server, "address", server) for server in servers]
+        drivers.append(Driver(request.param, {"addresses": addresses, **options}))
+        return drivers[-1]
+
+    yield start
+    for driver in drivers:
+        driver.kill()
+
+
+@pytest.fixture
+def client(server, connect):
+    return connect(server)
+
+
+@pytest.fixture
+def relay(server):
+    """The network between `server` and the clients that connect to this."""
+    with Relay(server.grpc_port) as network:
+        yield network
+
+
+@pytest.fixture(scope="module")
+def database():
+    with postgres() as shared:
+        yield shared
+
+
+@pytest.fixture
+def cluster(database, tmp_path):
+    with Cluster(database, tmp_path) as nodes:
+        yield nodes.grow(3)
