@@ -136,6 +136,10 @@ std::optional<Duration> Forwarder::RetryDelay(const Call& call, const absl::Stat
   return std::nullopt;
 }
 
+bool Forwarder::ClientSentAway(const CallContext& call) const {
+  return departure_ == Departure::kClientsSentAway && call.CountHeader(kForwardedHeader) == 0;
+}
+
 void Forwarder::Sweep() {
   const std::vector<std::string> leaders = NodesFor(Authority::kLeader);
   const std::vector<std::string> replicas = NodesFor(Authority::kReplica);

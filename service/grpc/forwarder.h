@@ -87,6 +87,9 @@ class Forwarder {
   // Nothing, if `refusal` is the call's answer.
   std::optional<Duration> RetryDelay(const Call& call, const absl::Status& refusal);
 
+  // Whether the call came straight from a client, which this node has since sent to another.
+  bool ClientSentAway(const CallContext& call) const;
+
   // Call every so often: ends the calls to a node that has lost its authority, and may be frozen.
   void Sweep();
   // Ends the calls that might not end by themselves.

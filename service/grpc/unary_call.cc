@@ -148,6 +148,13 @@ class UnaryCall final : public Exchange {
     responder_.Finish(reply, grpc::Status::OK, &on_finished_);
   }
   void Fail(const absl::Status& status) {
+    // In a rolling restart, one long wait would meet each node as it stops, and use up the client's
+    // retries. So it ends with nothing, provided that anything taken for it comes back by itself.
+    const bool may_end_early = may_wait() && endpoint_.method.give_back && repeatable == nullptr;
+    if (may_end_early && absl::IsUnavailable(status) && forwarder() != nullptr &&
+        forwarder()->ClientSentAway(context_)) {
+      return Send(ToBuffer(""));
+    }
     responder_.FinishWithError(ToGrpc(status), &on_finished_);
   }
 

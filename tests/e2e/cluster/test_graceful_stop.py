@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from threading import Event
 
 import grpc
+import pytest
 from contents import top
 from harness import ROOT, wait_until
 from queue_helpers import span
@@ -128,3 +129,14 @@ def test_a_client_that_was_idle_during_the_stop_fails_no_call(cluster):
         assert add_score(one_point("b"), timeout=30).entry.score == 1
         cluster.nodes[0].stop()
         assert add_score(one_point("b"), timeout=30).entry.score == 2
+
+
+@pytest.mark.parametrize("leads", [True, False])
+def test_a_wait_on_a_node_that_stops_ends_with_no_tasks(cluster, leads):
+    leader = cluster.leader()
+    node = next(node for node in cluster.nodes if (node is leader) == leads)
+    pop_due = QueueServiceStub(node.channel).PopDue
+    waiting = pop_due.future(queue_pb2.PopDueRequest(queues=["q"], wait=span(60)))
+    wait_until(lambda: leader.metric("rung_waiters") == 1, "the call to wait")
+    node.stop()
+    assert not waiting.result().deliveries
