@@ -5,7 +5,7 @@
 namespace rung {
 
 std::string_view RoleName(Role role) {
-  constexpr std::string_view kNames[] = {"read", "write", "admin"};
+  constexpr std::string_view kNames[] = {"read", "write", "operator", "admin"};
   return kNames[static_cast<int>(role)];
 }
 

@@ -10,7 +10,7 @@
 
 namespace rung {
 
-// "read", "write" or "admin"
+// "read", "write", "operator" or "admin"
 std::string_view RoleName(Role role);
 
 // The checks fail with PermissionDenied, and say the same whether or not a key exists.

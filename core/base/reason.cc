@@ -19,6 +19,7 @@ struct ReasonInfo {
 constexpr ReasonInfo kReasons[] = {
     {"WRONG_TYPE", absl::StatusCode::kFailedPrecondition},
     {"READ_ONLY", absl::StatusCode::kFailedPrecondition},
+    {"CLIENT_UNKNOWN", absl::StatusCode::kFailedPrecondition},
     {"OUT_OF_MEMORY", absl::StatusCode::kResourceExhausted},
     {"OUT_OF_DISK", absl::StatusCode::kResourceExhausted},
     {"KEY_FULL", absl::StatusCode::kResourceExhausted},

@@ -13,16 +13,17 @@ namespace rung {
 
 // Clients see these by name, so each is also listed in proto/rung/v1/error.proto.
 enum class Reason : uint8_t {
-  kWrongType,     // The key holds another type.
-  kReadOnly,      // A replica was asked to write.
-  kOutOfMemory,   // The server is at its memory limit.
-  kOutOfDisk,     // The server is short of disk space.
-  kKeyFull,       // The key has as many members as one can have.
-  kRequestFull,   // The request has used up its budget, so this operation of it did not run.
-  kBusy,          // Too many calls, waiters or client buffers just now. Nothing ran.
-  kNotLeader,     // Nothing ran, so the request is safe to send again or elsewhere.
-  kShuttingDown,  // Likewise.
-  kInDoubt,       // A write may have been applied, in whole or in part.
+  kWrongType,      // The key holds another type.
+  kReadOnly,       // A replica was asked to write.
+  kClientUnknown,  // The client that numbered this batch has been forgotten.
+  kOutOfMemory,    // The server is at its memory limit.
+  kOutOfDisk,      // The server is short of disk space.
+  kKeyFull,        // The key has as many members as one can have.
+  kRequestFull,    // The request has used up its budget, so this operation of it did not run.
+  kBusy,           // Too many calls, waiters or client buffers just now. Nothing ran.
+  kNotLeader,      // Nothing ran, so the request is safe to send again or elsewhere.
+  kShuttingDown,   // Likewise.
+  kInDoubt,        // A write may have been applied, in whole or in part.
 };
 
 // An error with that reason, and the status code that goes with it.

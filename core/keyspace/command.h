@@ -62,7 +62,7 @@
 namespace rung {
 
 // Each role may do what the ones before it may.
-enum class Role : uint8_t { kRead, kWrite, kAdmin };
+enum class Role : uint8_t { kRead, kWrite, kOperator, kAdmin };
 
 // What a command does to the size of the data, which decides whether it runs on a full server.
 enum class Growth : uint8_t {

@@ -26,6 +26,8 @@ inline constexpr Table kNextIdTable = 0;
 inline constexpr Table kReceiptTable = 1;
 inline constexpr Table kCloseTaskTable = 2;
 inline constexpr Table kDropAllTable = 3;  // In the log only: a row here drops every value.
+inline constexpr Table kClientTable = 4;
+inline constexpr Table kRetiredClientTable = 5;
 
 struct Row {
   Table table;

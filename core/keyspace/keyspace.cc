@@ -109,6 +109,7 @@ void Keyspace::Clear() {
   DropAll();
   Settle();
   Discard(receipts_.Clear());
+  clients_.Clear();
   Discard(close_tasks_.Clear());
   ++clears_;
 }

@@ -21,6 +21,7 @@
 #include "core/container/string_table.h"
 #include "core/keyspace/audit.h"
 #include "core/keyspace/census.h"
+#include "core/keyspace/client_table.h"
 #include "core/keyspace/effects.h"
 #include "core/keyspace/memory_limit.h"
 #include "core/keyspace/receipts.h"
@@ -62,7 +63,8 @@ class Keyspace {
   explicit Keyspace(const Options& options)
       : ziplist_(options.ziplist),
         random_(options.seed),
-        receipts_(journal_, options.request_id_ttl) {}
+        receipts_(journal_, options.request_id_ttl),
+        clients_(journal_, options.request_id_ttl) {}
   Keyspace(const Keyspace&) = delete;
   Keyspace& operator=(const Keyspace&) = delete;
 
@@ -79,6 +81,7 @@ class Keyspace {
   const ZiplistLimits& ziplist_limits() const { return ziplist_; }
   Journal& journal() { return journal_; }
   Receipts& receipts() { return receipts_; }
+  ClientTable& clients() { return clients_; }
   // See core/board/closing/close_task.h.
   RootTable& close_tasks() { return close_tasks_; }
   ResultCache& results() { return results_; }
@@ -256,6 +259,7 @@ class Keyspace {
   uint64_t work_ = 0;
   Journal journal_;
   Receipts receipts_;
+  ClientTable clients_;
   RootTable close_tasks_{journal_, kCloseTaskTable};
   ResultCache results_;
   Census census_;

@@ -86,6 +86,9 @@ absl::Status Keyspace::Apply(const Effect& effect) {
 
 absl::Status Keyspace::ApplyToRoot(const Row& row) {
   if (row.table == kReceiptTable) return receipts_.Apply(row, now_);
+  if (row.table == kClientTable || row.table == kRetiredClientTable) {
+    return clients_.Apply(row, now_);
+  }
   if (row.table == kDropAllTable) {
     DropAll();
     return absl::OkStatus();

@@ -25,6 +25,7 @@ bool Snapshot::Write(ValueId id, const Value* value, size_t stop_at_bytes, std::
     dump.Once(0, [&] { dump.Put(kNextIdTable, "", ByteWriter().Varint(end_).view()); });
     keyspace_.receipts_.Dump(dump, 1);
     keyspace_.close_tasks_.Dump(dump, 2);
+    keyspace_.clients_.Dump(dump, 3);
   } else if (value != nullptr) {
     if (!std::exchange(started_, true)) {
       dump.Put(kCreationTable, "", CreationRow(value->type(), value->name()));

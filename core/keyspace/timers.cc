@@ -1,4 +1,5 @@
 // What time does to the keyspace: expiries, the timers of values, and forgetting request ids.
+#include <algorithm>
 #include <utility>
 
 #include "core/keyspace/keyspace.h"
@@ -22,7 +23,7 @@ void Keyspace::SetTimers(Value& value, const Deadlines& deadlines) {
 
 Deadlines Keyspace::NextDeadlines() const {
   if (passive_) return {};
-  Deadlines next{expiries_.earliest(), receipts_.next_expiry()};
+  Deadlines next{expiries_.earliest(), std::min(receipts_.next_expiry(), clients_.next_expiry())};
   for (const Timers& timers : timers_) next = Earliest(next, timers.earliest());
   return next;
 }
@@ -36,7 +37,8 @@ bool Keyspace::RunTimer() {
 
 bool Keyspace::RunTimerOfKind(int kind) {
   if (kind == kReceiptTimers) {
-    const bool due = receipts_.next_expiry() <= now_.steady;
+    const bool due = std::min(receipts_.next_expiry(), clients_.next_expiry()) <= now_.steady;
+    clients_.Expire(now_.steady);
     receipts_.Expire(now_.steady);
     return due;
   }

@@ -33,10 +33,11 @@ bool IsPlainWord(std::string_view word, size_t least, size_t most) {
 }
 
 absl::StatusOr<Role> ParseRole(const std::string& word) {
-  for (const Role role : {Role::kRead, Role::kWrite, Role::kAdmin}) {
+  for (const Role role : {Role::kRead, Role::kWrite, Role::kOperator, Role::kAdmin}) {
     if (absl::AsciiStrToLower(word) == RoleName(role)) return role;
   }
-  return absl::InvalidArgumentError("the second word must be the role: read, write or admin");
+  return absl::InvalidArgumentError(
+      "the second word must be the role: read, write, operator or admin");
 }
 
 absl::StatusOr<TokenLine> ParseToken(const std::vector<std::string>& words) {

@@ -54,6 +54,7 @@ void Exchange::Start(const absl::StatusOr<const Caller*>& from, std::string_view
   if (status.ok() && !Read(bytes)) status = Decode(bytes);
   if (!status.ok()) return Done(std::move(status));
   caller = *from;
+  if (!request_id_.empty() || plan_->number()) repeatable = this;
   const auto reads = [](const Operation* step) { return step->info().role == Role::kRead; };
   if (needs == Authority::kReplica && (repeatable || !std::ranges::all_of(operations, reads))) {
     needs = Authority::kLeader;
@@ -81,8 +82,9 @@ absl::Status Exchange::Decode(std::string_view bytes) {
   operations = plan_->operations();
   request_id_ = RequestIdOf(method_, request);
   if (!request_id_.empty()) {
+    if (plan_->number())
+      return absl::InvalidArgumentError("give a request_id or a client_id, not both");
     fingerprint_ = Fingerprint(method_, request);
-    repeatable = this;
   }
   return method_.wait == nullptr ? absl::OkStatus() : DecodeWait(request);
 }
@@ -109,6 +111,13 @@ void Exchange::Encode() {
   // GetStatus, which alone needs no authority, adds the cluster's nodes to its result.
   assert((needs == Authority::kNone || (*reply_)->size() <= reply_bytes + plan_->own_bytes()) &&
          "the reply is larger than ReplySize said");
+}
+
+Repeatable::Id Exchange::id() const {
+  std::optional<BatchNumber> number = plan_->number();
+  if (!number) return RequestId{caller->name, request_id_, fingerprint_};
+  number->caller = caller->name;
+  return *number;
 }
 
 std::optional<std::string_view> Exchange::FirstReply() {

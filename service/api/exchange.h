@@ -41,7 +41,7 @@ class Exchange : public Request, private Repeatable {
   absl::Status DecodeWait(const Message& request);
   void Encode();
 
-  RequestId id() const override { return {caller->name, request_id_, fingerprint_}; }
+  Id id() const override;
   std::optional<std::string_view> FirstReply() override;
   void Repeat(std::string_view first_reply) override { reply_ = std::string(first_reply); }
 

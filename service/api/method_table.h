@@ -7,6 +7,7 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -38,6 +39,8 @@ class Plan {
   virtual void Encode(WireWriter& out, Arena& scratch) = 0;
   // The most that Encode writes besides the results of the operations.
   virtual size_t own_bytes() const { return 0; }
+  // Of a numbered batch, but for its caller.
+  virtual std::optional<BatchNumber> number() const { return std::nullopt; }
 };
 
 // One RPC. A unary one has `decode`. A streaming one has `open`, and may use `decode` too.

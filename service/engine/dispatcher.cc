@@ -67,7 +67,7 @@ Dispatcher::Outcome Dispatcher::Attempt(Request& request) {
     if (lone.Continue()) return Outcome::kUnfinished;
     if (request.wait > Duration::zero() && lone.Unsatisfied()) return Outcome::kUnsatisfied;
   }
-  request_ids_.Remember(request, changed_a_key_);
+  request_ids_.Remember(request, !changed_a_key_ && runner_.short_of_room());
   return finish(absl::OkStatus());
 }
 
@@ -145,7 +145,7 @@ bool Dispatcher::EndExpiredWait() {
   Request& request = waiters_.Earliest();
   waiters_.Unpark(request);
   const std::optional<absl::Status> repeated = request_ids_.AnswerRepeat(request);
-  if (!repeated) request_ids_.Remember(request, /*changed_a_key=*/false);
+  if (!repeated) request_ids_.Remember(request, runner_.short_of_room());
   Complete(request, repeated.value_or(absl::OkStatus()));
   return true;
 }

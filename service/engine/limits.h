@@ -17,6 +17,8 @@ struct Limits {
   // For the writes that backups have yet to send. It is apart from `memory`, so that a slow backup
   // never makes the server refuse a write.
   size_t backup_memory() const { return std::clamp<size_t>(memory / 32, 16 << 20, 256 << 20); }
+  // For the replies that are kept for clients which number their batches; see ClientTable.
+  size_t client_table_memory() const { return std::clamp<size_t>(memory / 32, 8 << 20, 256 << 20); }
   // Unary gRPC calls under way. Those that wait can never take every place.
   size_t calls() const { return 2 * waiters + 1'000; }
 

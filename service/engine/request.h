@@ -6,10 +6,13 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <variant>
 
 #include "absl/status/status.h"
 #include "core/base/reason.h"
 #include "core/base/time.h"
+#include "core/keyspace/client_table.h"
+#include "core/keyspace/receipts.h"
 #include "service/engine/authority.h"
 #include "service/engine/budget.h"
 #include "service/engine/caller.h"
@@ -33,13 +36,15 @@ inline bool NothingRan(const absl::Status& status) {
   return HasReason(status, Reason::kNotLeader) || HasReason(status, Reason::kShuttingDown);
 }
 
-// The part of a request that has a request id. The engine calls it under its lock, because the
-// reply must be in the same commit as the write.
+// The part of a request that has a request id or a batch number. The engine calls it under its
+// lock, because the reply must be in the same commit as the write.
 class Repeatable {
  public:
+  using Id = std::variant<RequestId, BatchNumber>;
+
   virtual ~Repeatable() = default;
 
-  virtual RequestId id() const = 0;
+  virtual Id id() const = 0;
   // The operations have run. Nothing, if the request failed: then it changed nothing either.
   virtual std::optional<std::string_view> FirstReply() = 0;
   // The operations will not run.

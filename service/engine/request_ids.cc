@@ -1,20 +1,34 @@
 #include "service/engine/request_ids.h"
 
+#include <variant>
+
 #include "core/base/reason.h"
 
 namespace rung::service {
+namespace {
+
+// A reader's request is safe to run again, and remembering it would be a way to take memory.
+bool IsRemembered(const Request& request) {
+  return request.repeatable != nullptr && request.caller->grant.role != Role::kRead;
+}
+
+}  // namespace
 
 std::optional<absl::Status> RequestIds::AnswerRepeat(Request& request) const {
-  if (request.repeatable == nullptr) return std::nullopt;
-  const auto first_reply = keyspace_.receipts().Find(request.repeatable->id());
+  if (!IsRemembered(request)) return std::nullopt;
+  const auto first_reply =
+      std::visit([&](const auto& id) { return TableFor(id).Find(id); }, request.repeatable->id());
   if (first_reply.ok() && !first_reply->has_value()) return std::nullopt;
   if (first_reply.ok()) request.repeatable->Repeat(**first_reply);
   return first_reply.status();
 }
 
-// Deletes and acks go on at the limit, and their receipts come out of the overdraft.
+// Deletes and acks go on at the limit, and their receipts come out of the overdraft. The client
+// table has a limit of its own.
 absl::Status RequestIds::CheckRoom(const Request& request) {
-  if (request.repeatable == nullptr) return absl::OkStatus();
+  if (!IsRemembered(request) || std::holds_alternative<BatchNumber>(request.repeatable->id())) {
+    return absl::OkStatus();
+  }
   // Such a command checks the overdraft itself, and has a task to give back if that is used up.
   const bool drains = request.operations.size() == 1 &&
                       request.operations.front()->info().growth == Growth::kDrains;
@@ -24,13 +38,14 @@ absl::Status RequestIds::CheckRoom(const Request& request) {
                   "--request-id-ttl, or raise --max-memory");
 }
 
-// A request that changed nothing is safe to run again. So it gets no receipt where receipts would
-// be a way to take memory: from a reader, or past the limit.
-void RequestIds::Remember(Request& request, bool changed_a_key) {
-  if (request.repeatable == nullptr || request.caller->grant.role == Role::kRead) return;
-  if (!changed_a_key && memory_.Reached()) return;
+void RequestIds::Remember(Request& request, bool optional) {
+  if (!IsRemembered(request)) return;
+  const Repeatable::Id id = request.repeatable->id();
+  const auto* batch = std::get_if<BatchNumber>(&id);
+  const bool introduces_client = batch != nullptr && batch->sequence == BatchNumber::kFirst;
+  if (optional && !introduces_client) return;
   if (const std::optional<std::string_view> reply = request.repeatable->FirstReply()) {
-    keyspace_.receipts().Add(request.repeatable->id(), *reply, keyspace_.now());
+    std::visit([&](const auto& name) { TableFor(name).Add(name, *reply, keyspace_.now()); }, id);
   }
 }
 

@@ -9,8 +9,8 @@
 
 namespace rung::service {
 
-// The policy on request ids: which requests are repeats, and which replies are remembered. Each
-// method passes over a request that has no id. Not thread-safe.
+// The policy on request ids and batch numbers: which requests are repeats, and which replies are
+// remembered. Each method passes over a request that has neither. Not thread-safe.
 class RequestIds {
  public:
   RequestIds(Keyspace& keyspace, MemoryAccount& memory) : keyspace_(keyspace), memory_(memory) {}
@@ -19,10 +19,14 @@ class RequestIds {
   std::optional<absl::Status> AnswerRepeat(Request& request) const;
   // Refuses a request whose reply there would be no room to remember.
   absl::Status CheckRoom(const Request& request);
-  // Call once the request has its results.
-  void Remember(Request& request, bool changed_a_key);
+  // Call once the request has its results. Remembering is `optional` if the request changed
+  // nothing, and so is safe to run again, on a server that is short of memory or disk.
+  void Remember(Request& request, bool optional);
 
  private:
+  Receipts& TableFor(const RequestId& /*id*/) const { return keyspace_.receipts(); }
+  ClientTable& TableFor(const BatchNumber& /*id*/) const { return keyspace_.clients(); }
+
   Keyspace& keyspace_;
   MemoryAccount& memory_;
 };

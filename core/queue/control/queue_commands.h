@@ -59,7 +59,7 @@ struct ListQueues {
 };
 
 struct UpdateQueue {
-  static constexpr CommandInfo kInfo{"UpdateQueue", Role::kAdmin, Growth::kGrows};
+  static constexpr CommandInfo kInfo{"UpdateQueue", Role::kOperator, Growth::kGrows};
   using Result = QueueSummary;
 
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
@@ -73,7 +73,7 @@ struct PauseQueue {
   using Result = QueueSummary;
 
   CommandInfo info() const {
-    return {"PauseQueue", Role::kAdmin, paused ? Growth::kGrows : Growth::kNone};
+    return {"PauseQueue", Role::kOperator, paused ? Growth::kGrows : Growth::kNone};
   }
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
@@ -97,7 +97,7 @@ struct TasksHandled {
 };
 
 struct PurgeTasks {
-  static constexpr CommandInfo kInfo{"Purge", Role::kAdmin, Growth::kNone};
+  static constexpr CommandInfo kInfo{"Purge", Role::kOperator, Growth::kNone};
   using Result = TasksHandled;
 
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
@@ -110,7 +110,7 @@ struct PurgeTasks {
 };
 
 struct RedriveTasks {
-  static constexpr CommandInfo kInfo{"Redrive", Role::kAdmin, Growth::kNone};
+  static constexpr CommandInfo kInfo{"Redrive", Role::kOperator, Growth::kNone};
   using Result = TasksHandled;
 
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }

@@ -26,52 +26,77 @@ const BatchRoutes::Route* BatchRoutes::Find(uint64_t field_number) const {
   return route.method == nullptr ? nullptr : &route;
 }
 
-absl::Status BatchPlan::Decode(const google::protobuf::RepeatedPtrField<v1::Operation>& operations,
-                               const BatchRoutes& routes, Arena& arena) {
+absl::Status BatchPlan::Decode(const v1::PipelineRequest& request) {
+  SetNumber({{}, request.client_id(), request.sequence(), request.answered_below()});
+  return DecodeAll(request.operations());
+}
+
+absl::Status BatchPlan::DecodeAll(
+    const google::protobuf::RepeatedPtrField<v1::Operation>& operations) {
   RUNG_RETURN_IF_ERROR(CheckCount("operations", operations.size(), kMaxBatchOperations));
-  const google::protobuf::Reflection& fields = *v1::Operation::GetReflection();
   items_.reserve(operations.size());
   operations_.reserve(operations.size());
-  for (const v1::Operation& operation : operations) {
-    const BatchRoutes::Route* route = routes.Find(operation.request_case());
-    if (route == nullptr) {
-      AddFailure(absl::InvalidArgumentError("the operation is empty or unknown"));
-      continue;
-    }
-    const Message& request = fields.GetMessage(operation, route->request);
-    if (!RequestIdOf(*route->method, request).empty()) {
-      return absl::InvalidArgumentError(absl::StrFormat(
-          "operations[%d] has a request_id; put it on the batch instead", items_.size()));
-    }
-    if (const absl::StatusOr<Plan*> plan = route->method->decode(request, arena); plan.ok()) {
-      Add(*route, **plan);
-    } else {
-      AddFailure(plan.status());
-    }
-  }
+  for (const v1::Operation& operation : operations) RUNG_RETURN_IF_ERROR(DecodeOne(operation));
   return absl::OkStatus();
 }
 
-bool BatchPlan::Read(std::string_view request, const BatchRoutes& routes, Arena& arena) {
+absl::Status BatchPlan::DecodeOne(const v1::Operation& operation) {
+  const BatchRoutes::Route* route = routes_.Find(operation.request_case());
+  if (route == nullptr) {
+    AddFailure(absl::InvalidArgumentError("the operation is empty or unknown"));
+    return absl::OkStatus();
+  }
+  const Message& request = v1::Operation::GetReflection()->GetMessage(operation, route->request);
+  if (!RequestIdOf(*route->method, request).empty()) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "operations[%d] has a request_id; put it on the batch instead", items_.size()));
+  }
+  const absl::StatusOr<Plan*> plan = route->method->decode(request, arena_);
+  plan.ok() ? Add(*route, **plan) : AddFailure(plan.status());
+  return absl::OkStatus();
+}
+
+bool BatchPlan::Read(std::string_view request, bool may_be_numbered) {
+  using Fields = v1::PipelineRequest;
   constexpr int kOperations = v1::ExecuteRequest::kOperationsFieldNumber;
-  static_assert(kOperations == v1::PipelineRequest::kOperationsFieldNumber);
+  static_assert(kOperations == Fields::kOperationsFieldNumber);
   size_t count = 0;
   WireReader skim(request);
   while (count < kMaxBatchOperations && skim.Bytes(kOperations)) ++count;
+  if (may_be_numbered) {
+    SetNumber({{},
+               skim.Text(Fields::kClientIdFieldNumber),
+               static_cast<uint64_t>(skim.Integer(Fields::kSequenceFieldNumber)),
+               static_cast<uint64_t>(skim.Integer(Fields::kAnsweredBelowFieldNumber))});
+  }
   if (!skim.done()) return false;
 
   items_.reserve(count);
   operations_.reserve(count);
   for (WireReader in(request); count > 0; --count) {
-    WireReader operation(*in.Bytes(kOperations));
-    const auto [kind, bytes] = operation.AnyMessage();
-    const BatchRoutes::Route* route = routes.Find(kind);
-    if (route == nullptr || !route->method->read || !operation.done()) return false;
-    Plan* plan = route->method->read(bytes, arena);
-    if (plan == nullptr) return false;
-    Add(*route, *plan);
+    if (!ReadOne(*in.Bytes(kOperations)).ok()) return false;
   }
   return true;
+}
+
+absl::Status BatchPlan::ReadOne(std::string_view operation) {
+  WireReader in(operation);
+  const auto [kind, request] = in.AnyMessage();
+  const BatchRoutes::Route* route = routes_.Find(kind);
+  const bool readable = route != nullptr && route->method->read && in.done();
+  if (Plan* plan = readable ? route->method->read(request, arena_) : nullptr) {
+    Add(*route, *plan);
+    return absl::OkStatus();
+  }
+  auto& parsed = *Arena::CreateMessage<v1::Operation>(&arena_);
+  RUNG_RETURN_IF_ERROR(ParseRequest(operation, parsed));
+  return DecodeOne(parsed);
+}
+
+// A batch with only a part of a number is refused, not run without the protection that it meant.
+void BatchPlan::SetNumber(const BatchNumber& number) {
+  const bool any = !number.client_id.empty() || number.sequence != 0 || number.answered_below != 0;
+  if (any) number_ = number;
 }
 
 void BatchPlan::Add(const BatchRoutes::Route& route, Plan& plan) {
@@ -101,6 +126,10 @@ void BatchPlan::Encode(WireWriter& out, Arena& scratch) {
         out.Fields(failed);
       }
     });
+  }
+  if (number_) {
+    out.Integer(v1::PipelineResponse::kSequenceFieldNumber,
+                static_cast<int64_t>(number_->sequence));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "service/api/methods.h"
 
 #include <memory>
+#include <type_traits>
 
 #include "service/api/batch/batch_plan.h"
 #include "service/api/batch/pipeline.h"
@@ -13,14 +14,13 @@ Method& AddBatchMethod(MethodTable& methods) {
   Method& method = methods.Add<Request, Response>();
   const BatchRoutes routes(methods);
   method.decode = [routes](const Message& request, Arena& arena) -> absl::StatusOr<Plan*> {
-    auto* plan = Arena::Create<BatchPlan>(&arena);
-    const auto& operations = static_cast<const Request&>(request).operations();
-    RUNG_RETURN_IF_ERROR(plan->Decode(operations, routes, arena));
+    auto* plan = Arena::Create<BatchPlan>(&arena, routes, arena);
+    RUNG_RETURN_IF_ERROR(plan->Decode(static_cast<const Request&>(request)));
     return plan;
   };
   method.read = [routes](std::string_view request, Arena& arena) -> Plan* {
-    auto* plan = Arena::Create<BatchPlan>(&arena);
-    return plan->Read(request, routes, arena) ? plan : nullptr;
+    auto* plan = Arena::Create<BatchPlan>(&arena, routes, arena);
+    return plan->Read(request, std::is_same_v<Request, v1::PipelineRequest>) ? plan : nullptr;
   };
   return method;
 }

@@ -13,6 +13,7 @@ namespace rung::service {
 MemoryAccount::MemoryAccount(Keyspace& keyspace, const Limits& limits, const Heap* heap)
     : keyspace_(keyspace), heap_(heap), limit_(limits.memory), clients_(limits.client_memory()) {
   keyspace_.set_memory_limit(this);
+  keyspace_.clients().set_limit(limits.client_table_memory());
 }
 
 bool MemoryAccount::Reached() {
@@ -47,7 +48,7 @@ void MemoryAccount::Measure() {
 
 MemoryUse MemoryAccount::UseOf(size_t total) const {
   MemoryUse use{.total = total,
-                .request_ids = keyspace_.receipts().bytes(),
+                .request_ids = keyspace_.receipts().bytes() + keyspace_.clients().bytes(),
                 .clients = clients_.used(),
                 .backups = backup_bytes_};
   use.data = total - std::min(total, use.request_ids + use.clients + use.backups);

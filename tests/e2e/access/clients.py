@@ -6,7 +6,7 @@ from importlib import import_module
 import grpc
 from harness import Server
 
-ROLES = ["read", "write", "admin"]
+ROLES = ["read", "write", "operator", "admin"]
 # A token of each role without a prefix, and one of each with the prefix eu:.
 GRANTS = {role: (role, "") for role in ROLES} | {f"eu-{role}": (role, "eu:") for role in ROLES}
 

@@ -27,9 +27,9 @@ NEEDS = {
         Queue/Ack Queue/Cancel Queue/Extend Queue/Nack Queue/PopDue Queue/Reschedule Queue/Schedule
         Queue/StreamDue Set/Add Set/Move Set/Pop Set/Remove
         SortedSet/Add SortedSet/Increment SortedSet/Pop SortedSet/Remove SortedSet/RemoveRange""",
-    "admin": """
-        Admin/Backup Key/DeleteAll Leaderboard/EraseMember
+    "operator": """
         Queue/PauseQueue Queue/Purge Queue/Redrive Queue/ResumeQueue Queue/UpdateQueue""",
+    "admin": "Admin/Backup Key/DeleteAll Leaderboard/EraseMember",
 }
 ROLE_OF = {rpc: role for role, rpcs in NEEDS.items() for rpc in rpcs.split()}
 WHOLE_SERVER = {"Admin/Backup", "Admin/GetStatus", "Key/Count", "Key/DeleteAll"}
@@ -135,6 +135,13 @@ def forms():
 
 def test_every_rpc_has_its_role_written_down():
     assert sorted(map(name_of, METHODS)) == sorted(ROLE_OF)
+
+
+def test_exactly_the_rpcs_that_only_read_are_marked_so():
+    options = {name_of(method): method.GetOptions() for method in METHODS}
+    marked = {name for name, its in options.items() if its.idempotency_level == its.NO_SIDE_EFFECTS}
+    writers = {name_of(method) for method, role, _ in forms() if role != "read"}
+    assert marked == options.keys() - writers | {"Admin/Backup"}
 
 
 def test_every_rpc_is_refused_without_a_valid_token(secured):

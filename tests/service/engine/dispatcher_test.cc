@@ -97,7 +97,7 @@ class ProbeRequest final : public Request, public Repeatable {
   }
 
   void Done(absl::Status status) override { status_ = status; }
-  RequestId id() const override { return {"", "id", fingerprint}; }
+  Id id() const override { return RequestId{"", "id", fingerprint}; }
   std::optional<std::string_view> FirstReply() override { return reply_ = Results(); }
   void Repeat(std::string_view first_reply) override { repeated_ = first_reply; }
 

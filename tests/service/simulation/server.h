@@ -75,7 +75,7 @@ class Server : private Clock, private Heap {
       outcome = std::move(status);
       on_done();
     }
-    RequestId id() const override { return {"", request_id}; }
+    Id id() const override { return RequestId{"", request_id}; }
     std::optional<std::string_view> FirstReply() override {
       return operations.front()->status().ok() ? std::optional("") : std::nullopt;
     }
