@@ -16,7 +16,7 @@
 // It states what it can cost, or it does not compile:
 //
 //   Role and growth: kInfo, or `CommandInfo info() const` where the fields decide them.
-//   Scope, as exactly one of these:
+//   Scope, as one of these, or as the first two together:
 //     void ForEachKey(KeyVisitor) const    It names every key that it uses.
 //     std::string_view prefix              It finds its keys among those that start with this.
 //     static constexpr bool kWholeServer   It may use any key.
@@ -104,7 +104,7 @@ concept UsesTheWholeServer = C::kWholeServer;
 
 template <typename C>
 concept Command = requires(const C& command, Keyspace& keyspace) {
-  requires(NamesItsKeys<C> + UsesAPrefix<C> + UsesTheWholeServer<C> == 1);
+  requires((NamesItsKeys<C> || UsesAPrefix<C>) != UsesTheWholeServer<C>);
   { command.Run(keyspace) } -> std::same_as<absl::StatusOr<typename C::Result>>;
 };
 
@@ -126,7 +126,7 @@ void ForEachKeyOf([[maybe_unused]] const C& command, [[maybe_unused]] KeyVisitor
 template <Command C>
 bool ScopeCovers(const C& command, absl::flat_hash_set<std::string> keys) {
   if constexpr (UsesAPrefix<C>) {
-    return std::ranges::all_of(keys, [&](auto& key) { return key.starts_with(command.prefix); });
+    absl::erase_if(keys, [&](auto& key) { return key.starts_with(command.prefix); });
   }
   ForEachKeyOf(command, [&](std::string_view /*field*/, std::string_view key) {
     keys.erase(std::string(key));

@@ -28,6 +28,8 @@ inline constexpr Table kCloseTaskTable = 2;
 inline constexpr Table kDropAllTable = 3;  // In the log only: a row here drops every value.
 inline constexpr Table kClientTable = 4;
 inline constexpr Table kRetiredClientTable = 5;
+inline constexpr Table kTemplateTable = 6;
+inline constexpr Table kBanTable = 7;
 
 struct Row {
   Table table;

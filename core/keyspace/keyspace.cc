@@ -46,12 +46,19 @@ Version Keyspace::VersionOf(std::string_view name) {
 
 void Keyspace::Prefetch(std::span<const Hint> hints) const {
   absl::InlinedVector<Ranked::Probe, kPrefetchWindow> probes;
+  absl::InlinedVector<Ranked::Probe, kPrefetchWindow> derived_probes;
   const Value* const* value = nullptr;
+  const Ranked* derived = nullptr;
   for (size_t i = 0; i < hints.size(); ++i) {
-    if (i == 0 || !SameBytes(hints[i].key, hints[i - 1].key)) value = names_.Find(hints[i].key);
+    if (i == 0 || !SameBytes(hints[i].key, hints[i - 1].key)) {
+      value = names_.Find(hints[i].key);
+      derived = value == nullptr ? nullptr : (*value)->derived_ranking();
+    }
     if (value != nullptr) probes.push_back((*value)->ProbeFor(hints[i]));
+    if (derived != nullptr) derived_probes.push_back({derived, hints[i].member});
   }
   Ranked::Prefetch(probes);
+  if (!derived_probes.empty()) Ranked::Prefetch(derived_probes);
 }
 
 Value& Keyspace::Add(std::string_view name, std::unique_ptr<Value> owned) {
@@ -110,7 +117,7 @@ void Keyspace::Clear() {
   Settle();
   Discard(receipts_.Clear());
   clients_.Clear();
-  Discard(close_tasks_.Clear());
+  for (RootTable* table : {&close_tasks_, &templates_, &bans_}) Discard(table->Clear());
   ++clears_;
 }
 

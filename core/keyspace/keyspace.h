@@ -57,11 +57,13 @@ class Keyspace {
     ZiplistLimits ziplist;
     uint64_t seed = 0;
     Duration request_id_ttl = Receipts::kDefaultLifetime;
+    size_t slice_steps = 1024;  // The work in one slice. Tests lower it, to slice small data.
   };
 
   Keyspace() : Keyspace(Options{}) {}
   explicit Keyspace(const Options& options)
       : ziplist_(options.ziplist),
+        slice_steps_(options.slice_steps),
         random_(options.seed),
         receipts_(journal_, options.request_id_ttl),
         clients_(journal_, options.request_id_ttl) {}
@@ -82,8 +84,10 @@ class Keyspace {
   Journal& journal() { return journal_; }
   Receipts& receipts() { return receipts_; }
   ClientTable& clients() { return clients_; }
-  // See core/board/closing/close_task.h.
+  // core/board gives these three their meaning.
   RootTable& close_tasks() { return close_tasks_; }
+  RootTable& templates() { return templates_; }
+  RootTable& bans() { return bans_; }
   ResultCache& results() { return results_; }
   Census& census() { return census_; }
   // Counts keys that have expired until their timers have run.
@@ -111,6 +115,7 @@ class Keyspace {
   // that a command changes counts as one; a command that looks at many members adds those.
   uint64_t work() const { return work_; }
   void CountWork(size_t steps) { work_ += steps; }
+  size_t slice_steps() const { return slice_steps_; }
 
   // While there is an audit, changes to keys are noted in it.
   void set_audit(Audit* audit) { audit_ = audit; }
@@ -249,6 +254,7 @@ class Keyspace {
   absl::Status ApplyToValue(Value& value, const Row& row);
 
   const ZiplistLimits ziplist_;
+  const size_t slice_steps_;
   std::mt19937_64 random_;
   Now now_;
   SteadyTime resumed_at_ = SteadyTime::min();
@@ -261,6 +267,8 @@ class Keyspace {
   Receipts receipts_;
   ClientTable clients_;
   RootTable close_tasks_{journal_, kCloseTaskTable};
+  RootTable templates_{journal_, kTemplateTable};
+  RootTable bans_{journal_, kBanTable};
   ResultCache results_;
   Census census_;
 

@@ -93,8 +93,9 @@ absl::Status Keyspace::ApplyToRoot(const Row& row) {
     DropAll();
     return absl::OkStatus();
   }
-  if (row.table == kCloseTaskTable) {
-    close_tasks_.Apply(row);
+  for (RootTable* table : {&close_tasks_, &templates_, &bans_}) {
+    if (row.table != table->number()) continue;
+    table->Apply(row);
     return absl::OkStatus();
   }
   ByteReader in(row.value.value_or(""));

@@ -50,7 +50,9 @@ class Value {
 
   // Where that member would be looked for. The hint is unchecked input, and may be wrong.
   virtual Ranked::Probe ProbeFor(const Hint& /*hint*/) const { return {}; }
-  // The same, for a row that is about to be replayed.
+  // A second container in which the member may be looked up, if the value keeps one.
+  virtual const Ranked* derived_ranking() const { return nullptr; }
+  // As ProbeFor, for a row that is about to be replayed.
   virtual Ranked::Probe ProbeForRow(const Row& /*row*/) const { return {}; }
 
   // Whether the key should disappear; asked after each command that changed the value.

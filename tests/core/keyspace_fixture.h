@@ -110,7 +110,9 @@ class KeyspaceTest : public testing::Test {
 
   // Carries on in a keyspace loaded from a checkpoint of this one.
   void Restart(Duration downtime = {}) {
-    auto next = std::make_unique<Keyspace>(Keyspace::Options{options_.ziplist, ++restarts_});
+    Keyspace::Options reseeded = options_;
+    reseeded.seed = ++restarts_;
+    auto next = std::make_unique<Keyspace>(reseeded);
     next->set_now({keyspace().now().wall + downtime, kTestStart.steady});
     next->journal().buffer() = WholeSnapshot(keyspace());
     ASSERT_EQ(next->Replay(next->journal().buffer()), absl::OkStatus());
