@@ -49,13 +49,16 @@ import os
 import subprocess
 import threading
 from collections import namedtuple
+from pathlib import Path
 
 from harness import STUBS
 
 PATIENCE = 60  # Seconds; also the deadline of calls that are meant to succeed.
 
 # The command that starts each driver.
-DRIVERS = {}
+DRIVERS = {
+    "typescript": ["node", Path(__file__).with_name("driver.js")],
+}
 
 Failure = namedtuple("Failure", "code reason in_doubt message")
 

@@ -48,7 +48,7 @@ def node_load(*targets):
     """Once it ends, the counter that it gave has how many calls ended in each way."""
     subprocess.run([ROOT / "scripts/node-modules"], check=True)
     endings = Counter()
-    command = ["node", ROOT / "tests/node/load.js", *targets]
+    command = ["node", ROOT / "tests/e2e/cluster/stub_load.js", *targets]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         yield endings
         endings.update(json.loads(process.communicate(timeout=60)[0]))

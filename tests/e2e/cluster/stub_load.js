@@ -1,4 +1,4 @@
-// Usage: node load.js TARGET...
+// Usage: node stub_load.js TARGET...
 //
 // Calls each target through @grpc/grpc-js, with the service config from the docs, until standard
 // input closes. It then prints, as JSON, how many calls of each method ended in each way.
@@ -10,7 +10,7 @@ import { promisify } from "node:util";
 import grpc from "@grpc/grpc-js";
 import protoLoader from "@grpc/proto-loader";
 
-const inProject = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+const inProject = (path) => fileURLToPath(new URL(`../../../${path}`, import.meta.url));
 const { v1 } = grpc.loadPackageDefinition(
   protoLoader.loadSync(["rung/v1/leaderboard.proto", "rung/v1/queue.proto"], {
     includeDirs: [inProject("proto")],
@@ -32,7 +32,8 @@ async function repeat(client, method, request) {
     let code = "OK";
     try {
       // grpc-js ignores waitForReady in a service config.
-      await call(request, new grpc.Metadata({ waitForReady: true }), { deadline: Date.now() + 30_000 });
+      const patient = new grpc.Metadata({ waitForReady: true });
+      await call(request, patient, { deadline: Date.now() + 30_000 });
     } catch (error) {
       code = grpc.status[error.code];
       messages.add(`${method}: ${error.message}`);

@@ -1,0 +1,1 @@
+"""Programs of single awaited calls, on Rung's client libraries and on Redis's."""
