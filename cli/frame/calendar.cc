@@ -1,6 +1,7 @@
 #include "cli/frame/calendar.h"
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "cli/text/failure.h"
 
 namespace rung::cli {
@@ -31,6 +32,11 @@ void AddCalendar(CLI::App& command, std::optional<v1::Calendar>& target) {
   };
   add("--period", EnumWords(*v1::Period_descriptor()), "How often",
       [](v1::Calendar& calendar, Text text) { calendar.set_period(ParseEnum<v1::Period>(text)); });
+  add("--cron", "EXPRESSION", "In place of a period, as '0 9,18 * * MON-FRI' or @hourly",
+      [](v1::Calendar& calendar, Text text) {
+        if (text.empty()) throw Failure("it is empty; give five fields, such as '0 9 * * *'");
+        calendar.set_cron(text);
+      });
   add("--local-time", "HH:MM", "The time of day (default: 00:00)",
       [](v1::Calendar& calendar, Text text) { calendar.set_local_time(text); });
   add("--time-zone", "NAME", "Such as America/New_York (default: UTC)",
@@ -55,17 +61,24 @@ void AddCalendar(CLI::App& command, std::optional<v1::Calendar>& target) {
 }
 
 void RequirePeriod(const v1::Calendar& calendar) {
-  if (calendar.period() != v1::PERIOD_UNSPECIFIED) return;
+  if (calendar.period() != v1::PERIOD_UNSPECIFIED || !calendar.cron().empty()) return;
   throw Failure(
       "--time-zone, --local-time and --anchor-date only adjust a calendar; to start one, add "
-      "--period daily, weekly or monthly",
+      "--period daily, weekly or monthly, or --cron",
       ExitCode::kUsage);
 }
 
 std::string FormatCalendar(const v1::Calendar& calendar) {
+  const std::string zone = calendar.time_zone().empty() ? "UTC" : calendar.time_zone();
+  if (!calendar.cron().empty()) return absl::StrFormat("cron %s %s", calendar.cron(), zone);
   return absl::StrFormat("%s at %s %s", FormatDays(calendar),
                          calendar.local_time().empty() ? "00:00" : calendar.local_time(),
-                         calendar.time_zone().empty() ? "UTC" : calendar.time_zone());
+                         zone);
+}
+
+std::string FormatTimes(const Times& times) {
+  return absl::StrJoin(times, ", ",
+                       [](std::string* out, const auto& time) { *out += FormatTime(time); });
 }
 
 }  // namespace rung::cli

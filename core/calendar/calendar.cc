@@ -19,6 +19,10 @@ namespace {
 constexpr int kMaxEveryDays = 3650;
 constexpr size_t kMaxZoneName = 64;
 constexpr absl::CivilDay kAMonday(1970, 1, 5);
+// Stored in the place of a period.
+constexpr uint64_t kCronMark = 3;
+
+WallTime WallTimeOf(absl::Time time) { return WallTime(Duration(absl::ToUnixMicros(time))); }
 
 // Abseil would also take a file's path, or "localtime", which differs from machine to machine.
 bool LooksLikeZoneName(std::string_view name) {
@@ -70,24 +74,56 @@ absl::Status CheckField(std::string_view name, int& value, bool applies, std::st
   return absl::OkStatus();
 }
 
+CalendarSpec ReadCalendarSpec(ByteReader& in) {
+  const uint64_t period = in.Varint();
+  if (period == kCronMark) {
+    const std::string_view cron = in.Bytes();
+    return {.time_zone = std::string(in.Bytes()), .cron = std::string(cron)};
+  }
+  return {.period = static_cast<Period>(period),
+          .local_time = std::string(in.Bytes()),
+          .time_zone = std::string(in.Bytes()),
+          .weekday = static_cast<int>(in.Varint()),
+          .day_of_month = static_cast<int>(in.Varint()),
+          .every_days = static_cast<int>(in.Varint()),
+          .anchor_date = std::string(in.Bytes())};
+}
+
 }  // namespace
 
 absl::StatusOr<Calendar> Calendar::Create(CalendarSpec spec) {
   Calendar calendar;
   calendar.spec_ = std::move(spec);
-  RUNG_RETURN_IF_ERROR(calendar.ParseTime());
-  RUNG_RETURN_IF_ERROR(calendar.ParseDays());
+  RUNG_RETURN_IF_ERROR(calendar.ParseZone());
+  if (calendar.spec_.cron.empty()) {
+    RUNG_RETURN_IF_ERROR(calendar.ParseTime());
+    RUNG_RETURN_IF_ERROR(calendar.ParseDays());
+  } else {
+    RUNG_RETURN_IF_ERROR(calendar.ParseCron());
+  }
   return calendar;
 }
 
-absl::Status Calendar::ParseTime() {
+absl::Status Calendar::ParseZone() {
   if (spec_.time_zone.empty()) spec_.time_zone = "UTC";
   if (!LoadZone(spec_.time_zone, zone_)) {
     return absl::InvalidArgumentError(
         "calendar.time_zone is not in the server's time-zone database; use an IANA name such as "
         "America/New_York");
   }
+  return absl::OkStatus();
+}
 
+absl::Status Calendar::ParseCron() {
+  if (spec_ != CalendarSpec{.time_zone = spec_.time_zone, .cron = spec_.cron}) {
+    return absl::InvalidArgumentError(
+        "calendar.cron takes the place of a period; set no other field but time_zone with it");
+  }
+  RUNG_ASSIGN_OR_RETURN(cron_, Cron::Parse(spec_.cron));
+  return absl::OkStatus();
+}
+
+absl::Status Calendar::ParseTime() {
   std::string& text = spec_.local_time;
   if (text.empty()) text = "00:00";
   if (text.find(':') == 1) text.insert(0, "0");
@@ -103,6 +139,7 @@ absl::Status Calendar::ParseTime() {
 }
 
 absl::Status Calendar::ParseDays() {
+  if (!spec_.period) spec_.period = Period::kDaily;
   const bool daily = spec_.period == Period::kDaily;
   const bool weekly = spec_.period == Period::kWeekly;
   const bool monthly = spec_.period == Period::kMonthly;
@@ -127,16 +164,36 @@ absl::Status Calendar::ParseDays() {
   return absl::OkStatus();
 }
 
-WallTime Calendar::Start(WallTime time) const { return MomentOf(IndexAt(time)); }
+WallTime Calendar::Start(WallTime time) const {
+  return cron_ ? WallTimeOf(cron_->Last(absl::FromChrono(time), zone_)) : MomentOf(IndexAt(time));
+}
 
-WallTime Calendar::Next(WallTime time) const { return MomentOf(IndexAt(time) + 1); }
+WallTime Calendar::Next(WallTime time) const {
+  if (cron_) return WallTimeOf(cron_->Next(absl::FromChrono(time), zone_));
+  return MomentOf(IndexAt(time) + 1);
+}
+
+std::vector<WallTime> Calendar::TimesFrom(WallTime first) const {
+  std::vector<WallTime> times{first};
+  while (times.size() < kTimesShown) times.push_back(Next(times.back()));
+  return times;
+}
 
 std::string Calendar::Label(WallTime time) const {
+  if (cron_) return CronLabel(time);
   const absl::CivilDay date = DateOf(IndexAt(time));
   if (spec_.period == Period::kDaily) return absl::FormatCivilTime(date);
   if (spec_.period == Period::kMonthly) return absl::FormatCivilTime(absl::CivilMonth(date));
   const absl::TimeZone utc = absl::UTCTimeZone();
   return absl::FormatTime("%G-W%V", absl::FromCivil(date, utc), utc);
+}
+
+// The second pass of a repeated hour has its offset from UTC as well.
+std::string Calendar::CronLabel(WallTime time) const {
+  const absl::Time start = absl::FromChrono(Start(time));
+  if (cron_->once_a_day_at_most()) return absl::FormatTime("%Y-%m-%d", start, zone_);
+  const bool second_pass = absl::FromCivil(absl::ToCivilSecond(start, zone_), zone_) < start;
+  return absl::FormatTime(second_pass ? "%Y-%m-%dT%H:%M%Ez" : "%Y-%m-%dT%H:%M", start, zone_);
 }
 
 int64_t Calendar::IndexAt(WallTime time) const {
@@ -158,11 +215,15 @@ absl::CivilDay Calendar::DateOf(int64_t index) const {
 
 WallTime Calendar::MomentOf(int64_t index) const {
   const absl::CivilSecond local = absl::CivilSecond(DateOf(index)) + second_of_day_;
-  return WallTime(Duration(absl::ToUnixMicros(absl::FromCivil(local, zone_))));
+  return WallTimeOf(absl::FromCivil(local, zone_));
 }
 
 void Calendar::Encode(ByteWriter& out) const {
-  out.Varint(static_cast<uint64_t>(spec_.period));
+  if (cron_) {
+    out.Varint(kCronMark).Bytes(spec_.cron).Bytes(spec_.time_zone);
+    return;
+  }
+  out.Varint(static_cast<uint64_t>(spec_.period.value_or(Period::kDaily)));
   out.Bytes(spec_.local_time);
   out.Bytes(spec_.time_zone);
   out.Varint(spec_.weekday);
@@ -172,13 +233,7 @@ void Calendar::Encode(ByteWriter& out) const {
 }
 
 absl::StatusOr<Calendar> Calendar::Decode(ByteReader& in) {
-  const CalendarSpec spec{.period = static_cast<Period>(in.Varint()),
-                          .local_time = std::string(in.Bytes()),
-                          .time_zone = std::string(in.Bytes()),
-                          .weekday = static_cast<int>(in.Varint()),
-                          .day_of_month = static_cast<int>(in.Varint()),
-                          .every_days = static_cast<int>(in.Varint()),
-                          .anchor_date = std::string(in.Bytes())};
+  const CalendarSpec spec = ReadCalendarSpec(in);
   absl::StatusOr<Calendar> calendar = Create(spec);
   if (calendar.ok() || !in.ok() || !LooksLikeZoneName(spec.time_zone)) return calendar;
   if (absl::TimeZone zone; LoadZone(spec.time_zone, zone)) return calendar;

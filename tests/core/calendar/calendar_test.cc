@@ -1,41 +1,11 @@
 #include "core/calendar/calendar.h"
 
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
-
 #include <random>
-#include <string>
-#include <vector>
+
+#include "tests/core/calendar/moments.h"
 
 namespace rung {
 namespace {
-
-using ::testing::ElementsAre;
-using ::testing::HasSubstr;
-
-constexpr char kMinuteFormat[] = "%Y-%m-%d %H:%M";
-
-WallTime Utc(const std::string& text) {
-  absl::Time time;
-  EXPECT_TRUE(absl::ParseTime(kMinuteFormat, text, &time, nullptr)) << text;
-  return WallTime(Duration(absl::ToUnixMicros(time)));
-}
-
-std::vector<std::string> MomentsAfter(const CalendarSpec& spec, const std::string& from, int n) {
-  const Calendar calendar = Calendar::Create(spec).value();
-  std::vector<std::string> moments;
-  for (WallTime time = Utc(from); n > 0; --n) {
-    time = calendar.Next(time);
-    moments.push_back(absl::FormatTime(kMinuteFormat, absl::FromChrono(time), absl::UTCTimeZone()));
-  }
-  return moments;
-}
-
-std::string Refusal(const CalendarSpec& spec) {
-  const absl::Status status = Calendar::Create(spec).status();
-  EXPECT_EQ(status.code(), absl::StatusCode::kInvalidArgument);
-  return status.ToString();
-}
 
 TEST(CalendarTest, ASkippedTimeHappensWithTheJump) {
   EXPECT_THAT(
