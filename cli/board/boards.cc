@@ -44,7 +44,7 @@ struct CreateBoardCommand {
     request.set_convert(convert);
     *request.mutable_board() = settings.ToBoard(name);
     const auto reply = server.Call(&Leaderboards::CreateBoard, request);
-    output.Show(reply, SettingsTable(reply.board(), reply.season()));
+    output.Show(reply, SettingsTable(reply.board(), reply.season(), reply.next_times()));
     if (!reply.created()) output.Remark("The board was already there, with these settings");
   }
 };
@@ -56,7 +56,8 @@ struct ShowBoardCommand {
 
   void Run(const Connection& server, const Output& output) const {
     const auto reply = server.Call(&Leaderboards::GetBoard, request);
-    output.Show(reply, SettingsTable(reply.board(), reply.season(), reply.total()));
+    output.Show(reply,
+                SettingsTable(reply.board(), reply.season(), reply.next_times(), reply.total()));
   }
 };
 
@@ -78,7 +79,7 @@ struct UpdateBoardCommand {
     *request.mutable_board() = settings.ToBoard(lookup.board());
     *request.mutable_update_mask() = settings.Mask();
     const auto reply = server.Call(&Leaderboards::UpdateBoard, request);
-    output.Show(reply, SettingsTable(reply.board(), reply.season()));
+    output.Show(reply, SettingsTable(reply.board(), reply.season(), reply.next_times()));
   }
 };
 

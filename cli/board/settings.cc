@@ -120,7 +120,7 @@ google::protobuf::FieldMask SettingOptions::Mask() const {
   return mask;
 }
 
-Table SettingsTable(const v1::Board& board, const v1::Season& season,
+Table SettingsTable(const v1::Board& board, const v1::Season& season, const Times& next_ends,
                     std::optional<int64_t> total) {
   const v1::SeasonSettings& seasons = board.seasons();
   const bool has_grace = seasons.grace().seconds() > 0 || seasons.grace().nanos() > 0;
@@ -134,6 +134,7 @@ Table SettingsTable(const v1::Board& board, const v1::Season& season,
       {"max score", board.has_max_score() ? FormatScore(board.max_score()) : ""},
       {"season", FormatSeason(season)},
       {"seasons end", FormatSeasonEnds(board)},
+      {"next ends", FormatTimes(next_ends)},
       {"seasons kept", board.has_seasons() ? FormatCount(seasons.keep()) : ""},
       {"grace", has_grace ? FormatDuration(seasons.grace()) : ""},
       {"close queue", seasons.close_queue()},

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/board/common.h"
+#include "cli/frame/calendar.h"
 
 namespace rung::cli {
 
@@ -40,7 +41,7 @@ class SettingOptions {
   std::optional<v1::Calendar> calendar_;
 };
 
-Table SettingsTable(const v1::Board& board, const v1::Season& season,
+Table SettingsTable(const v1::Board& board, const v1::Season& season, const Times& next_ends,
                     std::optional<int64_t> total = std::nullopt);
 
 }  // namespace rung::cli

@@ -72,8 +72,7 @@ std::string FormatCalendar(const v1::Calendar& calendar) {
   const std::string zone = calendar.time_zone().empty() ? "UTC" : calendar.time_zone();
   if (!calendar.cron().empty()) return absl::StrFormat("cron %s %s", calendar.cron(), zone);
   return absl::StrFormat("%s at %s %s", FormatDays(calendar),
-                         calendar.local_time().empty() ? "00:00" : calendar.local_time(),
-                         zone);
+                         calendar.local_time().empty() ? "00:00" : calendar.local_time(), zone);
 }
 
 std::string FormatTimes(const Times& times) {

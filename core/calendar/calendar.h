@@ -25,13 +25,13 @@ inline constexpr size_t kTimesShown = 5;
 // A calendar as its user writes it. Zero and the empty string stand for the default.
 struct CalendarSpec {
   std::optional<Period> period;  // Daily, unless there is a cron expression.
-  std::string local_time;   // "HH:MM" or "HH:MM:SS"
-  std::string time_zone;    // An IANA name.
-  int weekday = 0;          // Weekly: 1 is Monday, 7 is Sunday.
-  int day_of_month = 0;     // Monthly: a shorter month takes its last day.
-  int every_days = 0;       // Daily.
-  std::string anchor_date;  // Daily: "YYYY-MM-DD", any date on which the moment falls.
-  std::string cron;         // In place of all the rest but the zone.
+  std::string local_time;        // "HH:MM" or "HH:MM:SS"
+  std::string time_zone;         // An IANA name.
+  int weekday = 0;               // Weekly: 1 is Monday, 7 is Sunday.
+  int day_of_month = 0;          // Monthly: a shorter month takes its last day.
+  int every_days = 0;            // Daily.
+  std::string anchor_date;       // Daily: "YYYY-MM-DD", any date on which the moment falls.
+  std::string cron;              // In place of all the rest but the zone.
 
   bool operator==(const CalendarSpec&) const = default;
 };
@@ -61,10 +61,10 @@ class Calendar {
   const CalendarSpec& spec() const { return spec_; }
   // With room for the times that are shown beside it.
   auto reply_fields() const {
-    return std::tuple_cat(std::tie(spec_.period, spec_.local_time, spec_.time_zone, spec_.weekday,
-                                   spec_.day_of_month, spec_.every_days, spec_.anchor_date,
-                                   spec_.cron),
-                          std::tuple(std::array<WallTime, kTimesShown>()));
+    return std::tuple_cat(
+        std::tie(spec_.period, spec_.local_time, spec_.time_zone, spec_.weekday, spec_.day_of_month,
+                 spec_.every_days, spec_.anchor_date, spec_.cron),
+        std::tuple(std::array<WallTime, kTimesShown>()));
   }
   bool operator==(const Calendar& other) const { return spec_ == other.spec_; }
 

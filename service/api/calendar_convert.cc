@@ -27,7 +27,8 @@ absl::StatusOr<Calendar> FromProto(const v1::Calendar& in) {
                            .weekday = in.weekday(),
                            .day_of_month = in.day_of_month(),
                            .every_days = in.every_days(),
-                           .anchor_date = in.anchor_date(), .cron = in.cron()});
+                           .anchor_date = in.anchor_date(),
+                           .cron = in.cron()});
 }
 
 void ToProto(const Calendar& calendar, v1::Calendar* out) {

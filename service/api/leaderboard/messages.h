@@ -8,6 +8,7 @@
 #include "core/board/management/board_commands.h"
 #include "core/board/scores/read_commands.h"
 #include "rung/v1/leaderboard.pb.h"
+#include "service/api/convert.h"
 #include "service/api/wire/wire_writer.h"
 
 namespace rung::service {
@@ -39,6 +40,12 @@ void SetBoard(const BoardSummary& board, Response& response) {
   SetSettings(board.settings, *response.mutable_board());
   if (board.season) SetSeason(*board.season, *response.mutable_season());
   if constexpr (requires { response.total(); }) response.set_total(board.total);
+  if constexpr (requires { response.next_times(); }) {
+    if (!board.season || !board.settings.seasons->calendar) return;
+    for (const WallTime end : board.settings.seasons->calendar->TimesFrom(board.season->end)) {
+      SetTimestamp(end, *response.add_next_times());
+    }
+  }
 }
 
 }  // namespace rung::service

@@ -7,6 +7,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
+#include "service/api/calendar_convert.h"
 #include "service/api/leaderboard/messages.h"
 
 namespace rung::service {
@@ -47,40 +48,19 @@ void MergeNamedFields(const v1::Board& given, const FieldMask& mask, v1::Board& 
   if (!has_seasons) board.clear_seasons();
 }
 
-// The days of one period mean nothing in another.
-void ForgetOldDays(const v1::Calendar& given, v1::Calendar& calendar) {
-  calendar.set_weekday(given.weekday());
-  calendar.set_day_of_month(given.day_of_month());
-  calendar.set_every_days(given.every_days());
-  calendar.set_anchor_date(given.anchor_date());
-}
-
-bool IsOnlyATimeOfDay(const v1::Calendar& calendar) {
-  return calendar.period() == v1::PERIOD_UNSPECIFIED && calendar.every_days() == 0 &&
-         !(calendar.local_time().empty() && calendar.time_zone().empty());
-}
-
 absl::StatusOr<BoardSettings> Edited(const BoardSettings& present,
                                      const v1::UpdateBoardRequest& request) {
   v1::Board board;
   SetSettings(present, board);
-  const v1::Period old_period = board.seasons().calendar().period();
+  const v1::Calendar old_calendar = board.seasons().calendar();
   if (request.update_mask().paths().empty()) {
     MergeSetFields(request.board(), board);
   } else {
     MergeNamedFields(request.board(), request.update_mask(), board);
   }
-  if (!board.seasons().has_calendar()) return ToSettings(board);
-
-  v1::Calendar& calendar = *board.mutable_seasons()->mutable_calendar();
-  if (old_period != v1::PERIOD_UNSPECIFIED) {
-    if (calendar.period() != old_period) {
-      ForgetOldDays(request.board().seasons().calendar(), calendar);
-    }
-  } else if (IsOnlyATimeOfDay(calendar)) {
-    return absl::InvalidArgumentError(
-        "the board has no calendar, and a time or a zone alone starts none; to have its seasons "
-        "end on one, set seasons.calendar.period too");
+  if (board.seasons().has_calendar()) {
+    RUNG_RETURN_IF_ERROR(ReconcileCalendar(old_calendar, request.board().seasons().calendar(),
+                                           *board.mutable_seasons()->mutable_calendar()));
   }
   return ToSettings(board);
 }

@@ -31,9 +31,9 @@ TEST(CronTest, FixedTimesThatAreSkippedTogetherHappenOnce) {
 
 TEST(CronTest, EveryHalfHourFollowsRealTimeWhenTheClocksChange) {
   for (const std::string day : {"2025-03-30 ", "2025-10-26 "}) {
-    EXPECT_THAT(MomentsAfter(Berlin("*/30 * * * *"), day + "00:00", 5),
-                ElementsAre(day + "00:30", day + "01:00", day + "01:30", day + "02:00",
-                            day + "02:30"));
+    EXPECT_THAT(
+        MomentsAfter(Berlin("*/30 * * * *"), day + "00:00", 5),
+        ElementsAre(day + "00:30", day + "01:00", day + "01:30", day + "02:00", day + "02:30"));
   }
 }
 

@@ -21,7 +21,8 @@ inline WallTime Utc(const std::string& text) {
   return WallTime(Duration(absl::ToUnixMicros(time)));
 }
 
-inline std::vector<std::string> MomentsAfter(const CalendarSpec& spec, const std::string& from, int n) {
+inline std::vector<std::string> MomentsAfter(const CalendarSpec& spec, const std::string& from,
+                                             int n) {
   const Calendar calendar = Calendar::Create(spec).value();
   std::vector<std::string> moments;
   for (WallTime time = Utc(from); n > 0; --n) {
