@@ -6,6 +6,7 @@ import typescript from "typescript-eslint";
 export default defineConfig(
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
+  { files: ["**/*.mts"], extends: [typescript.configs.strict] },
   {
     files: ["**/*.ts"],
     extends: [typescript.configs.strictTypeChecked],

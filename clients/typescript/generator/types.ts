@@ -20,7 +20,9 @@ const SCALARS: Record<string, [input: string, output: string] | undefined> = {
 
 /** Fields of message type that the server always sets, which the protos have no way to say. */
 const ALWAYS_SET = [
-  /(Response|Item)\.(entry|task|queue)$/,
+  /\.((AddScore|Rank|RemoveScore)Response|ScanBoardResponse\.Item)\.entry$/,
+  /\.((Schedule|Reschedule|Cancel|GetTask)Response\.task|\w+QueueResponse\.queue)$/,
+  /\.GetStatusResponse\.(uptime|boards|queues|sets|sortedSets|tasks|memory)$/,
   /(Create|Get|Update)BoardResponse\.board$/,
   /\.(CloseSeasonResponse\.\w+|ListSeasonsResponse\.Item\.season|Season\.startTime)$/,
   /\.(Delivery\.(task|lease)|Task\.dueTime|Queue\.(settings|oldestDueAge)|ListedKey\.description)$/,

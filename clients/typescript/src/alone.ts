@@ -22,7 +22,7 @@ export async function callAlone(
       return await server.call(path, encode(), call.deadline, call.signal);
     } catch (error) {
       if (!isTransient(error)) throw call.inDoubt ? inDoubt(error as RungError) : error;
-      cause = error;
+      if (!cause || !isOver(call, now())) cause = error; // One that was cut short says less.
       if (!server) continue;
       call.inDoubt ||= !readOnly && mayHaveRun(error);
       if (error.code === "UNAVAILABLE") servers.avoid(server);
@@ -59,7 +59,7 @@ export async function* streamAlone(
       if (!watch) return;
     } catch (error) {
       if (!isTransient(error) || (started && !watch)) throw error;
-      cause = error;
+      if (!cause || !isOver(call, now())) cause = error;
       if (server && error.code === "UNAVAILABLE") servers.avoid(server);
     }
   }

@@ -52,8 +52,8 @@ export class Caller {
     options?: CallOptions,
   ): Promise<Response> {
     return new Promise((resolve, reject) => {
-      const { requestId, wait } = request as Routing;
-      if (rpc.operation === undefined || rpc.sliced || requestId || wait) {
+      const routing = request as Routing | null;
+      if (rpc.operation === undefined || rpc.sliced || routing?.requestId || routing?.wait) {
         resolve(this.callAlone(rpc, request, options));
         return;
       }

@@ -9,8 +9,9 @@ import { errorOf } from "./status";
 import { NO_BYTES } from "./wire/reader";
 
 const CHANNEL_OPTIONS: grpc.ChannelOptions = {
-  "grpc.keepalive_time_ms": 5000, // The server allows no more pings than this.
-  "grpc.keepalive_timeout_ms": 5000,
+  // As many pings as the server allows, so that a dead node is left within the default timeout.
+  "grpc.keepalive_time_ms": 5000,
+  "grpc.keepalive_timeout_ms": 3000,
   "grpc.initial_reconnect_backoff_ms": 100,
   "grpc.max_reconnect_backoff_ms": 1000,
   "grpc.dns_min_time_between_resolutions_ms": 1000,
@@ -23,6 +24,9 @@ const CHANNEL_OPTIONS: grpc.ChannelOptions = {
 const ROUND_ROBIN = JSON.stringify({ loadBalancingConfig: [{ round_robin: {} }] });
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\]):/;
 const PROBE_MS = 1000;
+/** What gRPC puts around the reason why it cannot connect. */
+const PROBE_PADDING =
+  /^No connection established\. Last error: (Error: )?|\s*\. Resolution note: $/g;
 
 export type Stream = grpc.ClientDuplexStream<Buffer, Buffer>;
 
@@ -139,7 +143,8 @@ export class Servers {
         await server.call("/grpc.health.v1.Health/Check", NO_BYTES, deadline, finished.signal);
       } catch (error) {
         if (server.isConnected()) return server;
-        throw new Error(`${server.address}: ${(error as RungError).message}`, { cause: error });
+        const cause = (error as RungError).message.replace(PROBE_PADDING, "");
+        throw new RungError("UNAVAILABLE", `${server.address}: ${cause}`);
       }
       return server;
     });

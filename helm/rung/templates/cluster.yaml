@@ -16,6 +16,19 @@ spec:
     matchLabels: {{- include "rung.selector" . | nindent 6 }}
   template: {{- include "rung.pod" . | nindent 4 }}
 ---
+# Resolves to every ready node. An ordinary Service balances connections, not calls, so it would
+# leave all of a client's replica reads on one node.
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ include "rung.name" . }}-replicas
+  labels: {{- include "rung.labels" . | nindent 4 }}
+spec:
+  clusterIP: None
+  selector: {{- include "rung.selector" . | nindent 4 }}
+  ports:
+    - {name: grpc, port: 7400, targetPort: grpc}
+---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:

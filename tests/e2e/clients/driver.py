@@ -57,7 +57,7 @@ PATIENCE = 60  # Seconds; also the deadline of calls that are meant to succeed.
 
 # The command that starts each driver.
 DRIVERS = {
-    "typescript": ["node", Path(__file__).with_name("driver.js")],
+    "typescript": ["node", Path(__file__).with_name("typescript") / "driver.js"],
 }
 
 Failure = namedtuple("Failure", "code reason in_doubt message")

@@ -1,4 +1,4 @@
-// The driver of the TypeScript library. driver.py says what it reads and prints.
+// The driver of the TypeScript library. ../driver.py says what it reads and prints.
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
