@@ -62,8 +62,8 @@ def test_a_server_that_is_away_is_named_with_the_cause():
         await worker.stop();
         const options = {timeout: 500};
         const calls = [rung.topN({}, options), rung.getStatus({}, options)];
-        for (const {reason} of await Promise.allSettled([...calls, rung.backup({}, options).next()]))
-          console.log(reason.message);
+        calls.push(rung.backup({}, options).next());
+        for (const {reason} of await Promise.allSettled(calls)) console.log(reason.message);
         """,
     )
     lines = [*done.stdout.splitlines(), done.stderr.splitlines()[0]]
