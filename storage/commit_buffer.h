@@ -19,6 +19,7 @@ enum class PartKind : uint8_t {
   kCheckpointSlice = 3,
   kCheckpointEnd = 4,
   kHeartbeat = 5,  // Shows followers that the writer is alive.
+  kWallTime = 6,   // The writer's, so that the next can tell whether the clock has gone back.
 };
 
 // About what a database takes to keep a heartbeat. It counts toward the next checkpoint, so that an

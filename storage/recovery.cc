@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "core/base/bytes.h"
 #include "core/base/status.h"
 #include "storage/log/envelope.h"
 
@@ -81,6 +82,9 @@ absl::Status LogReader::PlayPart(PartKind kind, std::string_view bytes, EffectSi
       return apply(bytes);
     case PartKind::kHeartbeat:
       recovered_.tail_bytes += kHeartbeatBytes;
+      return absl::OkStatus();
+    case PartKind::kWallTime:
+      recovered_.wall_time = WallTime(Duration(ByteReader(bytes).Signed()));
       return absl::OkStatus();
     case PartKind::kCheckpointBegin:
       if (phase_ == Phase::kBeforeCheckpoint) phase_ = Phase::kInCheckpoint;

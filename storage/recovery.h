@@ -8,6 +8,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "core/base/time.h"
 #include "storage/commit_buffer.h"
 #include "storage/log/envelope.h"
 #include "storage/log/record_log.h"
@@ -24,6 +25,7 @@ struct Recovered {
   uint64_t tail_bytes = 0;          // The size of what was logged since it began.
   uint64_t unfinished = 0;        // Where the slices of later, unfinished checkpoints begin, or 0.
   uint64_t unfinished_bytes = 0;  // Their size.
+  WallTime wall_time;             // The writer's, up to a minute before its last effects; or 1970.
   bool empty = true;              // There was nothing to apply.
 };
 

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "absl/strings/str_format.h"
+#include "core/base/bytes.h"
 #include "core/base/limits.h"
 #include "core/base/reason.h"
 #include "core/base/status.h"
@@ -82,7 +83,15 @@ void Store::Add(std::string_view effects) {
     stats_.sizes.tail_bytes += effects.size();
     stats_.sizes.members = CountMembers(keyspace_);
   }
+  const WallTime now = keyspace_.now().wall;
+  if (now < logged_time_ || now - logged_time_ >= std::chrono::minutes(1)) AddWallTime();
   group_.Add(PartKind::kEffects, effects);
+}
+
+void Store::AddWallTime() {
+  logged_time_ = keyspace_.now().wall;
+  group_.Add(PartKind::kWallTime,
+             ByteWriter().Signed(logged_time_.time_since_epoch().count()).view());
 }
 
 absl::Status Store::CheckRoom() const {
@@ -163,7 +172,10 @@ void Store::ScanSlice(Purpose purpose, Mutex& keyspace_mutex) {
 size_t Store::ScanPart(Purpose purpose, size_t bytes) {
   const bool logged = purpose == Purpose::kCheckpoint;
   if (!scan_) {
-    if (logged) group_.Add(PartKind::kCheckpointBegin, {});
+    if (logged) {
+      group_.Add(PartKind::kCheckpointBegin, {});
+      AddWallTime();  // The earlier ones will be trimmed.
+    }
     const MutexLock lock(stats_mutex_);
     scan_.emplace(Scan{purpose, Snapshot(keyspace_), stats_.sizes.tail_bytes});
     stats_.checkpointing = logged;

@@ -120,6 +120,7 @@ class Store {
   void ScanSlice(Purpose purpose, Mutex& keyspace_mutex);
   // Under the keyspace's mutex. Returns how many bytes it wrote.
   size_t ScanPart(Purpose purpose, size_t bytes);
+  void AddWallTime();  // Under the keyspace's mutex.
   void AddHeartbeat();
   absl::Status Commit();
   absl::Status FinishCheckpoint(const Scan& scan);
@@ -133,6 +134,7 @@ class Store {
   const Recovered recovered_;
   GroupCommit group_;
   std::atomic<bool> short_of_disk_ = false;
+  WallTime logged_time_ = WallTime::max();  // Under the keyspace's mutex.
 
   // The log thread's own.
   LogWriter writer_;

@@ -158,6 +158,7 @@ void Engine::SetStore(std::shared_ptr<storage::Store> store) {
     mutex_.AssumeHeld();
     store_ = std::move(store);
     dispatcher.set_store(store_.get());
+    if (store_) clock_steps_.CompareWithLog(store_->recovered().wall_time, keyspace_.now().wall);
   });
 }
 

@@ -17,15 +17,23 @@ class ClockSteps {
 
   void Observe(const Now& now) {
     const Duration offset = now.wall.time_since_epoch() - now.steady.time_since_epoch();
-    const Duration step = offset - std::exchange(offset_, offset).value_or(offset);
-    if (std::chrono::abs(step) < kLeastStep) return;
-    ++count_;
-    log_.Warn("the wall clock has stepped", {{"by_seconds", step / std::chrono::seconds(1)}});
+    Count(offset - std::exchange(offset_, offset).value_or(offset));
+  }
+
+  // For the time that the log's last writer saw. A step ahead of that cannot be told from downtime.
+  void CompareWithLog(WallTime logged, WallTime now) {
+    if (now < logged) Count(now - logged);
   }
 
  private:
   // Far more than a thread can be delayed between reading one clock and the other.
   static constexpr Duration kLeastStep = std::chrono::seconds(5);
+
+  void Count(Duration step) {
+    if (std::chrono::abs(step) < kLeastStep) return;
+    ++count_;
+    log_.Warn("the wall clock has stepped", {{"by_seconds", step / std::chrono::seconds(1)}});
+  }
 
   std::optional<Duration> offset_;
   uint64_t count_ = 0;

@@ -23,6 +23,10 @@ class FakeClock final : public Clock {
     const std::lock_guard lock(mutex_);
     now_ = {now_.wall + span, now_.steady + span};
   }
+  void StepWall(Duration by) {
+    const std::lock_guard lock(mutex_);
+    now_.wall += by;
+  }
   Deadlines alarm() const {
     const std::lock_guard lock(mutex_);
     return alarm_;
