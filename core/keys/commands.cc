@@ -62,6 +62,7 @@ absl::StatusOr<ScanKeys::Result> ScanKeys::Run(Keyspace& keyspace) const {
     }
     return ++seen < count && memory.Allows(bytes);
   });
+  keyspace.CountWork(seen);
   RUNG_RETURN_IF_ERROR(memory.status());
   result.keys.reserve(names.size());
   for (std::string& name : names) {

@@ -77,16 +77,22 @@ absl::StatusOr<std::optional<std::string_view>> ClientTable::Find(const BatchNum
   if (const auto reply = client->replies.find(batch.sequence); reply != client->replies.end()) {
     return std::optional<std::string_view>(reply->second);
   }
-  if (client->bytes - client->BytesBelow(mark) < limit_ / 2) return std::nullopt;
+  // The oldest batch always runs, since the client cannot raise its mark without that answer.
+  if (batch.sequence == mark || client->bytes - client->BytesBelow(mark) < limit_ / 2) {
+    return std::nullopt;
+  }
   return absl::ResourceExhaustedError(
       absl::StrFormat("%s of replies are kept for this client; raise answered_below as they arrive",
                       FormatBytes(client->bytes)));
 }
 
-void ClientTable::Add(const BatchNumber& batch, std::string_view reply, const Now& now) {
+void ClientTable::Add(const BatchNumber& batch, std::string_view reply, const Now& now,
+                      bool logged) {
   const std::string key = ClientKey(batch);
   const Reply kept{now.wall + lifetime_, batch.answered_below, batch.sequence, reply};
-  if (journal_.enabled()) journal_.Record({kRootId, {{kClientTable, key, kept.ToRow().view()}}});
+  if (logged && journal_.enabled()) {
+    journal_.Record({kRootId, {{kClientTable, key, kept.ToRow().view()}}});
+  }
   Put(key, kept, now);
   while (bytes_ > limit_) ForgetLongestSilent();
 }
@@ -129,12 +135,8 @@ void ClientTable::Expire(SteadyTime now) {
 
 void ClientTable::ForgetLongestSilent() {
   const std::string key = by_expiry_.begin()->second;
-  if (clients_.Find(key)->answered_below <= BatchNumber::kFirst) Retire(key);
   journal_.Record({kRootId, Row{kClientTable, key}});
   Erase(key);
-}
-
-void ClientTable::Retire(std::string_view key) {
   if (retired_.size() >= kMostRetiredClients) {
     journal_.Record({kRootId, Row{kRetiredClientTable, retired_.OldestKey()}});
     retired_.Erase(retired_.OldestKey());

@@ -46,7 +46,8 @@ class ClientTable {
   // The first reply, if this is a repeat. Fails if the batch must not run. The view is good until
   // the next change.
   absl::StatusOr<std::optional<std::string_view>> Find(const BatchNumber& batch) const;
-  void Add(const BatchNumber& batch, std::string_view reply, const Now& now);
+  // A reply that is not `logged` may be forgotten at a restart, so its batch may run again.
+  void Add(const BatchNumber& batch, std::string_view reply, const Now& now, bool logged = true);
 
   SteadyTime next_expiry() const {
     return by_expiry_.empty() ? SteadyTime::max() : by_expiry_.begin()->first;
@@ -75,7 +76,6 @@ class ClientTable {
   void Put(std::string_view key, const Reply& reply, const Now& now);
   void Erase(std::string_view key);
   void ForgetLongestSilent();
-  void Retire(std::string_view key);
 
   Journal& journal_;
   const Duration lifetime_;
@@ -83,7 +83,7 @@ class ClientTable {
   size_t bytes_ = 0;
   StringTable<Client> clients_;  // By caller and client id.
   absl::btree_set<std::pair<SteadyTime, std::string>> by_expiry_;
-  // The latest clients to be forgotten that might still repeat their first batch, and so look new.
+  // The latest clients to be forgotten. A late copy of its first batch would make one look new.
   FifoTable retired_;
 };
 

@@ -93,6 +93,7 @@ auto ScanMembers<T>::Run(Keyspace& keyspace) const -> absl::StatusOr<Result> {
   };
   const bool paged_ziplist = set->encoding() == Encoding::kZiplist && page_size != kUnpaged;
   result.cursor = paged_ziplist ? ScanCopy(*set, cursor, visit) : set->Scan(cursor, visit);
+  keyspace.CountWork(seen);
   RUNG_RETURN_IF_ERROR(memory.status());
   return result;
 }

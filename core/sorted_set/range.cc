@@ -41,10 +41,15 @@ bool IsWithin(const ByMember& range, std::string_view member) {
                       (max.kind == ByMember::kInclusive && member == max.member));
 }
 
+bool ScoresDiffer(const Ranked& members) {
+  return !members.empty() && members.At(0).key != members.At(members.size() - 1).key;
+}
+
 RankSpan Resolve(const ByMember& range, const SortedScores& set) {
   const Ranked& members = set.layout().items;
   if (members.empty()) return {};
-  if (const SortKey key = members.At(0).key; key == members.At(members.size() - 1).key) {
+  if (!ScoresDiffer(members)) {
+    const SortKey key = members.At(0).key;
     return {CountByMember(members, key, range.min, range.min.kind == ByMember::kExclusive),
             CountByMember(members, key, range.max, range.max.kind == ByMember::kInclusive)};
   }
@@ -69,7 +74,11 @@ absl::Status CheckScore(std::string_view field, double score) {
 
 absl::StatusOr<SortedScores*> FindForRange(Keyspace& keyspace, std::string_view key,
                                            const MemberRange& range) {
-  if (std::holds_alternative<ByMember>(range)) return keyspace.Find<SortedSet>(key);
+  if (std::holds_alternative<ByMember>(range)) {
+    RUNG_ASSIGN_OR_RETURN(SortedSet * set, keyspace.Find<SortedSet>(key));
+    if (set != nullptr && ScoresDiffer(set->members())) keyspace.CountWork(set->size());
+    return set;
+  }
   if (const auto* scores = std::get_if<ByScore>(&range)) {
     RUNG_RETURN_IF_ERROR(CheckScore("min", scores->min.score));
     RUNG_RETURN_IF_ERROR(CheckScore("max", scores->max.score));

@@ -53,7 +53,7 @@ struct RankSpan {
 
 absl::Status CheckScore(std::string_view field, double score);
 // Checks the range, and finds its key: null if that is missing. A board takes no ByMember, because
-// its ties are not in order of name.
+// its ties are not in order of name. Counts the work that RanksOf may take.
 absl::StatusOr<SortedScores*> FindForRange(Keyspace& keyspace, std::string_view key,
                                            const MemberRange& range);
 

@@ -133,6 +133,7 @@ absl::StatusOr<MemberPage> ListRanks(const SortedSetRange& command, const Sorted
 absl::Status StoreRanks(const SortedScores* from, RankSpan span, std::string_view key,
                         Keyspace& keyspace) {
   if (span.size() == 0) return ClearDestination(keyspace, key, SortedSet::kType);
+  keyspace.CountWork(span.size());
   size_t bytes = 0;
   from->Visit(span.begin, span.size(), Direction::kForward,
               [&](std::string_view member, double /*score*/) {

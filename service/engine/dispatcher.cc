@@ -61,13 +61,14 @@ Dispatcher::Outcome Dispatcher::Attempt(Request& request) {
 
   changed_a_key_ = false;
   runner_.Run(request, store_);
+  request.changed_a_key |= changed_a_key_;
   served_bytes_ += request.reply_bytes;
   if (request.operations.size() == 1) {
     Operation& lone = *request.operations.front();
     if (lone.Continue()) return Outcome::kUnfinished;
     if (request.wait > Duration::zero() && lone.Unsatisfied()) return Outcome::kUnsatisfied;
   }
-  request_ids_.Remember(request, !changed_a_key_ && runner_.short_of_room());
+  request_ids_.Remember(request, store_);
   return finish(absl::OkStatus());
 }
 
@@ -145,7 +146,7 @@ bool Dispatcher::EndExpiredWait() {
   Request& request = waiters_.Earliest();
   waiters_.Unpark(request);
   const std::optional<absl::Status> repeated = request_ids_.AnswerRepeat(request);
-  if (!repeated) request_ids_.Remember(request, runner_.short_of_room());
+  if (!repeated) request_ids_.Remember(request, store_);
   Complete(request, repeated.value_or(absl::OkStatus()));
   return true;
 }

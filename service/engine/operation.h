@@ -34,6 +34,17 @@ class Operation {
   virtual void SetTakers(size_t /*takers*/) {}
   virtual bool Continue() = 0;
 
+  // Returns whether it names any. One that does not, such as a listing, may use any key.
+  template <typename Visit>
+  bool VisitKeys(Visit visit) const {
+    bool any = false;
+    ForEachKey([&](std::string_view /*field*/, std::string_view key) {
+      any = true;
+      visit(key);
+    });
+    return any;
+  }
+
   const Transaction* transaction = nullptr;  // The one that it is a member of, if any.
 };
 

@@ -65,19 +65,15 @@ class Request {
   // OK, the first `answered` operations have their results; otherwise none has. It must not block.
   virtual void Done(absl::Status status) = 0;
 
-  // Whether every operation is a read that names its keys, and `accept` takes each of those. One
-  // that names none, such as a listing, may see any key.
+  // Whether it leaves nothing to log, and reads only keys that it names and `accept` takes.
   template <typename Accept>
   bool OnlyReads(Accept accept) const {
-    return std::ranges::all_of(operations, [&](const Operation* operation) {
-      if (operation->info().role != Role::kRead) return false;
-      bool names_keys = false;
+    if (repeatable != nullptr) return false;
+    return std::ranges::all_of(operations, [&](const Operation* step) {
+      if (step->info().role != Role::kRead) return false;
       bool accepted = true;
-      operation->ForEachKey([&](std::string_view /*field*/, std::string_view key) {
-        names_keys = true;
-        accepted = accepted && accept(key);
-      });
-      return names_keys && accepted;
+      const auto offer = [&](std::string_view key) { accepted = accepted && accept(key); };
+      return step->VisitKeys(offer) && accepted;
     });
   }
 
@@ -99,6 +95,7 @@ class Request {
   size_t answered = 0;  // All of the operations, unless it is divisible.
   absl::StatusCode first_refusal = absl::StatusCode::kOk;  // By the engine, not by a command.
   size_t reply_bytes = 0;                                  // No less than the results take.
+  bool changed_a_key = false;                              // In any of its slices.
   // Covers the results: clear it once they are gone.
   ClientMemory::Share reply_memory;
   std::chrono::steady_clock::time_point submitted;

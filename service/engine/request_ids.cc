@@ -16,8 +16,10 @@ bool IsRemembered(const Request& request) {
 
 std::optional<absl::Status> RequestIds::AnswerRepeat(Request& request) const {
   if (!IsRemembered(request)) return std::nullopt;
-  const auto first_reply =
-      std::visit([&](const auto& id) { return TableFor(id).Find(id); }, request.repeatable->id());
+  const Repeatable::Id id = request.repeatable->id();
+  const auto* batch = std::get_if<BatchNumber>(&id);
+  const auto first_reply = batch != nullptr ? keyspace_.clients().Find(*batch)
+                                            : keyspace_.receipts().Find(std::get<RequestId>(id));
   if (first_reply.ok() && !first_reply->has_value()) return std::nullopt;
   if (first_reply.ok()) request.repeatable->Repeat(**first_reply);
   return first_reply.status();
@@ -38,15 +40,19 @@ absl::Status RequestIds::CheckRoom(const Request& request) {
                   "--request-id-ttl, or raise --max-memory");
 }
 
-void RequestIds::Remember(Request& request, bool optional) {
+// A request that changed nothing is safe to run again, so it takes no room that is short. But a
+// client goes on to its next batch, and a late copy of a refused one must not run after that. So a
+// batch is remembered at least in memory, which lasts as long as the connections to a lone server.
+void RequestIds::Remember(Request& request, const storage::Store* store) {
   if (!IsRemembered(request)) return;
   const Repeatable::Id id = request.repeatable->id();
   const auto* batch = std::get_if<BatchNumber>(&id);
-  const bool introduces_client = batch != nullptr && batch->sequence == BatchNumber::kFirst;
-  if (optional && !introduces_client) return;
-  if (const std::optional<std::string_view> reply = request.repeatable->FirstReply()) {
-    std::visit([&](const auto& name) { TableFor(name).Add(name, *reply, keyspace_.now()); }, id);
-  }
+  const bool logged = request.changed_a_key || store == nullptr || store->CheckRoom().ok();
+  if (batch == nullptr && !request.changed_a_key && (!logged || memory_.Reached())) return;
+  const std::optional<std::string_view> reply = request.repeatable->FirstReply();
+  if (!reply) return;
+  if (batch != nullptr) return keyspace_.clients().Add(*batch, *reply, keyspace_.now(), logged);
+  keyspace_.receipts().Add(std::get<RequestId>(id), *reply, keyspace_.now());
 }
 
 }  // namespace rung::service

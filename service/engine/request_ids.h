@@ -6,6 +6,7 @@
 #include "core/keyspace/keyspace.h"
 #include "service/engine/memory/memory_account.h"
 #include "service/engine/request.h"
+#include "storage/store.h"
 
 namespace rung::service {
 
@@ -19,14 +20,10 @@ class RequestIds {
   std::optional<absl::Status> AnswerRepeat(Request& request) const;
   // Refuses a request whose reply there would be no room to remember.
   absl::Status CheckRoom(const Request& request);
-  // Call once the request has its results. Remembering is `optional` if the request changed
-  // nothing, and so is safe to run again, on a server that is short of memory or disk.
-  void Remember(Request& request, bool optional);
+  // Call once the request has its results. `store` may be null.
+  void Remember(Request& request, const storage::Store* store);
 
  private:
-  Receipts& TableFor(const RequestId& /*id*/) const { return keyspace_.receipts(); }
-  ClientTable& TableFor(const BatchNumber& /*id*/) const { return keyspace_.clients(); }
-
   Keyspace& keyspace_;
   MemoryAccount& memory_;
 };

@@ -19,6 +19,7 @@ namespace {
 constexpr size_t kLeastReplyRoom = 640 << 10;
 constexpr size_t kMostEffectBytes = 128 << 20;  // Of one request.
 constexpr size_t kMostTransactionReplyBytes = 256 << 20;
+constexpr uint64_t kWorkPerSlice = 1'000;
 
 // For the first window of `operations`. A lone lookup has no other to overlap its misses with.
 void PrefetchFor(std::span<Operation* const> operations, const Keyspace& keyspace) {
@@ -38,7 +39,7 @@ void Runner::Run(Request& request, const storage::Store* store) {
   left_ = request.budget;
   room_to_grow_ = store == nullptr ? absl::OkStatus() : store->CheckRoom();
   if (memory_.Reached()) {
-    room_to_grow_ = memory_.refusal();
+    room_to_grow_ = memory_.Refusal();
     keyspace_.results() = {};  // They can be computed again.
   }
   screening_ = !room_to_grow_.ok() || keyspace_.passive() || !request.caller->grant.unlimited();
@@ -95,8 +96,13 @@ void Runner::RunAdmitted(Operation& operation, size_t reply_room, Request& reque
   }
   const uint64_t work_before = keyspace_.work();
   size_t bytes = operation.Run(keyspace_, reply_room);
-  // Nothing may come between the operations of a batch, so there the slices run back to back.
+  // Nothing may come between the operations of a batch, so there the slices run back to back,
+  // as far as the budget goes. Sent again, the operation goes on from there.
   while (request.operations.size() > 1 && operation.Continue()) {
+    left_.Spend(0, kWorkPerSlice);
+    if (absl::Status status = CheckBudget(); !status.ok()) {
+      return Refuse(operation, std::move(status), request);
+    }
     bytes = operation.Run(keyspace_, reply_room);
   }
   left_.Spend(0, keyspace_.work() - work_before);
@@ -150,7 +156,7 @@ absl::Status Runner::CheckRoomForResult(const Operation& operation, size_t bytes
 // one can copy a large key without end, so there is a point at which it may grow no more.
 absl::Status Runner::CheckRunaway() {
   if (memory_.Reached() && memory_.allocated() - allocated_before_ > memory_.limit() / 4) {
-    return memory_.refusal();
+    return memory_.Refusal();
   }
   if (keyspace_.journal().buffer().size() - effect_bytes_before_ < kMostEffectBytes) return {};
   return ErrorFor(Reason::kRequestFull,

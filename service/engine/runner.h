@@ -22,8 +22,6 @@ class Runner {
   // Gives each operation its result or its refusal, until a divisible request has used its budget.
   // `store` may be null.
   void Run(Request& request, const storage::Store* store);
-  // Whether memory or disk was short when the last request ran.
-  bool short_of_room() const { return !room_to_grow_.ok(); }
 
  private:
   void RunAlone(Operation& operation, Request& request);

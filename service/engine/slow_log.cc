@@ -11,7 +11,7 @@ void SlowLog::End(const Request& request) {
 
   const Operation& first = *request.operations.front();
   std::string_view first_key;
-  first.ForEachKey([&](std::string_view /*field*/, std::string_view key) {
+  first.VisitKeys([&](std::string_view key) {
     if (first_key.empty()) first_key = key.substr(0, kMaxKeyBytes);
   });
   log_.Warn("slow request", {{"duration_ms", taken / std::chrono::milliseconds(1)},

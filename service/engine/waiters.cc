@@ -9,7 +9,7 @@ void Waiters::Park(Request& request, SteadyTime deadline) {
   Parked& parked = parked_[&request];
   parked = {++last_ticket_, deadline, operation.taker() ? kTakers : kObservers};
   by_deadline_[{deadline, parked.ticket}] = &request;
-  operation.ForEachKey([&](std::string_view, std::string_view key) {
+  operation.VisitKeys([&](std::string_view key) {
     if (by_key_[key].requests[parked.line].emplace(parked.ticket, &request).second) {
       parked.keys.emplace_back(key);
     }

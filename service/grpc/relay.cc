@@ -3,6 +3,7 @@
 #include <functional>
 #include <utility>
 
+#include "core/base/reason.h"
 #include "service/grpc/raw_service.h"
 
 namespace rung::service {
@@ -35,8 +36,10 @@ class Relay final : public StreamHandler {
   void OnBytes(std::string_view bytes) override {
     ClientMemory& memory = stream().engine().client_memory();
     if (const absl::Status room = memory.CheckRoom(bytes.size()); !room.ok()) {
-      return stream().Finish(room);
+      // That error promises that nothing ran, which need not be true of the messages before.
+      return stream().Finish(has_sent_ ? ErrorFor(Reason::kInDoubt, room.message()) : room);
     }
+    has_sent_ = true;
     unsent_.Set(memory, bytes.size());
     Send([this, message = ToBuffer(std::string(bytes))] {
       onward_->Write(message, Then([this](bool ok) {
@@ -87,6 +90,7 @@ class Relay final : public StreamHandler {
   grpc::ByteBuffer incoming_;
   grpc::Status status_;
   bool sending_ = true;  // Starting the call counts.
+  bool has_sent_ = false;
   bool receiving_ = false;
   bool finishing_ = false;
 };

@@ -37,9 +37,7 @@ bool Backpressure::RemoveIfItWaits(Request& request) {
 
 void Backpressure::CountKeys(const Request& request, int sign) {
   for (const Operation* operation : request.operations) {
-    bool names_keys = false;
-    operation->ForEachKey([&](std::string_view /*field*/, std::string_view key) {
-      names_keys = true;
+    const bool names_keys = operation->VisitKeys([&](std::string_view key) {
       const auto mentions = mentions_.try_emplace(HashOf(key)).first;
       mentions->second += sign;
       if (mentions->second == 0) mentions_.erase(mentions);

@@ -34,7 +34,7 @@ class WriteMarks {
   // Whether the request has only read keys whose changes are all committed.
   bool SawOnlyCommitted(const Request& request) const {
     if (every_key_ > committed()) return false;
-    return request.repeatable == nullptr && request.OnlyReads([&](std::string_view key) {
+    return request.OnlyReads([&](std::string_view key) {
       const uint64_t hash = HashOf(key);
       return CommittedIn(newer_, hash) && CommittedIn(older_, hash);
     });

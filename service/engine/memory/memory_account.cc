@@ -32,7 +32,7 @@ absl::Status MemoryAccount::CheckRoomFor(size_t bytes) {
 }
 
 absl::Status MemoryAccount::CheckOverdraft() {
-  return Reached() && used_ - overdraft_start_ >= limit_ / 8 ? refusal_ : absl::OkStatus();
+  return Reached() && used_ - overdraft_start_ >= limit_ / 8 ? Refusal() : absl::OkStatus();
 }
 
 void MemoryAccount::Measure() {
@@ -40,7 +40,6 @@ void MemoryAccount::Measure() {
   used_ = in_use - std::min(in_use, backup_bytes_);  // Backups have a limit of their own.
   const bool full = used_ >= limit_;
   overdraft_start_ = full ? std::min(overdraft_start_, used_) : SIZE_MAX;
-  if (full) refusal_ = Refusal();
   stale_after_ = allocated_ + std::max<size_t>(full ? limit_ / 32 : (limit_ - used_) / 2, 1 << 20);
   // Time alone reveals what was freed, and what other threads took.
   stale_at_ = keyspace_.now().steady + std::chrono::milliseconds(full ? 10 : 100);

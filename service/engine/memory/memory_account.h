@@ -44,12 +44,11 @@ class MemoryAccount final : public MemoryLimit {
   absl::Status CheckRoomFor(size_t bytes) override;
   absl::Status CheckOverdraft() override;
   // The error for growth at the limit. It says where the memory is.
-  const absl::Status& refusal() const { return refusal_; }
+  absl::Status Refusal() const;
 
  private:
   void Measure();
   MemoryUse UseOf(size_t total) const;
-  absl::Status Refusal() const;
 
   Keyspace& keyspace_;
   const Heap* const heap_;
@@ -61,7 +60,6 @@ class MemoryAccount final : public MemoryLimit {
   // The least that was in use since the limit was reached. The overdraft counts from here, so a
   // server that starts far over its limit has one too.
   size_t overdraft_start_ = SIZE_MAX;
-  absl::Status refusal_;
 
   uint64_t allocated_ = 0;
   // The next measurement comes at this time, or once allocated_ reaches this.

@@ -43,6 +43,15 @@ TEST_F(ClientTableTest, ABatchThatItsClientGaveUpOnNeverRunsLate) {
   EXPECT_EQ(Send("a", 2, 2), "FAILED_PRECONDITION");
 }
 
+TEST_F(ClientTableTest, AReplyThatIsNotLoggedStillAnswersARepeat) {
+  Journal journal;
+  journal.set_enabled(true);
+  ClientTable table(journal, std::chrono::minutes(1));
+  table.Add({"game", "a", 1, 1}, "refused", keyspace().now(), /*logged=*/false);
+  EXPECT_EQ(table.Find({"game", "a", 1, 1}).value(), "refused");
+  EXPECT_EQ(journal.buffer(), "");
+}
+
 TEST_F(ClientTableTest, MemoryFollowsTheBatchesInFlight) {
   Send("a", 1, 1);
   const size_t bytes = clients().bytes();
@@ -64,6 +73,23 @@ TEST_F(ClientTableTest, ASilentClientIsToldThatItIsForgottenEvenIfItRepeatsItsFi
   EXPECT_EQ(Send("busy", 2, 2), "two");
 }
 
+TEST_F(ClientTableTest, ALateCopyOfItsFirstBatchDoesNotBringAForgottenClientBack) {
+  Send("a", 1, 1);
+  Send("a", 2, 2);
+  Advance(std::chrono::minutes(11));
+  Restart();
+  EXPECT_EQ(Send("a", 1, 1), "unknown");
+  EXPECT_EQ(Send("a", 2, 2), "unknown");
+}
+
+TEST_F(ClientTableTest, TheOldestBatchRunsHoweverMuchIsKeptForLaterOnes) {
+  clients().set_limit(10'000);
+  Send("a", 1, 1);
+  Send("a", 3, 2, std::string(6000, 'x'));
+  EXPECT_EQ(Send("a", 4, 2), "RESOURCE_EXHAUSTED");
+  EXPECT_EQ(Send("a", 2, 2), "ran");
+}
+
 TEST_F(ClientTableTest, TheLongestSilentClientsMakeRoomForNewOnes) {
   clients().set_limit(10'000);
   for (int i = 0; i < 100; ++i) {
@@ -71,7 +97,7 @@ TEST_F(ClientTableTest, TheLongestSilentClientsMakeRoomForNewOnes) {
     Send(absl::StrCat(i), 2, 2, std::string(1000, 'x'));
     Advance(std::chrono::seconds(1));
   }
-  EXPECT_LE(clients().bytes(), 10'000);
+  EXPECT_LT(clients().size(), 10);
   EXPECT_EQ(Send("0", 2, 2), "unknown");
   EXPECT_EQ(Send("99", 2, 2), std::string(1000, 'x'));
 }

@@ -48,6 +48,16 @@ TEST_F(BackpressureTest, OnlyAReadOfOtherKeysOvertakesAHeldWrite) {
   EXPECT_TRUE(held_.MustHold(read_quiet_, false));
 }
 
+TEST_F(BackpressureTest, AReadWhoseReplyIsLoggedIsHeldLikeAWrite) {
+  struct : Repeatable {
+    Id id() const override { return BatchNumber{}; }
+    std::optional<std::string_view> FirstReply() override { return ""; }
+    void Repeat(std::string_view /*first_reply*/) override {}
+  } numbered;
+  read_quiet_.repeatable = &numbered;
+  EXPECT_TRUE(held_.MustHold(read_quiet_, /*disk_behind=*/true));
+}
+
 TEST_F(BackpressureTest, NoReadOvertakesAWriteThatMayReachAnyKey) {
   held_.Hold(listing_);
   EXPECT_FALSE(held_.MustHold(read_quiet_, false));

@@ -52,6 +52,11 @@ struct CountDownProbe : ProbeCommand {
   int left;
 };
 
+// Takes a member in its first slice, and nothing in its second.
+struct SlicedTakeProbe : TakeProbe {
+  bool Continue(const Result& member) const { return !member.empty(); }
+};
+
 struct GrowProbe : ProbeCommand {
   static constexpr CommandInfo kInfo{"Grow", Role::kWrite, Growth::kGrows};
   absl::StatusOr<Result> Run(Keyspace&) const {
@@ -97,11 +102,12 @@ class ProbeRequest final : public Request, public Repeatable {
   }
 
   void Done(absl::Status status) override { status_ = status; }
-  Id id() const override { return RequestId{"", "id", fingerprint}; }
+  Id id() const override { return number ? Id(*number) : RequestId{"", "id", fingerprint}; }
   std::optional<std::string_view> FirstReply() override { return reply_ = Results(); }
   void Repeat(std::string_view first_reply) override { repeated_ = first_reply; }
 
   uint64_t fingerprint = 0;
+  std::optional<BatchNumber> number;
 
  private:
   template <Command C>
@@ -237,6 +243,13 @@ TEST_F(DispatcherTest, OperationsPastTheWorkBudgetDoNotRun) {
   ProbeRequest& request = Make(costly, costly, costly, GiveProbe{{}, "a"});
   request.budget.work = 1000;
   EXPECT_EQ(Start(request).Seen(), "seen;seen;RESOURCE_EXHAUSTED;RESOURCE_EXHAUSTED;");
+}
+
+TEST_F(DispatcherTest, InABatchSlicedWorkStopsAtTheWorkBudget) {
+  ProbeRequest& request = Make(CountDownProbe{{}, 3}, CountDownProbe{{}, 1000});
+  request.budget.work = kMaxBatchWork;
+  EXPECT_EQ(Start(request).Seen(), "0;RESOURCE_EXHAUSTED;");
+  EXPECT_EQ(ReasonOf(request.operations.back()->status()), Reason::kRequestFull);
 }
 
 TEST_F(DispatcherTest, ADivisibleRequestLeavesWhatIsPastEitherBudget) {
@@ -398,6 +411,31 @@ TEST_F(DispatcherTest, AtTheMemoryLimitOnlyAChangeLeavesAReceipt) {
   EXPECT_EQ(keyspace().receipts().size(), 0);
   EXPECT_EQ(GiveOnce("new").Seen(), "new;");
   EXPECT_EQ(GiveOnce("new").Seen(), "again new;");
+}
+
+TEST_F(DispatcherTest, AtTheMemoryLimitAChangeInAnEarlierSliceLeavesAReceiptToo) {
+  Give("a");
+  heap_.Allocate(100 << 20);
+  ProbeRequest& purge = Make(SlicedTakeProbe{});
+  purge.repeatable = &purge;
+  Start(purge);
+  Pass(1s);
+  EXPECT_EQ(keyspace().receipts().size(), 1);
+}
+
+TEST_F(DispatcherTest, ALateCopyOfABatchThatAFullServerRefusedDoesNotRun) {
+  const auto send = [&](uint64_t sequence) {
+    ProbeRequest& batch = Make(Grow(1));
+    batch.number = {"", "client", sequence, sequence};
+    batch.repeatable = &batch;
+    return Start(batch).Seen();
+  };
+  send(1);
+  heap_.Allocate(100 << 20);
+  EXPECT_EQ(send(2), "RESOURCE_EXHAUSTED;");
+  heap_.in_use = 0;
+  Pass(1s);
+  EXPECT_EQ(send(2), "again RESOURCE_EXHAUSTED;");
 }
 
 TEST_F(DispatcherTest, LargeReadsAreRefusedUntilEarlierRepliesAreTaken) {

@@ -47,6 +47,7 @@ void Game::Play() {
   for (; next_request_ <= server_.now().steady; next_request_ += kRequestInterval) {
     if (!busy_) continue;
     AddPoint(Begin("point"));
+    if (!std::exchange(batch_in_flight_, true)) SendBatch(++last_sequence_, Begin("batch"));
     if (random_() % 20 == 0) ScheduleRewards(1);
     if (random_() % 10 == 0) ReadQuietBoard();
   }
@@ -71,6 +72,21 @@ void Game::AddPoint(const std::string& id) {
     under_way_.erase(id);
   };
   server_.Send(OnePoint("points", "mia"), reply, {}, id);
+}
+
+void Game::SendBatch(uint64_t sequence, const std::string& name) {
+  const auto send = [this](uint64_t number, const Server::Reply<AddScore>& reply) {
+    server_.Send(OnePoint("points", "mia"), reply, {}, {},
+                 BatchNumber{"", "client", number, number});
+  };
+  if (sequence > BatchNumber::kFirst) send(sequence - 1, kIgnore);
+  send(sequence, [this, sequence, &name](const absl::Status& status, const void* /*result*/) {
+    if (Retry(status, [this, sequence, &name] { SendBatch(sequence, name); })) return;
+    if (!status.ok() && !absl::IsResourceExhausted(status)) return;  // It stays in the backlog.
+    points_ += status.ok() ? 1 : 0;
+    under_way_.erase(name);
+    batch_in_flight_ = false;
+  });
 }
 
 void Game::ScheduleRewards(int count, Duration delay) {

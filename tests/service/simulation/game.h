@@ -18,6 +18,7 @@ namespace rung::service::simulation {
 // A game's clients, which behave as the docs advise, and remember what they were told:
 //
 // - Players add points at a steady rate, retrying with a request id.
+// - One client adds points in numbered batches, and the network delivers each a second time, late.
 // - Someone reads a board that no one writes.
 // - A backend schedules rewards, and two workers pay them, each with its ack. One is on a stream,
 //   and the other polls. A worker whose payment fails nacks the task.
@@ -48,6 +49,7 @@ class Game {
 
  private:
   void AddPoint(const std::string& id);
+  void SendBatch(uint64_t sequence, const std::string& name);
   void Schedule(const std::string& id, Duration delay);
   void ReadQuietBoard();
   void Stream();
@@ -66,6 +68,8 @@ class Game {
   std::deque<std::string> texts_;  // For the views in commands.
   std::map<std::string, SteadyTime, std::less<>> under_way_;
 
+  uint64_t last_sequence_ = 0;
+  bool batch_in_flight_ = false;
   int64_t points_ = 0;
   int64_t rewards_ = 0;
   int64_t rewards_paid_ = 0;

@@ -43,11 +43,13 @@ class Server : private Clock, private Heap {
   // The command's views must last until `reply`, which Pass calls. Returns whether it is answered
   // already.
   template <Command C>
-  bool Send(C command, Reply<C> reply, Duration wait = {}, std::string_view request_id = {}) {
+  bool Send(C command, Reply<C> reply, Duration wait = {}, std::string_view request_id = {},
+            std::optional<BatchNumber> number = {}) {
     auto call = std::make_unique<Call<C>>(std::move(command), std::move(reply));
     call->wait = wait;
     call->request_id = request_id;
-    if (!call->request_id.empty()) call->repeatable = call.get();
+    call->number = number;
+    if (number || !request_id.empty()) call->repeatable = call.get();
     AnyCall& sent = *calls_.emplace_back(std::move(call));
     sent.on_done = [this, at = std::prev(calls_.end())] {
       answered_.splice(answered_.end(), calls_, at);
@@ -75,17 +77,21 @@ class Server : private Clock, private Heap {
       outcome = std::move(status);
       on_done();
     }
-    Id id() const override { return RequestId{"", request_id}; }
+    Id id() const override { return number ? Id(*number) : RequestId{"", request_id}; }
     std::optional<std::string_view> FirstReply() override {
-      return operations.front()->status().ok() ? std::optional("") : std::nullopt;
+      if (operations.front()->status().ok()) return "";
+      return number ? std::optional("refused") : std::nullopt;  // A batch holds its errors.
     }
-    void Repeat(std::string_view /*first_reply*/) override { repeated = true; }
+    void Repeat(std::string_view first_reply) override {
+      repeated = first_reply.empty() ? absl::OkStatus() : absl::ResourceExhaustedError("refused");
+    }
     virtual void Answer() = 0;
 
     std::string request_id;
+    std::optional<BatchNumber> number;
     std::function<void()> on_done;
     std::optional<absl::Status> outcome;
-    bool repeated = false;
+    std::optional<absl::Status> repeated;
   };
 
   template <Command C>
@@ -94,7 +100,8 @@ class Server : private Clock, private Heap {
       operations = {&operation, 1};
     }
     void Answer() override {
-      if (!outcome.value().ok() || repeated) return reply(outcome.value(), nullptr);
+      if (!outcome.value().ok()) return reply(outcome.value(), nullptr);
+      if (repeated) return reply(*repeated, nullptr);
       reply(bound.status(), bound.result.ok() ? &*bound.result : nullptr);
     }
 
