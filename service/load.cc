@@ -51,18 +51,18 @@ absl::Status ExplainClusterFailure(const absl::Status& status, const storage::Re
   return absl::DataLossError(absl::StrFormat(
       "the log in %s is damaged: %s. Acknowledged writes may be lost. Stop every node; then go "
       "back to a copy of the database that has them, or load a backup into a new one with "
-      "--restore, or "
-      "start the nodes again to go on with what is left",
+      "--restore, or start the nodes again to go on with what is left",
       log.location(), status.message()));
 }
 
-absl::Status JoinCluster(const Flags& flags, Engine& engine, const Clock& clock, Backing& backing) {
+absl::Status JoinCluster(const Flags& flags, Engine& engine, Backing& backing) {
   RUNG_ASSIGN_OR_RETURN(backing.log, storage::OpenPostgresLog(flags.postgres));
   Log(LogLevel::kInfo,
       absl::StrFormat("joining the cluster in %s as %s", backing.log->location(), flags.advertise));
-  ClusterView& view = backing.cluster.emplace(flags.advertise, engine, clock);
-  Node& node = backing.node.emplace(*backing.log, engine, clock, view, flags.checkpoints);
-  backing.reporter.emplace(flags.postgres.connection, view);
+  ClusterView& view = backing.cluster.emplace(flags.advertise, engine);
+  Node& node = backing.node.emplace(*backing.log, engine, view, flags.checkpoints);
+  backing.reporter.emplace(*storage::postgres::ConnectionString::Parse(flags.postgres.connection),
+                           view);
   RUNG_RETURN_IF_ERROR(ExplainClusterFailure(node.Join(), *backing.log));
   if (flags.restore.empty() || node.leading()) return absl::OkStatus();
   return absl::FailedPreconditionError(
@@ -80,19 +80,18 @@ absl::Status RestoreFile(const std::string& path, Engine& engine) {
   if (!taken.ok()) return storage::About("nothing was restored: " + path, taken.status());
   Log(LogLevel::kWarn,
       absl::StrFormat("restored the backup of %s: writes since then are gone, and tasks finished "
-                      "since then will "
-                      "run again",
+                      "since then will run again",
                       absl::FormatTime("%FT%TZ", absl::FromChrono(*taken), absl::UTCTimeZone())));
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status LoadData(const Flags& flags, Engine& engine, const Clock& clock, Backing& backing) {
+absl::Status LoadData(const Flags& flags, Engine& engine, Backing& backing) {
   if (flags.in_memory) {
     Log(LogLevel::kWarn, "running in memory: all data is lost when this process ends");
   } else if (flags.clustered()) {
-    RUNG_RETURN_IF_ERROR(JoinCluster(flags, engine, clock, backing));
+    RUNG_RETURN_IF_ERROR(JoinCluster(flags, engine, backing));
   } else {
     RUNG_RETURN_IF_ERROR(
         ExplainFolderFailure(RecoverFolder(flags, engine, backing.log), flags.data_dir));

@@ -21,7 +21,7 @@ struct Backing {
 };
 
 // Fills the engine from the folder, database or backup that the flags name. Errors say what to do.
-absl::Status LoadData(const Flags& flags, Engine& engine, const Clock& clock, Backing& backing);
+absl::Status LoadData(const Flags& flags, Engine& engine, Backing& backing);
 
 // Says what to do about the error that the log thread ended with, if there was one.
 absl::Status ExplainLogFailure(const absl::Status& status, const Backing& backing);

@@ -90,7 +90,7 @@ absl::Status Serve(const Flags& flags, Access& access) {
   SystemClock clock;
   Engine engine({flags.ziplist, FreshSeed(), flags.request_id_ttl}, clock, limits, &heap);
   Backing backing;
-  const auto load = [&] { return LoadData(flags, engine, clock, backing); };
+  const auto load = [&] { return LoadData(flags, engine, backing); };
   RUNG_RETURN_IF_ERROR(AwaitLoad(std::async(std::launch::async, load), stop_signals));
   const ClusterView* cluster = backing.cluster ? &*backing.cluster : nullptr;
   const auto stop = [] { kill(getpid(), SIGTERM); };

@@ -30,6 +30,11 @@ absl::Status CheckCount(std::string_view field, size_t count, size_t limit) {
       absl::StrFormat("%s has %d items; the limit is %d", field, count, limit));
 }
 
+absl::Status CheckNotNegative(std::string_view field, int64_t value) {
+  if (value >= 0) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrFormat("%s is %d; give 0 or more", field, value));
+}
+
 absl::Status CheckKey(std::string_view field, std::string_view key) {
   if (key.empty()) {
     return absl::InvalidArgumentError(

@@ -30,6 +30,7 @@ std::string FormatBytes(uint64_t bytes);
 // Each of these fails with InvalidArgument, naming `field` and the limit.
 absl::Status CheckBytes(std::string_view field, size_t bytes, size_t limit);
 absl::Status CheckCount(std::string_view field, size_t count, size_t limit);
+absl::Status CheckNotNegative(std::string_view field, int64_t value);
 absl::Status CheckKey(std::string_view field, std::string_view key);
 
 // Zero means `fallback`, and a size past kMaxPageEntries is clamped.

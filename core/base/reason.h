@@ -18,7 +18,7 @@ enum class Reason : uint8_t {
   kClientUnknown,  // The client that numbered this batch has been forgotten.
   kOutOfMemory,    // The server is at its memory limit.
   kOutOfDisk,      // The server is short of disk space.
-  kKeyFull,        // The key has as many members as one can have.
+  kKeyFull,        // The key has as many members, or the board as many seasons, as it can.
   kRequestFull,    // The request has used up its budget, so this operation of it did not run.
   kBusy,           // Too many calls, waiters or client buffers just now. Nothing ran.
   kNotLeader,      // Nothing ran, so the request is safe to send again or elsewhere.

@@ -11,8 +11,8 @@ absl::Status CheckMemoryForResult(const Keyspace& keyspace, size_t bytes) {
     return absl::OkStatus();
   return ErrorFor(Reason::kOutOfMemory,
                   absl::StrFormat("the result needs at least %s of memory, which is more than is "
-                                  "free; ask for it in parts, "
-                                  "with a range or a scan, or raise --max-memory",
+                                  "free; ask for it in parts, with a range or a scan, or raise "
+                                  "--max-memory",
                                   FormatBytes(bytes)));
 }
 

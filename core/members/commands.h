@@ -39,7 +39,6 @@ struct FindMembers {
   void ForEachKey(KeyVisitor visit) const { visit("key", key); }
   Hint hint() const { return members.empty() ? Hint{} : Hint{key, members[0]}; }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
-  // A score and its framing take 11 bytes.
 
   std::string_view key;
   absl::Span<const std::string_view> members;

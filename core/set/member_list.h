@@ -24,8 +24,6 @@ inline constexpr size_t kUnpaged = SIZE_MAX;
 // About what a member takes in a stored result, with its row on the way to the log.
 inline size_t BytesToStore(std::string_view member) { return 80 + 3 * member.size(); }
 
-absl::Status CheckNotNegative(std::string_view field, int64_t value);
-
 // Members and their scores, packed, so that a result costs one allocation and not one a member.
 class MemberList {
  public:

@@ -1,4 +1,4 @@
-// The adapters, one folder each.
+// The adapters, one for each service.
 #pragma once
 
 #include "service/api/method_table.h"
@@ -11,8 +11,9 @@ class ClusterView;
 void AddAdminMethods(MethodTable& methods, const ClusterView* cluster);
 void AddLeaderboardMethods(MethodTable& methods);
 void AddQueueMethods(MethodTable& methods);
-// SetService, SortedSetService and KeyService.
 void AddSetMethods(MethodTable& methods);
+void AddSortedSetMethods(MethodTable& methods);
+void AddKeyMethods(MethodTable& methods);
 // Batches can hold the methods that are in the table by then.
 void AddBatchMethods(MethodTable& methods);
 
@@ -21,6 +22,8 @@ inline void AddAllMethods(MethodTable& methods, const ClusterView* cluster) {
   AddLeaderboardMethods(methods);
   AddQueueMethods(methods);
   AddSetMethods(methods);
+  AddSortedSetMethods(methods);
+  AddKeyMethods(methods);
   AddBatchMethods(methods);
 }
 

@@ -21,8 +21,9 @@ storage::NodeReport ClusterView::OwnReport() const {
   return {.address = state_.self,
           .loaded = authority != Authority::kNone,
           .position = state_.position,
-          .lag = authority == Authority::kLeader ? Duration::zero()
-                                                 : clock_.now().steady - state_.current_at};
+          .lag = authority == Authority::kLeader
+                     ? Duration::zero()
+                     : engine_.clock().now().steady - state_.current_at};
 }
 
 std::vector<std::string> ClusterView::NodesFor(Authority needs) const {

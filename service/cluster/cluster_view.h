@@ -25,8 +25,8 @@ class ClusterView {
     std::vector<storage::NodeReport> others;
   };
 
-  ClusterView(const std::string& self, const Engine& engine, const Clock& clock)
-      : engine_(engine), clock_(clock), state_{.self = self, .current_at = clock.now().steady} {}
+  ClusterView(const std::string& self, const Engine& engine)
+      : engine_(engine), state_{.self = self, .current_at = engine.clock().now().steady} {}
 
   State state() const;
   void Update(absl::FunctionRef<void(State&)> change);
@@ -40,7 +40,6 @@ class ClusterView {
 
  private:
   const Engine& engine_;
-  const Clock& clock_;
   mutable Mutex mutex_;
   State state_ ABSL_GUARDED_BY(mutex_);
 };

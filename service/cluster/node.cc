@@ -22,11 +22,11 @@ bool DatabaseAnswered(const absl::Status& status) {
 
 }  // namespace
 
-Node::Node(storage::RecordLog& log, Engine& engine, const Clock& clock, ClusterView& view,
+Node::Node(storage::RecordLog& log, Engine& engine, ClusterView& view,
            const storage::CheckpointPolicy& checkpoints)
     : log_(log),
       engine_(engine),
-      now_([&clock] { return clock.now().steady; }),
+      now_([&engine] { return engine.clock().now().steady; }),
       view_(view),
       store_options_{.checkpoints = checkpoints,
                      .max_record_bytes = kMaxRecordBytes,

@@ -17,7 +17,7 @@ namespace rung::service {
 // from one at a time.
 class Node : private storage::Term::Listener {
  public:
-  Node(storage::RecordLog& log, Engine& engine, const Clock& clock, ClusterView& view,
+  Node(storage::RecordLog& log, Engine& engine, ClusterView& view,
        const storage::CheckpointPolicy& checkpoints);
   // Resigns, if it leads.
   ~Node() override;

@@ -13,8 +13,8 @@ namespace rung::service {
 // The thread that writes this node's report to the roster, and reads the others', once a second.
 class NodeReporter {
  public:
-  NodeReporter(std::string connection, ClusterView& view)
-      : roster_(std::move(connection)), view_(view), thread_([this] { Run(); }) {}
+  NodeReporter(storage::postgres::ConnectionString database, ClusterView& view)
+      : roster_(std::move(database)), view_(view), thread_([this] { Run(); }) {}
   ~NodeReporter() { stopping_.Notify(); }
 
  private:

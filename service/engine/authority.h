@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "absl/status/status.h"
+#include "core/base/reason.h"
 
 namespace rung::service {
 
@@ -14,9 +15,14 @@ enum class Authority : uint8_t {
 };
 
 // For a request that needs more. None of it has run, so it is safe to send elsewhere.
-absl::Status NotLeader();
+inline absl::Status NotLeader() {
+  return ErrorFor(Reason::kNotLeader,
+                  "the cluster has no leader just now, or cannot reach its database; try again");
+}
 
 // For a write in a request that a replica runs.
-absl::Status ReadOnly();
+inline absl::Status ReadOnly() {
+  return ErrorFor(Reason::kReadOnly, "You can't write against a read only replica.");
+}
 
 }  // namespace rung::service

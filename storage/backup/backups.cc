@@ -1,5 +1,6 @@
 #include "storage/backup/backups.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_format.h"
@@ -22,47 +23,40 @@ absl::StatusOr<std::shared_ptr<Backup>> Backups::Start(const Keyspace& keyspace)
 
 size_t Backups::unread_bytes() const {
   size_t bytes = 0;
-  for (const std::weak_ptr<Backup>& running : backups_) {
-    if (const std::shared_ptr<Backup> backup = running.lock()) bytes += backup->unread_bytes();
-  }
+  for (const auto& backup : Running()) bytes += backup->unread_bytes();
   return bytes;
 }
 
 void Backups::Add(std::string_view effects) {
   ForgetEnded();
-  FailSlowestUntilRoomFor(effects.size());
-  for (const std::weak_ptr<Backup>& running : backups_) {
-    const std::shared_ptr<Backup> backup = running.lock();
-    if (backup != nullptr && backup->recording()) backup->Add(effects);
+  std::vector<std::shared_ptr<Backup>> recording = Running();
+  std::erase_if(recording, [](const auto& backup) { return !backup->recording(); });
+  std::ranges::sort(recording, {}, &Backup::unread_bytes);
+  for (; !recording.empty(); recording.pop_back()) {
+    if (unread_bytes() + recording.size() * effects.size() <= max_unread_bytes_) break;
+    recording.back()->Fail(ErrorFor(
+        Reason::kBusy, absl::StrFormat("backups fell %s behind new writes; take this one over a "
+                                       "faster link or at a quieter time",
+                                       FormatBytes(max_unread_bytes_))));
   }
-}
-
-void Backups::FailSlowestUntilRoomFor(size_t effect_bytes) {
-  while (true) {
-    size_t bytes = unread_bytes();
-    std::shared_ptr<Backup> slowest;
-    for (const std::weak_ptr<Backup>& running : backups_) {
-      const std::shared_ptr<Backup> backup = running.lock();
-      if (backup == nullptr || !backup->recording()) continue;
-      bytes += effect_bytes;
-      if (slowest == nullptr || backup->unread_bytes() > slowest->unread_bytes()) slowest = backup;
-    }
-    if (slowest == nullptr || bytes <= max_unread_bytes_) return;
-    slowest->Fail(
-        ErrorFor(Reason::kBusy, absl::StrFormat("backups fell %s behind new writes; take this one "
-                                                "over a faster link or at a quieter time",
-                                                FormatBytes(max_unread_bytes_))));
-  }
+  for (const auto& backup : recording) backup->Add(effects);
 }
 
 void Backups::FailAll(const absl::Status& why) {
-  for (const std::weak_ptr<Backup>& running : std::exchange(backups_, {})) {
-    if (const std::shared_ptr<Backup> backup = running.lock()) backup->Fail(why);
+  for (const auto& backup : Running()) backup->Fail(why);
+  backups_.clear();
+}
+
+std::vector<std::shared_ptr<Backup>> Backups::Running() const {
+  std::vector<std::shared_ptr<Backup>> running;
+  for (const std::weak_ptr<Backup>& backup : backups_) {
+    if (std::shared_ptr<Backup> held = backup.lock()) running.push_back(std::move(held));
   }
+  return running;
 }
 
 void Backups::ForgetEnded() {
-  std::erase_if(backups_, [](const std::weak_ptr<Backup>& backup) { return backup.expired(); });
+  std::erase_if(backups_, [](auto& backup) { return backup.expired(); });
 }
 
 }  // namespace rung::storage

@@ -34,7 +34,7 @@ class Backups {
 
  private:
   void ForgetEnded();
-  void FailSlowestUntilRoomFor(size_t effect_bytes);
+  std::vector<std::shared_ptr<Backup>> Running() const;
 
   const size_t max_unread_bytes_;
   const size_t slice_bytes_;

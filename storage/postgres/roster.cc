@@ -1,10 +1,8 @@
 #include "storage/postgres/roster.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "core/base/status.h"
-#include "storage/postgres/database.h"
 
 namespace rung::storage {
 namespace {
@@ -30,25 +28,12 @@ constexpr char kLeave[] = "DELETE FROM rung_nodes WHERE address = $1";
 
 }  // namespace
 
-Roster::Roster(std::string connection) : connection_(std::move(connection)) {}
-Roster::~Roster() = default;
-
-absl::Status Roster::EnsureDatabase() {
-  if (database_ != nullptr) return absl::OkStatus();
-  RUNG_ASSIGN_OR_RETURN(postgres::ConnectionString target,
-                        postgres::ConnectionString::Parse(connection_));
-  database_ = std::make_unique<postgres::Database>(std::move(target),
-                                                   postgres::Database::Commits::kUnconfirmed);
-  return absl::OkStatus();
-}
-
 absl::StatusOr<std::vector<NodeReport>> Roster::CheckIn(const NodeReport& self) {
-  RUNG_RETURN_IF_ERROR(EnsureDatabase());
   RUNG_ASSIGN_OR_RETURN(
       const std::vector<postgres::Row> rows,
-      database_->Run(kCheckIn,
-                     {self.address, postgres::Boolean(self.loaded), postgres::Bigint(self.position),
-                      postgres::Bigint(std::max(self.lag, Duration::zero()).count())}));
+      database_.Run(kCheckIn,
+                    {self.address, postgres::Boolean(self.loaded), postgres::Bigint(self.position),
+                     postgres::Bigint(std::max(self.lag, Duration::zero()).count())}));
   std::vector<NodeReport> nodes;
   nodes.reserve(rows.size());
   for (const postgres::Row& row : rows) {
@@ -62,8 +47,7 @@ absl::StatusOr<std::vector<NodeReport>> Roster::CheckIn(const NodeReport& self) 
 }
 
 absl::Status Roster::Leave(std::string_view address) {
-  RUNG_RETURN_IF_ERROR(EnsureDatabase());
-  return database_->Run(kLeave, {address}).status();
+  return database_.Run(kLeave, {address}).status();
 }
 
 }  // namespace rung::storage

@@ -6,19 +6,16 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/base/time.h"
+#include "storage/postgres/database.h"
 
 namespace rung::storage {
-
-namespace postgres {
-class Database;
-}
 
 struct NodeReport {
   std::string address;
@@ -32,8 +29,8 @@ struct NodeReport {
 class Roster {
  public:
   // Connects at the first call.
-  explicit Roster(std::string connection);
-  ~Roster();
+  explicit Roster(postgres::ConnectionString target)
+      : database_(std::move(target), postgres::Database::Commits::kUnconfirmed) {}
 
   // To be called each second. Returns the nodes heard from in the last 5 s by the database's clock,
   // `self` among them, in order of address, and forgets the others.
@@ -42,10 +39,7 @@ class Roster {
   absl::Status Leave(std::string_view address);
 
  private:
-  absl::Status EnsureDatabase();
-
-  const std::string connection_;
-  std::unique_ptr<postgres::Database> database_;
+  postgres::Database database_;
 };
 
 }  // namespace rung::storage

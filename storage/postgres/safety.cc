@@ -46,10 +46,8 @@ absl::Status CheckKeepsCommits(Database& database) {
           "its standbys (", standbys,
           ") are all asynchronous. Set synchronous_standby_names. On a managed service, such as "
           "one with a Multi-AZ standby, check instead that it copies each commit synchronously "
-          "below "
-          "PostgreSQL, and that its failover never promotes one of these; if so, nothing is at "
-          "risk, "
-          "and --postgres-allow-data-loss skips this check"));
+          "below PostgreSQL, and that its failover never promotes one of these; if so, nothing is "
+          "at risk, and --postgres-allow-data-loss skips this check"));
 }
 
 }  // namespace rung::storage::postgres

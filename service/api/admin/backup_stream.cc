@@ -14,19 +14,19 @@ struct ReadBackupPiece {
 
   absl::StatusOr<Result> Run(Keyspace& keyspace) const {
     if (backup == nullptr) {
-      RUNG_ASSIGN_OR_RETURN(backup, backups.Start(keyspace));
+      RUNG_ASSIGN_OR_RETURN(backup, engine.backups().Start(keyspace));
     }
     return backup->Read();
   }
 
-  storage::Backups& backups;
+  Engine& engine;
   std::shared_ptr<storage::Backup>& backup;
 };
 
 }  // namespace
 
 void BackupStream::SendNextPiece() {
-  Submit(ReadBackupPiece{stream().engine().backups(), backup_}, Duration::zero(),
+  Submit(ReadBackupPiece{stream().engine(), backup_}, Duration::zero(),
          [this](absl::StatusOr<std::string> piece) {
            if (!piece.ok() || piece->empty()) return stream().Finish(piece.status());
            v1::BackupResponse response;

@@ -1,5 +1,6 @@
 #include "core/keys/commands.h"
 #include "rung/v1/key.pb.h"
+#include "service/api/methods.h"
 #include "service/api/sets/shared.h"
 
 namespace rung::service {
@@ -74,7 +75,7 @@ void EncodeRename(bool renamed, v1::KeyServiceRenameResponse& response) {
 
 }  // namespace
 
-void AddKeyService(MethodTable& methods) {
+void AddKeyMethods(MethodTable& methods) {
   methods.AddUnary<v1::KeyServiceDescribeRequest, v1::KeyServiceDescribeResponse>(DecodeDescribe,
                                                                                   EncodeDescribe);
   KeepOnLeader(methods.AddUnary<v1::KeyServiceListRequest, v1::KeyServiceListResponse>(DecodeList,

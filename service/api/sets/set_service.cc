@@ -1,5 +1,6 @@
 #include "core/set/commands.h"
 #include "rung/v1/set.pb.h"
+#include "service/api/methods.h"
 #include "service/api/sets/shared.h"
 
 namespace rung::service {
@@ -26,7 +27,7 @@ void EncodeMove(bool moved, v1::SetServiceMoveResponse& response) { response.set
 
 }  // namespace
 
-void AddSetService(MethodTable& methods) {
+void AddSetMethods(MethodTable& methods) {
   using enum Combination;
   methods.AddUnary<v1::SetServiceAddRequest, v1::SetServiceAddResponse>(DecodeSetAdd, EncodeSetAdd);
   methods.AddUnary<v1::SetServiceRemoveRequest, v1::SetServiceRemoveResponse>(kDecodeRemove<Set>,

@@ -19,10 +19,6 @@
 
 namespace rung::service {
 
-void AddSetService(MethodTable& methods);
-void AddSortedSetService(MethodTable& methods);
-void AddKeyService(MethodTable& methods);
-
 // An answer can be longer than its question, and the reply has to fit.
 inline constexpr size_t kMaxMemberLookups = 100'000;
 

@@ -1,6 +1,7 @@
 #include "absl/strings/str_format.h"
 #include "core/sorted_set/commands.h"
 #include "rung/v1/sorted_set.pb.h"
+#include "service/api/methods.h"
 #include "service/api/sets/shared.h"
 
 namespace rung::service {
@@ -107,7 +108,7 @@ void EncodePop(const SortedSetPop::Result& result, v1::SortedSetServicePopRespon
 
 }  // namespace
 
-void AddSortedSetService(MethodTable& methods) {
+void AddSortedSetMethods(MethodTable& methods) {
   using enum Combination;
   methods.AddUnary<v1::SortedSetServiceAddRequest, v1::SortedSetServiceAddResponse>(DecodeAdd,
                                                                                     EncodeAdd);

@@ -2,11 +2,11 @@
 
 #include <condition_variable>
 #include <iterator>
-#include <mutex>
 #include <thread>
 #include <utility>
 
 #include "core/keyspace/keyspace.h"
+#include "storage/mutex.h"
 
 namespace rung::service {
 
@@ -15,21 +15,21 @@ class Reaper {
  public:
   void Free(Garbage garbage) {
     if (garbage.empty()) return;
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     std::move(garbage.begin(), garbage.end(), std::back_inserter(pile_));
     piled_.notify_one();
   }
 
  private:
   Garbage Take(const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
-    piled_.wait(lock, stop, [&] { return !pile_.empty(); });
+    MutexLock lock(mutex_);
+    piled_.wait(lock, stop, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return !pile_.empty(); });
     return std::exchange(pile_, {});
   }
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable_any piled_;
-  Garbage pile_;
+  Garbage pile_ ABSL_GUARDED_BY(mutex_);
   std::jthread thread_{[this](const std::stop_token& stop) {
     while (!stop.stop_requested()) Take(stop);
   }};

@@ -49,10 +49,7 @@ class LogLink final : public storage::RecordLog {
 
 struct TestNode {
   TestNode(const std::string& address, storage::RecordLog& log, FakeClock& clock)
-      : link(log),
-        engine({}, clock),
-        view(address, engine, clock),
-        node(link, engine, clock, view, {}) {
+      : link(log), engine({}, clock), view(address, engine), node(link, engine, view, {}) {
     EXPECT_EQ(node.Join(), absl::OkStatus());
     thread.emplace(node, [] { ADD_FAILURE(); });
   }

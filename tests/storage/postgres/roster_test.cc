@@ -11,7 +11,7 @@ class RosterTest : public PostgresTest {
  protected:
   RosterTest() { tenant_.Open(); }
 
-  Roster roster_{tenant_.connection()};
+  Roster roster_{postgres::ConnectionString::Parse(tenant_.connection()).value()};
   NodeReport first_{.address = "a:7400", .loaded = true, .position = 7, .lag = Duration(1500)};
   NodeReport second_{.address = "b:7400"};
 };
