@@ -9,27 +9,23 @@ import argparse
 import sys
 from collections.abc import Iterable
 
-import grpc
-from rung.v1 import leaderboard_pb2 as pb
-from rung.v1.leaderboard_pb2_grpc import LeaderboardServiceStub
-from rung.v1.set_pb2 import SetServiceAddRequest
-from rung.v1.set_pb2_grpc import SetServiceStub
+import rung
+from rung.types import Entry
 
 BOARD = "league"
 PAYOUT_QUEUE = "league-payouts"
 
 
 class Game:
-    def __init__(self, channel: grpc.Channel) -> None:
-        self.boards = LeaderboardServiceStub(channel)
-        self.sets = SetServiceStub(channel)
+    def __init__(self, client: rung.Client) -> None:
+        self.client = client
 
     def set_up(self) -> str:
         """Returns the current season's id. Safe to call at every start."""
         # A live game would add a calendar here, and Rung would close each season on time.
-        seasons = pb.SeasonSettings(close_queue=PAYOUT_QUEUE)
-        board = pb.Board(name=BOARD, mode=pb.SCORE_MODE_INCREMENT, seasons=seasons)
-        reply: pb.CreateBoardResponse = self.boards.CreateBoard(pb.CreateBoardRequest(board=board))
+        reply = self.client.create_board(
+            board={"name": BOARD, "mode": "increment", "seasons": {"close_queue": PAYOUT_QUEUE}}
+        )
         return reply.season.id
 
     def record_match(self, season: str, match_id: str, points: dict[str, int]) -> None:
@@ -39,29 +35,31 @@ class Game:
         phones may resend a match for longer, start rungd with a longer one, such as 24h, and refuse
         matches that are older than that.
         """
-        scores = [
-            pb.AddScoreRequest(board=BOARD, season=season, member=player, score=score)
-            for player, score in points.items()
-        ]
-        self.boards.AddScores(pb.AddScoresRequest(scores=scores, request_id=match_id))
+        self.client.add_scores(
+            scores=[
+                {"board": BOARD, "season": season, "member": player, "score": score}
+                for player, score in points.items()
+            ],
+            request_id=match_id,
+        )
 
     def befriend(self, player: str, friends: list[str]) -> None:
-        members = [friend.encode() for friend in friends]
-        self.sets.Add(SetServiceAddRequest(key=f"friends:{player}", members=members))
+        self.client.sets.add(key=f"friends:{player}", members=friends)
 
-    def top(self, season: str) -> list[pb.Entry]:
-        return list(self.boards.TopN(pb.TopNRequest(board=BOARD, season=season)).entries)
+    def top(self, season: str) -> list[Entry]:
+        return self.client.top_n(board=BOARD, season=season).entries
 
-    def among_friends(self, player: str) -> list[pb.Entry]:
-        request = pb.RankAmongRequest(board=BOARD, members=[player], set=f"friends:{player}")
-        return list(self.boards.RankAmong(request).entries)
+    def among_friends(self, player: str) -> list[Entry]:
+        return self.client.rank_among(
+            board=BOARD, members=[player], set=f"friends:{player}"
+        ).entries
 
     def close(self, season: str) -> None:
         """Naming the season makes a retry harmless: it cannot close the next one."""
-        self.boards.CloseSeason(pb.CloseSeasonRequest(board=BOARD, season=season))
+        self.client.close_season(board=BOARD, season=season)
 
 
-def show(title: str, entries: Iterable[pb.Entry]) -> None:
+def show(title: str, entries: Iterable[Entry]) -> None:
     print(title)
     for entry in entries:
         print(f"  {entry.group_rank or entry.rank}. {entry.member} {entry.score:g}")
@@ -89,12 +87,11 @@ def play_season(game: Game) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Play one season of a small game.")
     parser.add_argument("--server", default="127.0.0.1:7400")
-    direct = [("grpc.enable_http_proxy", 0)]  # Or gRPC sends even loopback to http_proxy.
-    with grpc.insecure_channel(parser.parse_args().server, direct) as channel:
+    with rung.Client(parser.parse_args().server) as client:
         try:
-            play_season(Game(channel))
-        except grpc.RpcError as error:
-            sys.exit(error.details())
+            play_season(Game(client))
+        except rung.RungError as error:
+            sys.exit(error.message)
 
 
 if __name__ == "__main__":

@@ -10,45 +10,25 @@ import argparse
 import json
 import sys
 
-import grpc
+import rung
 from game import PAYOUT_QUEUE
-from google.protobuf.duration_pb2 import Duration
-from rung.v1 import leaderboard_pb2 as pb
-from rung.v1.leaderboard_pb2_grpc import LeaderboardServiceStub
-from rung.v1.queue_pb2 import Delivery, PopDueRequest
-from rung.v1.queue_pb2_grpc import QueueServiceStub
 
 WALLETS = "coins"
 PRIZES = [500, 250, 100]
 
 
-def pay(boards: LeaderboardServiceStub, delivery: Delivery) -> None:
-    closed = json.loads(delivery.task.payload)
-    top = boards.TopN(pb.TopNRequest(board=closed["board"], season=closed["season"], n=len(PRIZES)))
-    coins = [
-        pb.AddScoreRequest(
-            board=WALLETS, member=entry.member, score=prize, mode=pb.SCORE_MODE_INCREMENT
-        )
-        for entry, prize in zip(top.entries, PRIZES, strict=False)
-    ]
-    boards.AddScores(pb.AddScoresRequest(scores=coins, ack=delivery.token))
-    for paid in coins:
-        print(f"Season {closed['season']}: paid {paid.member} {paid.score:g} coins", flush=True)
-
-
-def work(channel: grpc.Channel, once: bool) -> None:
-    queues, boards = QueueServiceStub(channel), LeaderboardServiceStub(channel)
-    request = PopDueRequest(queues=[PAYOUT_QUEUE], wait=Duration(seconds=30))
-    while True:
-        for delivery in queues.PopDue(request).deliveries:
-            try:
-                pay(boards, delivery)
-            except grpc.RpcError as error:
-                # If the task is still unpaid, it comes back when its lease ends.
-                print(f"task {delivery.task.id}: {error.details()}", file=sys.stderr)
-                continue
-            if once:
-                return
+def pay(client: rung.Client, job: rung.Job) -> None:
+    closed = json.loads(job.payload)
+    top = client.top_n(board=closed["board"], season=closed["season"], n=len(PRIZES))
+    prizes = {entry.member: prize for entry, prize in zip(top.entries, PRIZES, strict=False)}
+    job.complete(
+        scores=[
+            {"board": WALLETS, "member": member, "score": prize, "mode": "increment"}
+            for member, prize in prizes.items()
+        ]
+    )
+    for member, prize in prizes.items():
+        print(f"Season {closed['season']}: paid {member} {prize} coins", flush=True)
 
 
 def main() -> None:
@@ -56,12 +36,19 @@ def main() -> None:
     parser.add_argument("--server", default="127.0.0.1:7400")
     parser.add_argument("--once", action="store_true", help="stop after paying one season")
     args = parser.parse_args()
-    direct = [("grpc.enable_http_proxy", 0)]  # Or gRPC sends even loopback to http_proxy.
-    with grpc.insecure_channel(args.server, direct) as channel:
+
+    with rung.Client(args.server) as client:
+
+        def handle(job: rung.Job) -> None:
+            pay(client, job)
+            if args.once:
+                worker.stop()
+
+        worker = client.work(PAYOUT_QUEUE, handle)
         try:
-            work(channel, args.once)
-        except grpc.RpcError as error:
-            sys.exit(error.details())
+            worker.wait()
+        except rung.RungError as error:
+            sys.exit(error.message)
 
 
 if __name__ == "__main__":

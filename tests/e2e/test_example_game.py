@@ -57,6 +57,6 @@ def test_a_season_whose_board_was_deleted_is_neither_paid_nor_acked(server, rema
 
     command = example(server, "payout.py", "--once")
     with running(command, env=ENVIRONMENT, text=True, stderr=subprocess.PIPE) as worker:
-        assert cause in worker.stderr.readline()
+        assert cause in next(line for line in worker.stderr if "NOT_FOUND" in line)
     assert scores(server, "coins") == []
     assert server.keys.Describe(KeyServiceDescribeRequest(key="league-payouts")).size == 1

@@ -47,6 +47,7 @@ import itertools
 import json
 import os
 import subprocess
+import sys
 import threading
 from collections import namedtuple
 from pathlib import Path
@@ -58,6 +59,8 @@ PATIENCE = 60  # Seconds; also the deadline of calls that are meant to succeed.
 # The command that starts each driver.
 DRIVERS = {
     "typescript": ["node", Path(__file__).with_name("typescript") / "driver.js"],
+    "python": [sys.executable, Path(__file__).parent / "python/thread_driver.py"],
+    "asyncio": [sys.executable, Path(__file__).parent / "python/asyncio_driver.py"],
 }
 
 Failure = namedtuple("Failure", "code reason in_doubt message")

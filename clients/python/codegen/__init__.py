@@ -1,0 +1,1 @@
+"""Generates the parts of the package that follow from the protos."""
