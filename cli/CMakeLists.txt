@@ -16,10 +16,10 @@ rung_library(rung_cli_files
 # Shared with rung-bench.
 rung_library(rung_cli_credentials
   SOURCES credentials/*.cc
-  LINK rung_cli_text CLI11::CLI11 PkgConfig::grpc)
+  LINK rung::client CLI11::CLI11)
 
 rung_program(rung
   SOURCES main.cc frame/*.cc backup/*.cc board/*.cc import_redis/*.cc keys/*.cc queue/*.cc
           status/*.cc
-  LINK rung_cli_credentials rung_cli_files rung_stubs CLI11::CLI11 PkgConfig::hiredis)
+  LINK rung_cli_credentials rung_cli_files CLI11::CLI11 PkgConfig::hiredis)
 target_compile_definitions(rung PRIVATE RUNG_VERSION="${PROJECT_VERSION}")

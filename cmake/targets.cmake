@@ -18,7 +18,7 @@ function(rung_configure_target name)
   endforeach()
   target_sources(${name} PRIVATE ${sources})
   set_target_properties(${name} PROPERTIES UNITY_BUILD ${RUNG_UNITY} UNITY_BUILD_MODE GROUP)
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
   target_compile_options(${name} PRIVATE
     -Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-dangling-else

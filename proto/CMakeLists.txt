@@ -19,18 +19,11 @@ foreach(proto IN LISTS protos)
       --plugin=protoc-gen-grpc_python=${GRPC_PYTHON_PLUGIN} --grpc_python_out=${python_out}
     DEPENDS ${proto})
   list(APPEND messages ${stem}.pb.cc)
-  list(APPEND stubs ${stem}.grpc.pb.cc)
 endforeach()
 
 add_library(rung_messages STATIC ${messages})
-target_include_directories(rung_messages SYSTEM PUBLIC ${out})
+target_include_directories(rung_messages SYSTEM PUBLIC $<BUILD_INTERFACE:${out}>)
 target_link_libraries(rung_messages PUBLIC protobuf::libprotobuf)
-
-# Client stubs. The server does without them: it finds its methods through their descriptors.
-add_library(rung_stubs STATIC ${stubs})
-set_target_properties(rung_stubs PROPERTIES UNITY_BUILD ${RUNG_UNITY} UNITY_BUILD_BATCH_SIZE 0)
-target_compile_options(rung_stubs PRIVATE -O0)
-target_link_libraries(rung_stubs PUBLIC rung_messages PkgConfig::grpc)
 
 # The messages of the standard health service.
 find_path(GRPC_PROTOS grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)

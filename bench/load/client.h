@@ -26,6 +26,7 @@ class Client {
 };
 
 std::unique_ptr<Client> ConnectGrpc(const Options& options);
+std::unique_ptr<Client> ConnectLibrary(const Options& options);
 std::unique_ptr<Client> ConnectRedis(const Options& options);
 
 }  // namespace rung::bench

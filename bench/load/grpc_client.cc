@@ -1,14 +1,14 @@
 #include <grpcpp/channel.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
-#include <grpcpp/support/channel_arguments.h>
 
 #include <deque>
+#include <random>
 #include <vector>
 
-#include "absl/time/clock.h"
-#include "bench/load/client.h"
-#include "rung/v1/batch.pb.h"
+#include "absl/strings/str_cat.h"
+#include "bench/load/board_client.h"
+#include "rung/channel.h"
 
 namespace rung::bench {
 namespace {
@@ -26,50 +26,19 @@ std::shared_ptr<grpc::Channel> Connected(std::shared_ptr<grpc::Channel> channel)
   return channel;
 }
 
-// A batch of one is the plain unary call. For larger ones, each slot has a BatchService.Pipeline.
-class GrpcClient final : public Client {
+// Plain gRPC on one thread, which alone can choose the size of each batch and keep up with a
+// server. A batch of one is the unary call. For larger ones, each slot has a BatchService.Pipeline,
+// on which it sends what a client library would.
+class GrpcClient final : public BoardClient {
  public:
-  explicit GrpcClient(const Options& options)
-      : options_(options), workload_(options), slots_(options.in_flight) {
-    Expect(options.connections <= options.in_flight,
-           "some connections would be idle; raise --in-flight to --connections");
-    grpc::ChannelArguments own_connection;
-    own_connection.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  explicit GrpcClient(const Options& options) : BoardClient(options), slots_(options.in_flight) {
     for (int i = 0; i < options.connections; ++i) {
-      stubs_.emplace_back(
-          Connected(options.credentials.OpenChannel(options.server, own_connection)));
+      stubs_.emplace_back(Connected(OpenChannel(options.server(), options.client)));
     }
-    for (int slot = 0; options.batch > 1 && slot < options.in_flight; ++slot) OpenPipeline(slot);
-  }
-
-  std::optional<std::string> FindRealData() override {
-    v1::TopNRequest top;
-    top.set_board(options_.key);
-    top.set_n(1000);
-    bool has_members = false;
-    do {
-      const auto page = Ask<v1::TopNResponse>("/rung.v1.LeaderboardService/TopN", top);
-      if (!page.season().id().empty()) return "seasons";
-      for (const v1::Entry& entry : page.entries()) {
-        if (!Workload::IsMadeUp(entry.member())) return "the member " + entry.member();
-        has_members = true;
-      }
-      top.set_page_token(page.next_page_token());
-    } while (!top.page_token().empty());
-
-    v1::KeyServiceDescribeRequest key;
-    key.set_key(options_.key);
-    if (Ask<v1::KeyServiceDescribeResponse>("/rung.v1.KeyService/Describe", key).type() !=
-        "board") {
-      return std::nullopt;
-    }
-    v1::ListHiddenMembersRequest list;
-    list.set_board(options_.key);
-    const auto hidden =
-        Ask<v1::ListHiddenMembersResponse>("/rung.v1.LeaderboardService/ListHiddenMembers", list);
-    if (!hidden.members().empty()) return "the hidden member " + hidden.members(0);
-    // An empty board exists only if someone gave it settings.
-    return has_members ? std::nullopt : std::optional<std::string>("a board");
+    if (options.batch == 1) return;
+    for (int slot = 0; slot < options.in_flight; ++slot) OpenPipeline(slot);
+    const bool writes = options.work == Work::kFill || options.work == Work::kUpdate;
+    if (writes && options.numbered) OpenNumbering();
   }
 
   void Send(int index, int operations) override {
@@ -79,6 +48,11 @@ class GrpcClient final : public Client {
     slot.response = Arena::CreateMessage<v1::PipelineResponse>(&slot.arena);
     for (int i = 0; i < operations; ++i) Fill(*slot.request->add_operations());
     if (slot.pipeline == nullptr) return CallUnary(index);
+    if (!slot.client_id.empty()) {
+      slot.request->set_client_id(slot.client_id);
+      slot.request->set_sequence(++slot.sequence);
+      slot.request->set_answered_below(slot.sequence);
+    }
     slot.events_to_come = 2;
     slot.pipeline->Write(*slot.request, &slot);
     slot.pipeline->Read(slot.response, &slot);
@@ -92,6 +66,8 @@ class GrpcClient final : public Client {
                             : gpr_time_from_nanos(wait.count() / 2, GPR_TIMESPAN));
     if (slot == nullptr) return std::nullopt;
     Expect(!slot->response->has_error(), slot->response->error().message());
+    Expect(slot->response->sequence() == slot->sequence,
+           "this server does not number batches; give --numbered false");
     Expect(slot->response->results_size() == slot->request->operations_size(),
            "results are missing");
     for (int i = 0; i < slot->request->operations_size(); ++i) {
@@ -107,6 +83,8 @@ class GrpcClient final : public Client {
     v1::PipelineResponse* response = nullptr;
     std::optional<grpc::ClientContext> context;
     std::unique_ptr<grpc::ClientAsyncReaderWriter<MessageLite, MessageLite>> pipeline;
+    std::string client_id;  // Empty unless its batches are numbered.
+    uint64_t sequence = 0;
     grpc::Status status;
     int events_to_come = 0;
     bool broken = false;
@@ -115,25 +93,8 @@ class GrpcClient final : public Client {
   grpc::ClientContext* NewContext(int index) {
     grpc::ClientContext& context = slots_[index].context.emplace();
     slots_[index].events_to_come = 1;
-    options_.credentials.Sign(context);
+    AddHeaders(context, options_.client);
     return &context;
-  }
-
-  // Makes one call and waits for it. Only for use before the load starts.
-  template <typename Response>
-  Response Ask(const char* path, const MessageLite& request) {
-    Slot slot;
-    slot.events_to_come = 1;
-    grpc::ClientContext& context = slot.context.emplace();
-    options_.credentials.Sign(context);
-    context.set_deadline(absl::ToChronoTime(absl::Now() + absl::Seconds(options_.timeout_seconds)));
-    Response response;
-    const auto reader = stubs_.front().PrepareUnaryCall(&context, path, request, &queue_);
-    reader->StartCall();
-    reader->Finish(&response, &slot.status, &slot);
-    while (Await(gpr_inf_future(GPR_CLOCK_MONOTONIC)) == nullptr) {
-    }
-    return response;
   }
 
   void OpenPipeline(int index) {
@@ -145,6 +106,19 @@ class GrpcClient final : public Client {
     }
   }
 
+  // A client's first numbered batch is empty.
+  void OpenNumbering() {
+    std::random_device random;
+    for (int slot = 0; slot < options_.in_flight; ++slot) {
+      slots_[slot].client_id = absl::StrCat("rung-bench-", random(), "-", random());
+      Send(slot, 0);
+    }
+    const Clock::time_point give_up = Clock::now() + options_.client.timeout;
+    for (int opened = 0; opened < options_.in_flight; opened += Receive(give_up).has_value()) {
+      Expect(Clock::now() < give_up, "the server has stopped replying; see --timeout");
+    }
+  }
+
   void CallUnary(int index) {
     Slot& slot = slots_[index];
     const auto call = [&](const char* path, const MessageLite& request, MessageLite* response) {
@@ -153,15 +127,7 @@ class GrpcClient final : public Client {
       reader->StartCall();
       reader->Finish(response, &slot.status, &slot);
     };
-    const v1::Operation& lone = slot.request->operations(0);
-    v1::Result& result = *slot.response->add_results();
-    if (lone.has_top_n()) {
-      call("/rung.v1.LeaderboardService/TopN", lone.top_n(), result.mutable_top_n());
-    } else if (lone.has_rank()) {
-      call("/rung.v1.LeaderboardService/Rank", lone.rank(), result.mutable_rank());
-    } else {
-      call("/rung.v1.LeaderboardService/AddScore", lone.add_score(), result.mutable_add_score());
-    }
+    AsCall(slot.request->operations(0), *slot.response->add_results(), call);
   }
 
   // Takes one event, and returns its slot if that has no more to come.
@@ -179,43 +145,6 @@ class GrpcClient final : public Client {
     return &slot;
   }
 
-  void Fill(v1::Operation& operation) {
-    if (options_.work == Work::kTop) {
-      operation.mutable_top_n()->set_board(options_.key);
-      operation.mutable_top_n()->set_n(kTopSize);
-    } else if (options_.work == Work::kRank) {
-      operation.mutable_rank()->set_board(options_.key);
-      operation.mutable_rank()->set_member(std::string(workload_.NextMember()));
-    } else {
-      v1::AddScoreRequest& request = *operation.mutable_add_score();
-      request.set_board(options_.key);
-      request.set_member(std::string(workload_.NextMember()));
-      request.set_score(static_cast<double>(workload_.NextScore()));
-      request.set_mode(v1::SCORE_MODE_SET);
-    }
-  }
-
-  void Check(const v1::Operation& operation, const v1::Result& result) const {
-    if (!options_.check) return;
-    Expect(!result.has_error(), result.error().message());
-    if (operation.has_top_n()) {
-      const auto& entries = result.top_n().entries();
-      Expect(entries.size() == static_cast<int>(std::min(kTopSize, options_.members)) &&
-                 entries[0].score() >= entries.rbegin()->score(),
-             "the top is short or out of order; run --work fill first");
-    } else if (operation.has_rank()) {
-      const v1::Entry& entry = result.rank().entry();
-      Expect(entry.member() == operation.rank().member() && entry.rank() >= 1 &&
-                 entry.rank() <= result.rank().total(),
-             "a rank is wrong");
-    } else {
-      Expect(result.add_score().entry().score() == operation.add_score().score(),
-             "a score was not set");
-    }
-  }
-
-  const Options& options_;
-  Workload workload_;
   grpc::CompletionQueue queue_;
   std::deque<grpc::TemplatedGenericStub<MessageLite, MessageLite>> stubs_;
   std::vector<Slot> slots_;

@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_format.h"
 #include "bench/load/run.h"
+#include "cli/credentials/credentials.h"
 #include "cli/text/unicode.h"
-#include "cli/text/values.h"
 
 namespace rung::bench {
 namespace {
@@ -25,8 +25,8 @@ void AddChoice(CLI::App& app, const char* name, T& choice, std::map<std::string,
 
 void AddOptions(CLI::App& app, Options& options) {
   app.option_defaults()->always_capture_default();
-  app.add_option("--server", options.server, "HOST:PORT");
-  options.credentials.Declare(app);
+  app.add_option("--server", options.client.addresses.front(), "HOST:PORT");
+  cli::AddCredentialOptions(app, options.client);
   AddChoice(app, "--protocol", options.redis, {{"grpc", false}, {"redis", true}}, "grpc",
             "Boards over gRPC, or sorted sets over the Redis protocol");
   app.add_option("--key", options.key, "The key to fill with made-up members, and leave behind");
@@ -41,6 +41,10 @@ void AddOptions(CLI::App& app, Options& options) {
   app.add_option("--operations", options.operations, "How many to run; Ctrl-C ends a run early")
       ->check(CLI::Range(int64_t{1}, INT64_MAX));
   app.add_option("--batch", options.batch, "Operations in a request")->check(CLI::Range(1, 10'000));
+  app.add_option("--numbered", options.numbered,
+                 "Whether batches of writes are numbered, as the client libraries' are");
+  app.add_flag("--library", options.library,
+               "Make single calls through the C++ client, which batches them as it can");
   app.add_option("--in-flight", options.in_flight, "Requests out at once")
       ->check(CLI::Range(1, 10'000));
   app.add_option("--connections", options.connections,
@@ -57,9 +61,23 @@ void AddOptions(CLI::App& app, Options& options) {
                  "Whether to read the key first, and refuse one that holds real data");
   app.add_option("--spin", options.spin,
                  "With --rate, whether to poll for Redis replies, as the gRPC client always does");
-  app.add_option("--timeout", options.timeout_seconds, "Seconds to wait for a reply")
+  const auto set_timeout = [&options](double seconds) {
+    options.client.timeout = std::chrono::milliseconds(std::llround(seconds * 1000));
+  };
+  app.add_option_function<double>("--timeout", set_timeout, "Seconds to wait for a reply")
+      ->default_str("30")
       ->check(CLI::Range(0.001, 86'400.0));
   app.add_option("--seed", options.seed, "Of the members and scores picked")->default_str("random");
+}
+
+std::unique_ptr<Client> Connect(const Options& options) {
+  if (options.redis) {
+    Expect(!options.library, "--library needs --protocol grpc");
+    return ConnectRedis(options);
+  }
+  Expect(options.connections <= options.in_flight,
+         "some connections would be idle; raise --in-flight to --connections");
+  return options.library ? ConnectLibrary(options) : ConnectGrpc(options);
 }
 
 void RefuseRealData(Client& client, const std::string& key) {
@@ -109,13 +127,14 @@ int main(int argc, char** argv) {
     std::signal(SIGINT, SIG_DFL);
   });
   try {
-    rung::cli::ParseAddress(options.server);
+    rung::bench::Expect(rung::CheckOptions(options.client));
+    if (options.library) options.batch = 1;
     // Never destroyed: after an error, gRPC still has calls in flight that point into it.
-    auto& client = *(options.redis ? ConnectRedis(options) : ConnectGrpc(options)).release();
+    auto& client = *rung::bench::Connect(options).release();
     if (options.check_key) rung::bench::RefuseRealData(client, options.key);
     rung::bench::Print(Run(client, options, interrupted), json);
   } catch (const std::exception& error) {
-    absl::FPrintF(stderr, "rung-bench: %s: %s\n", options.server,
+    absl::FPrintF(stderr, "rung-bench: %s: %s\n", options.server(),
                   rung::cli::Printable(error.what()));
     return 1;
   }

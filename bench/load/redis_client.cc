@@ -17,18 +17,18 @@ namespace {
 class RedisClient final : public Client {
  public:
   explicit RedisClient(const Options& options) : options_(options), workload_(options) {
-    Expect(!options.credentials.tls(), "TLS needs --protocol grpc");
-    Expect(!options.server.starts_with("unix:"), "a Unix socket needs --protocol grpc");
-    const size_t colon = options.server.rfind(':');
+    Expect(!options.client.tls, "TLS needs --protocol grpc");
+    Expect(!options.server().starts_with("unix:"), "a Unix socket needs --protocol grpc");
+    const size_t colon = options.server().rfind(':');
     const std::string host =
-        absl::StrReplaceAll(options.server.substr(0, colon), {{"[", ""}, {"]", ""}});
-    const int port = std::atoi(options.server.substr(colon + 1).c_str());
+        absl::StrReplaceAll(options.server().substr(0, colon), {{"[", ""}, {"]", ""}});
+    const int port = std::atoi(options.server().substr(colon + 1).c_str());
     for (int slot = 0; slot < options.in_flight; ++slot) {
       redisContext* context = redisConnect(host.c_str(), port);
       connections_.push_back({{context, redisFree}});
       Expect(context->err == 0, context->errstr);
-      redisSetTimeout(context, absl::ToTimeval(absl::Seconds(options.timeout_seconds)));
-      const std::string& token = options.credentials.token();
+      redisSetTimeout(context, absl::ToTimeval(absl::FromChrono(options.client.timeout)));
+      const std::string& token = options.client.token;
       if (!token.empty()) Ask(*context, "AUTH %s", token.c_str());
       sockets_.push_back({context->fd, POLLIN});
     }

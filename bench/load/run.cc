@@ -18,8 +18,7 @@ Report Run(Client& client, const Options& options, const volatile std::sig_atomi
   std::vector<int> free_slots(options.in_flight);
   std::iota(free_slots.begin(), free_slots.end(), 0);
   std::vector<Clock::time_point> due_times(options.in_flight);
-  const auto timeout = std::chrono::duration_cast<Clock::duration>(
-      std::chrono::duration<double>(options.timeout_seconds));
+  const std::chrono::milliseconds timeout = options.client.timeout;
 
   Report report;
   const Clock::time_point start = Clock::now();

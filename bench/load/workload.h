@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <random>
@@ -9,21 +10,24 @@
 #include <string_view>
 
 #include "absl/strings/ascii.h"
-#include "cli/credentials/credentials.h"
+#include "rung/options.h"
 
 namespace rung::bench {
 
 enum class Work { kFill, kUpdate, kRank, kTop };
 
 struct Options {
-  std::string server = "127.0.0.1:7400";
-  cli::Credentials credentials;
+  const std::string& server() const { return client.addresses.front(); }
+
+  ClientOptions client{.timeout = std::chrono::seconds(30), .retry = false};
   bool redis = false;
   std::string key = "rung-bench";
   Work work = Work::kUpdate;
   uint64_t members = 1'000'000;
   uint64_t operations = 1'000'000;
   int batch = 100;
+  bool numbered = true;
+  bool library = false;
   int connections = 1;
   int in_flight = 1;  // Requests, over all connections.
   double rate = 0;    // Requests a second; 0 sends each as soon as there is room.
@@ -32,7 +36,6 @@ struct Options {
   bool check = true;
   bool check_key = true;
   bool spin = false;
-  double timeout_seconds = 30;
   // With a repeated seed, updates would set the scores that are there already, which costs less.
   uint64_t seed = std::random_device()();
 };
@@ -41,6 +44,10 @@ inline constexpr uint64_t kTopSize = 10;
 
 inline void Expect(bool holds, std::string_view problem) {
   if (!holds) throw std::runtime_error(std::string(problem));
+}
+
+inline void Expect(const absl::Status& status) {
+  if (!status.ok()) throw std::runtime_error(std::string(status.message()));
 }
 
 // The members and scores of a run. The same options give the same ones over either protocol.

@@ -2,5 +2,5 @@ if(RUNG_TESTS)
   pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
   rung_program(queue_load
     SOURCES *.cc
-    LINK rung_stubs absl::strings absl::synchronization PkgConfig::hiredis PkgConfig::jemalloc)
+    LINK rung::client absl::strings absl::synchronization PkgConfig::hiredis PkgConfig::jemalloc)
 endif()

@@ -11,24 +11,20 @@
 #include "cli/frame/command.h"
 #include "cli/text/progress.h"
 #include "cli/text/values.h"
-#include "rung/v1/admin.grpc.pb.h"
 
 namespace rung::cli {
 namespace {
 
 // Returns the size of the backup.
 int64_t StreamBackup(const Connection& server, absl::FunctionRef<void(std::string_view)> write) {
-  v1::AdminService::Stub stub(server.channel());
-  const auto context = server.StreamContext();
-  const auto stream = stub.Backup(context.get(), {});
   Progress progress("Backing up", "bytes");
   int64_t bytes = 0;
-  for (v1::BackupResponse piece; stream->Read(&piece);) {
-    write(piece.data());
-    bytes += std::ssize(piece.data());
-    progress.Advance(std::ssize(piece.data()));
-  }
-  server.Check(stream->Finish());
+  server.Check(server.client().Backup([&](std::string_view piece) {
+    write(piece);
+    bytes += std::ssize(piece);
+    progress.Advance(std::ssize(piece));
+    return absl::OkStatus();
+  }));
   return bytes;
 }
 

@@ -99,14 +99,12 @@ struct TopCommand {
     watched.set_n(n);
 
     constexpr std::string_view kClearScreen = "\x1b[H\x1b[J";
-    const auto context = server.StreamContext();
-    const auto stream = Leaderboards(server.channel()).WatchTopN(context.get(), watched);
-    for (v1::WatchTopNResponse top; stream->Read(&top);) {
+    server.Check(server.client().Watch(watched, [&](const v1::WatchTopNResponse& top) {
       if (!output.json()) Output::WriteRaw(Output::OnTerminal() ? kClearScreen : "\n");
       output.Show(top, EntryTable(top.entries()));
       output.Remark(FormatShare(top.entries_size(), top.total(), top.season()));
-    }
-    server.Check(stream->Finish());
+      return true;
+    }));
   }
 };
 

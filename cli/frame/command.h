@@ -7,7 +7,7 @@
 //       AddName(command, "BOARD", *request.mutable_board(), "The board");
 //     }
 //     void Run(const Connection& server, const Output& output) {
-//       const auto reply = server.Call(&v1::LeaderboardService::Stub::Rank, request);
+//       const auto reply = server.Call(request);
 //       output.Show(reply, EntryTable(reply.entry()));
 //     }
 //   };

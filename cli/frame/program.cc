@@ -3,24 +3,27 @@
 #include <iostream>
 
 #include "absl/strings/str_format.h"
+#include "cli/credentials/credentials.h"
 #include "cli/frame/command.h"
 
 namespace rung::cli {
 namespace {
 
 struct GlobalOptions {
-  std::string server = "127.0.0.1:7400";
+  ClientOptions client;
   google::protobuf::Duration timeout = ParseDuration("30s");
   bool json = false;
-  bool replica_reads = false;
-  Credentials credentials;
 
   void Declare(CLI::App& app) {
     app.set_version_flag("--version", "rung " RUNG_VERSION, "Print the version and exit");
     AddParsed(app, "--server", "HOST:PORT", "The address of rungd",
-              [this](const std::string& text) { server = ParseAddress(text); })
+              [this](const std::string& text) {
+                const absl::Status status = CheckAddress(text);
+                if (!status.ok()) throw Failure(std::string(status.message()));
+                client.addresses = {text};
+              })
         ->envname("RUNG_SERVER")
-        ->default_str(server);
+        ->default_str(client.addresses.front());
     AddParsed(app, "--timeout", "DURATION", "How long to wait for each reply",
               [this](const std::string& text) {
                 timeout = ParseDuration(text);
@@ -29,9 +32,9 @@ struct GlobalOptions {
               })
         ->default_str(FormatDuration(timeout));
     app.add_flag("--json", json, "Print JSON, one object a line");
-    app.add_flag("--replica", replica_reads,
+    app.add_flag("--replica", client.replica,
                  "Let a follower answer reads, which may be a little old");
-    credentials.Declare(app);
+    AddCredentialOptions(app, client);
   }
 };
 
@@ -100,8 +103,7 @@ ExitCode ParseAndRun(int argc, char** argv, std::initializer_list<Subject> subje
     std::cerr << app.help();
     return ExitCode::kUsage;
   }
-  chosen(Connection({options.server, options.timeout, options.credentials, options.replica_reads}),
-         Output(options.json));
+  chosen(Connection(options.client, options.timeout), Output(options.json));
   return ExitCode::kOk;
 }
 

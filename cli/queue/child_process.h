@@ -32,13 +32,14 @@ class ChildProcess {
   // Terminates it if it is still running, and waits.
   ~ChildProcess();
 
-  // Returns whether it has ended.
-  bool WaitFor(std::chrono::microseconds span) const;
   // Sends its process group SIGTERM and, if it has not ended soon after, SIGKILL. Thread-safe.
   void Terminate();
   End Wait() const { return end_.get(); }
 
  private:
+  // Returns whether it has ended.
+  bool WaitFor(std::chrono::microseconds span) const;
+
   pid_t pid_ = 0;
   std::shared_future<End> end_;
   std::once_flag terminated_;

@@ -1,37 +1,82 @@
+#include <google/protobuf/util/time_util.h>
 #include <semaphore.h>
 
 #include <atomic>
+#include <chrono>
 #include <csignal>
-#include <future>
-#include <limits>
+#include <optional>
+#include <stop_token>
+#include <thread>
 
-#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_format.h"
+#include "cli/frame/command.h"
+#include "cli/queue/child_process.h"
 #include "cli/queue/commands.h"
-#include "cli/queue/worker.h"
+#include "cli/text/unicode.h"
+#include "rung/worker.h"
+#include "storage/mutex.h"
 
 namespace rung::cli {
 namespace {
 
-// The main thread sleeps on this. A signal handler may post it, as may a thread that ends.
-sem_t work_events;
+// A signal handler may do little more than post a semaphore.
+sem_t signal_came;
 std::atomic<int> stop_signals = 0;
 
-void CountStopSignals() {
-  sem_init(&work_events, 0, 0);
+// The first SIGINT or SIGTERM lets running commands finish, and the second stops them.
+std::jthread StopOnSignals(Worker& worker) {
+  sem_init(&signal_came, 0, 0);
   for (const int signal : {SIGINT, SIGTERM}) {
     std::signal(signal, [](int) {
       ++stop_signals;
-      sem_post(&work_events);
+      sem_post(&signal_came);
     });
   }
+  // A closed pipe must not end the process while it holds tasks. Commands would inherit SIG_IGN.
+  std::signal(SIGPIPE, [](int) {});
+  return std::jthread([&worker](const std::stop_token& done) {
+    const std::stop_callback wake(done, [] { sem_post(&signal_came); });
+    while (!done.stop_requested()) {
+      sem_wait(&signal_came);
+      if (stop_signals == 1) worker.Stop(std::chrono::milliseconds::max());
+      if (stop_signals >= 2) worker.Stop(std::chrono::milliseconds::zero());
+    }
+  });
+}
+
+JobResult RunProgramFor(const Job& job, const std::vector<std::string>& program) {
+  const v1::Task& task = job.task;
+  ChildProcess child(program,
+                     {"RUNG_TASK_QUEUE=" + task.queue(), "RUNG_TASK_ID=" + task.id(),
+                      "RUNG_TASK_ATTEMPT=" + std::to_string(task.attempts())},
+                     task.payload());
+  const std::stop_callback terminate(job.stop, [&] {
+    child.Terminate();
+    if (stop_signals >= 2) return;
+    Output::Warn(absl::StrFormat("stopping task %s: it was cancelled, or is with another worker",
+                                 task.id()));
+  });
+  const ChildProcess::End end = child.Wait();
+  if (end.succeeded()) return JobResult::Finish();
+  const std::string error = "the command " + end.Text();
+  // A service manager may signal the command along with this process.
+  if (job.stop.stop_requested() || (stop_signals > 0 && end.by_stop_signal())) {
+    return JobResult::Release(error);
+  }
+  Output::Warn(
+      absl::StrFormat("task %s failed on attempt %d: %s", task.id(), task.attempts(), error));
+  return absl::UnknownError(error);
 }
 
 struct WorkCommand {
   std::string queue;
   std::vector<std::string> program;
-  v1::StreamDueRequest request;
-  int32_t concurrency = 1;
+  std::optional<google::protobuf::Duration> lease;
   int32_t count = 0;
+  WorkerOptions options{
+      .run_past_lease = true,                 // A server that is down gives the task to no one.
+      .wind_down = std::chrono::seconds(10),  // A command is killed well before that.
+  };
 
   void Declare(CLI::App& command) {
     constexpr int kAny = CLI::detail::expected_max_vector_size;
@@ -42,40 +87,46 @@ struct WorkCommand {
               [this](const std::string& word) { program.push_back(word); })
         ->expected(kAny, kAny)
         ->take_all();
-    AddCount(command, "--concurrency", concurrency, "How many tasks to run at once")
+    AddCount(command, "--concurrency", options.concurrency, "How many tasks to run at once")
         ->check(CLI::Range(1, 1000).description(""));
     AddCount(command, "--count", count, "Exit after this many tasks");
-    AddDurationField(command, "--lease", request, &v1::StreamDueRequest::mutable_lease,
-                     "How soon a task returns if this worker dies; the default is the queue's");
+    AddDuration(command, "--lease", lease,
+                "How soon a task returns if this worker dies; the default is the queue's");
   }
 
   void Run(const Connection& server, const Output& output) {
-    request.add_queues(queue);
-    Worker worker(server, output, request, program,
-                  count == 0 ? std::numeric_limits<int64_t>::max() : count);
-    std::atomic<int> running = concurrency;
-    CountStopSignals();
-    // A closed pipe must not end the process while it holds tasks. Commands would inherit SIG_IGN.
-    std::signal(SIGPIPE, [](int) {});
-    output.Remark("Waiting for tasks on " + queue + "; Ctrl-C stops");
-
-    const auto run_tasks = [&] {
-      const absl::Cleanup announce = [&] {
-        if (std::uncaught_exceptions() > 0) worker.Drain();
-        --running;
-        sem_post(&work_events);
-      };
-      worker.Run();
-    };
-    std::vector<std::future<void>> threads(concurrency);
-    for (std::future<void>& thread : threads) thread = std::async(std::launch::async, run_tasks);
-
-    while (running > 0) {
-      sem_wait(&work_events);
-      if (stop_signals >= 1) worker.Drain();
-      if (stop_signals >= 2) worker.Abort();
+    options.queues = {queue};
+    if (count > 0) options.max_tasks = count;
+    if (lease) {
+      options.lease = std::chrono::milliseconds(
+          google::protobuf::util::TimeUtil::DurationToMilliseconds(*lease));
     }
-    for (std::future<void>& thread : threads) thread.get();
+    options.on_retry = [&](const absl::Status& status) {
+      Output::Warn((absl::IsUnavailable(status) ? server.Explain(status).what()
+                                                : std::string(status.message())) +
+                   " Trying again.");
+    };
+
+    Mutex mutex;
+    std::optional<Failure> own_failure;
+    Worker worker(server.client(), options, [&](const Job& job) {
+      try {
+        if (!program.empty()) return RunProgramFor(job, program);
+        const MutexLock lock(mutex);
+        output.Show(job.task, job.task.id() + "  " + job.task.payload());
+        return JobResult::Finish();
+      } catch (const Failure& failure) {  // The fault is this worker's, not the task's.
+        worker.Stop(std::chrono::milliseconds::max());
+        const MutexLock lock(mutex);
+        own_failure = failure;
+        return JobResult::Release(Printable(failure.what()));
+      }
+    });
+    const std::jthread signals = StopOnSignals(worker);
+    output.Remark("Waiting for tasks on " + queue + "; Ctrl-C stops");
+    server.Check(worker.Run());
+    const MutexLock lock(mutex);
+    if (own_failure) throw Failure(*own_failure);
   }
 };
 

@@ -1,6 +1,5 @@
 #include "cli/text/values.h"
 
-#include <arpa/inet.h>
 #include <google/protobuf/util/time_util.h>
 
 #include <algorithm>
@@ -154,29 +153,6 @@ google::protobuf::Timestamp ParseTime(std::string_view text) {
         "\"%s\" is not a time such as 2030-01-31T18:00:00Z or 2030-01-31T19:00:00+01:00", text));
   }
   return TimeUtil::MicrosecondsToTimestamp(absl::ToUnixMicros(time));
-}
-
-std::string ParseAddress(const std::string& text) {
-  const size_t colon = text.rfind(':');
-  uint32_t port = 0;
-  const bool is_host_and_port = colon != text.npos && colon > 0 && text.find('/') == text.npos &&
-                                absl::SimpleAtoi(text.substr(colon + 1), &port) && port <= 65535;
-  if (is_host_and_port || text.starts_with("unix:")) return text;
-  throw Failure(absl::StrFormat("\"%s\" is not a HOST:PORT such as 127.0.0.1:7400", text));
-}
-
-bool IsLoopback(const std::string& address) {
-  std::string host = absl::AsciiStrToLower(address.substr(0, address.rfind(':')));
-  std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
-  if (host.ends_with('.')) host.pop_back();
-  if (host == "localhost" || host.ends_with(".localhost")) return true;
-
-  // A connection to the wildcard address stays on this machine too.
-  if (host.find(':') == host.npos) host.insert(0, "::ffff:");
-  in6_addr ip{};
-  if (inet_pton(AF_INET6, host.c_str(), &ip) != 1) return false;
-  if (IN6_IS_ADDR_V4MAPPED(&ip)) return ip.s6_addr[12] == 127 || ip.s6_addr32[3] == 0;
-  return IN6_IS_ADDR_LOOPBACK(&ip) || IN6_IS_ADDR_UNSPECIFIED(&ip);
 }
 
 std::string EnumWord(const google::protobuf::EnumDescriptor& type, int number) {

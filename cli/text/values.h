@@ -44,12 +44,6 @@ google::protobuf::Duration ParseDuration(std::string_view text);
 std::string FormatTime(const google::protobuf::Timestamp& time);
 google::protobuf::Timestamp ParseTime(std::string_view text);
 
-// HOST:PORT, or unix:PATH. Left to gRPC, a missing port would be 443 and a URL a host's name.
-std::string ParseAddress(const std::string& text);
-
-// Whether HOST:PORT plainly names this machine. No name is looked up.
-bool IsLoopback(const std::string& address);
-
 // An enum value without its type's prefix: SCORE_MODE_BEST is "best". Zero is "".
 std::string EnumWord(const google::protobuf::EnumDescriptor& type, int number);
 

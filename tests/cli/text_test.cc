@@ -87,25 +87,6 @@ TEST(TimeTest, NeedsAnOffsetAndPrintsInUtc) {
   }
 }
 
-TEST(AddressTest, NeedsAHostAndAPort) {
-  for (const char* text : {"localhost:7400", "[::1]:7400", "unix:/run/rung.sock"}) {
-    EXPECT_EQ(ParseAddress(text), text);
-  }
-  for (const char* text : {"", "localhost", "7400", ":7400", "[::1]", "http://localhost:7400"}) {
-    EXPECT_THAT([&] { ParseAddress(text); }, FailsWith("not a HOST:PORT")) << text;
-  }
-}
-
-TEST(WordsTest, EverySpellingOfThisMachineIsLoopback) {
-  for (const char* host : {"127.0.0.1", "127.8.9.10", "LocalHost", "localhost.", "a.localhost",
-                           "[::1]", "[0:0:0:0:0:0:0:1]", "[::ffff:127.0.0.1]", "0.0.0.0", "[::]"}) {
-    EXPECT_TRUE(IsLoopback(std::string(host) + ":7400")) << host;
-  }
-  for (const char* host : {"192.0.2.127", "127.example", "notlocalhost", "[2001:db8::1]"}) {
-    EXPECT_FALSE(IsLoopback(std::string(host) + ":7400")) << host;
-  }
-}
-
 TEST(WordsTest, CountsAndSizes) {
   EXPECT_EQ(FormatCount(-123456), "-123,456");
   EXPECT_EQ(FormatCount(1, "entry", "entries"), "1 entry");

@@ -30,3 +30,7 @@ def test_the_installed_protos_compile(prefix, tmp_path):
     protos = sorted((prefix / "include/rung/v1").iterdir())
     output("protoc", "-I", prefix / "include", f"--python_out={tmp_path}", *protos)
     assert (tmp_path / "rung/v1/leaderboard_pb2.py").exists()
+
+
+def test_the_cpp_library_is_left_out(prefix):
+    assert not [path for path in prefix.rglob("*") if path.suffix in (".a", ".h", ".cmake")]

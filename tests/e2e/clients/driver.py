@@ -52,7 +52,7 @@ import threading
 from collections import namedtuple
 from pathlib import Path
 
-from harness import STUBS
+from harness import RUNGD, STUBS
 
 PATIENCE = 60  # Seconds; also the deadline of calls that are meant to succeed.
 
@@ -61,6 +61,7 @@ DRIVERS = {
     "typescript": ["node", Path(__file__).with_name("typescript") / "driver.js"],
     "python": [sys.executable, Path(__file__).parent / "python/thread_driver.py"],
     "asyncio": [sys.executable, Path(__file__).parent / "python/asyncio_driver.py"],
+    "cpp": [RUNGD.with_name("cpp_driver")],  # Under the same sanitizer as the server.
 }
 
 Failure = namedtuple("Failure", "code reason in_doubt message")

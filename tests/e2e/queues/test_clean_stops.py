@@ -133,7 +133,7 @@ def after_an_outage(server, command, await_begun):
             worker.kill()
 
 
-@pytest.mark.parametrize(("command", "streams"), [(rung_work, 8), (example_worker, 1)])
+@pytest.mark.parametrize(("command", "streams"), [(rung_work, 1), (example_worker, 1)])
 def test_an_idle_worker_comes_back_after_an_outage(server, command, streams):
     with after_an_outage(server, command(server), lambda: await_waiters(server, streams)):
         await_waiters(server, streams)

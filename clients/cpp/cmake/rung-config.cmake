@@ -1,0 +1,10 @@
+include(CMakeFindDependencyMacro)
+find_dependency(absl)
+find_dependency(PkgConfig)
+find_dependency(Protobuf)
+find_dependency(Threads)
+if(NOT TARGET PkgConfig::grpc)
+  pkg_check_modules(grpc REQUIRED QUIET IMPORTED_TARGET grpc++)
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/rung-targets.cmake)
