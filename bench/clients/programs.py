@@ -44,11 +44,24 @@ def node(client: str) -> Sequence[str]:
     return ("node", str(HERE / "load.js"), client)
 
 
+def python(style: str) -> list[Program]:
+    clients: list[tuple[Kind, str, str]] = [
+        ("library", "rung", "rung"),
+        ("peer", "redis-py, a pool", "redis-pool"),
+        ("peer", "redis-py, a connection each", "redis-connections"),
+        ("stub", "grpcio stub", "stub"),
+    ]
+    command = ("python3", str(HERE / "load.py"), style)
+    return [Program(style, kind, name, (*command, client)) for kind, name, client in clients]
+
+
 PROGRAMS = [
     Program("Node", "library", "rung-client", node("rung")),
     Program("Node", "peer", "ioredis", node("ioredis")),
     Program("Node", "peer", "ioredis, auto-pipelining", node("ioredis-pipelining")),
     Program("Node", "stub", "grpc-js stub", node("stub")),
+    *python("asyncio"),
+    *python("threads"),
 ]
 
 

@@ -26,8 +26,11 @@ _ANNOTATIONS = "from typing import Any\n\ndef __getattr__(name: str) -> Any: ...
 
 _SERVICES_HEAD = """\
 import grpc
+from google.protobuf import symbol_database
 
-from rung.v1 import {module} as _messages
+from rung.v1 import {module}  # Registers the messages.
+
+_message = symbol_database.Default().GetSymbol
 
 
 def _unimplemented(self, request, context):
@@ -44,8 +47,8 @@ class {service}Stub:
         for name, kind, request, response in _{service}:
             method = getattr(channel, kind)(
                 f"/{full_name}/{{name}}",
-                request_serializer=getattr(_messages, request).SerializeToString,
-                response_deserializer=getattr(_messages, response).FromString,
+                request_serializer=_message(request).SerializeToString,
+                response_deserializer=_message(response).FromString,
             )
             setattr(self, name, method)
 
@@ -58,8 +61,8 @@ def add_{service}Servicer_to_server(servicer, server):
     handlers = {{
         name: getattr(grpc, f"{{kind}}_rpc_method_handler")(
             getattr(servicer, name),
-            request_deserializer=getattr(_messages, request).FromString,
-            response_serializer=getattr(_messages, response).SerializeToString,
+            request_deserializer=_message(request).FromString,
+            response_serializer=_message(response).SerializeToString,
         )
         for name, kind, request, response in _{service}
     }}
@@ -96,8 +99,8 @@ def _services(file: Any) -> str:
             (
                 method.name,
                 f"{_arity(method.client_streaming)}_{_arity(method.server_streaming)}",
-                method.input_type.rpartition(".")[2],
-                method.output_type.rpartition(".")[2],
+                method.input_type.removeprefix("."),
+                method.output_type.removeprefix("."),
             )
             for method in service.method
         ]

@@ -32,11 +32,10 @@ class AsyncLane(Lane):
     _timer_time = math.inf
 
     async def call(self, call: Call) -> Any:
-        loop = asyncio.get_running_loop()
-        if loop is not self._loop:
+        if not (self._stepping and self._loop):
             self._loop = same_loop(self._loop)
         self._batcher.add(call)
-        call.waiter = loop.create_future()
+        call.waiter = self._loop.create_future()
         if call.deadline < self._timer_time:
             self._set_timer(call.deadline)
         if not self._stepping:

@@ -20,7 +20,11 @@ from rung._core.errors import RungError
 from rung._core.runtime import PIPELINE_PATH
 from rung._core.settings import Headers
 
-_IDLE_SECONDS = 0.01  # After this long unused, a pipe checks that its stream is still there.
+# After this long unused, a pipe asks gRPC whether its stream has ended.
+_CHECK_AFTER_SECONDS = 0.01
+# After this long it first has gRPC read the socket, which takes a millisecond. Older versions do
+# that only while a thread waits for them, or else every 5 s.
+_POLL_AFTER_SECONDS = 1
 _STATUS = "status"
 
 
@@ -94,11 +98,11 @@ class BlockingPipe:
         self._last_use = monotonic()
 
     def is_open(self) -> bool:
-        if self._events_due and monotonic() - self._last_use > _IDLE_SECONDS:
-            # gRPC reads its sockets only while a thread waits for it. Then the event of an empty
-            # operation comes at once, but after that of the stream's end.
+        idle = monotonic() - self._last_use
+        if idle > _POLL_AFTER_SECONDS:
             await_connectivity_change(self._channel, connectivity(self._channel), 0)
-            self._operate(())
+        if idle > _CHECK_AFTER_SECONDS:
+            self._operate(())  # Its event comes at once, but after that of the stream's end.
         return self._error is None and not self._alarm.rang
 
     async def exchange(self, request: bytes, deadline: float) -> bytes:

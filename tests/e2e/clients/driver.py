@@ -56,11 +56,14 @@ from harness import RUNGD, STUBS
 
 PATIENCE = 60  # Seconds; also the deadline of calls that are meant to succeed.
 
+# The Python library's interpreter. RUNG_PYTHON may name another, as from scripts/newest-python.
+PYTHON = os.environ.get("RUNG_PYTHON", sys.executable)
+
 # The command that starts each driver.
 DRIVERS = {
     "typescript": ["node", Path(__file__).with_name("typescript") / "driver.js"],
-    "python": [sys.executable, Path(__file__).parent / "python/thread_driver.py"],
-    "asyncio": [sys.executable, Path(__file__).parent / "python/asyncio_driver.py"],
+    "python": [PYTHON, Path(__file__).parent / "python/thread_driver.py"],
+    "asyncio": [PYTHON, Path(__file__).parent / "python/asyncio_driver.py"],
     "cpp": [RUNGD.with_name("cpp_driver")],  # Under the same sanitizer as the server.
 }
 

@@ -124,10 +124,13 @@ def test_a_watch_goes_on_through_restarts(server, client):
 
 @pytest.mark.skipif("RUNG_CLIENT_FAULTS" not in os.environ, reason="it waits for a keepalive ping")
 def test_a_connection_that_goes_silent_is_replaced(server, relay, connect):
-    client = connect(relay, server)
-    client.result(client.add())
-    relay.open.clear()
-    assert client.result(client.add()) == 2
+    with Relay(server.grpc_port) as spare:
+        spare.open.clear()  # So the client starts on the first.
+        client = connect(relay, spare)
+        client.result(client.add())
+        relay.open.clear()
+        spare.open.set()
+        assert client.result(client.add()) == 2
 
 
 @pytest.mark.skipif("RUNG_OLD_SERVER" not in os.environ, reason="RUNG_OLD_SERVER is not set")

@@ -16,7 +16,7 @@ from typing import Any
 from rung._core import errors
 from rung._core.convert import Fields
 from rung._core.errors import RungError
-from rung._core.method import Method
+from rung._core.method import Method, batch_prefix
 from rung.v1.batch_pb2 import PipelineRequest, PipelineResponse
 
 MAX_BATCH_CALLS = 1000
@@ -35,21 +35,19 @@ _FORGOTTEN = RungError(
 )
 
 
-def check_size(request: bytes) -> None:
-    if len(request) > MAX_CALL_BYTES:
-        message = f"the request is {len(request) / 2**20:.1f} MiB; the limit is 4 MiB"
-        raise RungError("INVALID_ARGUMENT", message)
+def too_large(size: int) -> RungError:
+    message = f"the request is {size / 2**20:.1f} MiB; the limit is 4 MiB"
+    return RungError("INVALID_ARGUMENT", message)
 
 
 class Call:
     __slots__ = ("method", "encoded", "deadline", "outcome", "waiter")
 
     def __init__(self, method: Method, fields: Fields, deadline: float) -> None:
-        # Encoded as a batch of one, since joining Protobuf messages joins their repeated fields.
-        batch = PipelineRequest()
-        batch.operations.add(**{method.operation: fields})
-        self.encoded: bytes = batch.SerializeToString()
-        check_size(self.encoded)
+        request = method.request(**fields).SerializeToString()
+        if (size := len(request)) > MAX_CALL_BYTES:
+            raise too_large(size)
+        self.encoded: bytes = batch_prefix(method.operation_number, size) + request
         self.method = method
         self.deadline = deadline
         self.outcome: Any = None  # At the end, the response or a RungError.
@@ -119,7 +117,7 @@ class Batcher:
         if not batch.calls:
             self._sequence = batch.sequence
         unrun = []
-        for call, result in zip(batch.calls, reply.results, strict=True):
+        for call, result in zip(batch.calls, reply.results[:], strict=True):
             if result.HasField(call.method.operation):
                 self._finish(call, getattr(result, call.method.operation))
             elif result.error.info.reason == "REQUEST_FULL" and call is not batch.calls[0]:

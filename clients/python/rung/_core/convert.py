@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 Seconds = float | timedelta
-Fields = dict[str, Any]  # A message's fields by name. None stands for one that is not set.
+Fields = dict[str, Any]  # The fields of a message that are set, by name.
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)

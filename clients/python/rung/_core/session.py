@@ -9,7 +9,7 @@ from time import monotonic
 from typing import Any
 
 from rung._core import errors, fork
-from rung._core.batcher import Call, check_size
+from rung._core.batcher import MAX_CALL_BYTES, Call, too_large
 from rung._core.convert import Fields, Seconds, to_timeout
 from rung._core.errors import RungError
 from rung._core.lane import Lane
@@ -41,22 +41,22 @@ class Session:
         replica: bool | None = None,
     ) -> Coroutine[Any, Any, Any]:
         """Gives the response, or raises RungError."""
-        self.check_usable()
-        replica = self._on_replica(method, replica)
-        wait = fields.get("wait")
-        wait = wait["seconds"] + wait["nanos"] / 1e9 if wait else 0
+        if self.closed or fork.inherited:
+            self.check_usable()
+        replica = method.reads and self._wants_replica(replica)
+        wait = fields["wait"]["seconds"] + fields["wait"]["nanos"] / 1e9 if "wait" in fields else 0
         if timeout is not None:
             seconds = to_timeout(timeout)
         elif method.sliced:
             seconds = max(self.settings.timeout, _SLICED_SECONDS)
         else:
-            seconds = self.settings.timeout + max(wait, 0)
+            seconds = self.settings.timeout + abs(wait)
         if method.operation and not wait and not fields.get("request_id"):
             return self._lanes[replica].call(Call(method, fields, monotonic() + seconds))
         return self._call_alone(self._links[replica], method, fields, wait, seconds)
 
     def links(self, method: Method, replica: bool | None = None) -> Links:
-        return self._links[self._on_replica(method, replica)]
+        return self._links[method.reads and self._wants_replica(replica)]
 
     def check_usable(self) -> None:
         fork.check()
@@ -94,8 +94,8 @@ class Session:
         while condition():
             await self.runtime.sleep(_CLOSE_POLL_SECONDS)
 
-    def _on_replica(self, method: Method, replica: bool | None) -> bool:
-        return method.reads and bool(self.settings.replica if replica is None else replica)
+    def _wants_replica(self, replica: bool | None) -> bool:
+        return bool(self.settings.replica if replica is None else replica)
 
     async def _call_alone(
         self, links: Links, method: Method, fields: Fields, wait: float, seconds: float
@@ -106,7 +106,8 @@ class Session:
         if method.takes_request_id and not method.reads and not request.request_id:
             request.request_id = os.urandom(16).hex()
         encoded = request.SerializeToString()
-        check_size(encoded)
+        if len(encoded) > MAX_CALL_BYTES:
+            raise too_large(len(encoded))
 
         failures, failure, in_doubt = 0, None, False
         with self.using_links():

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import logging
 import math
+import traceback
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from functools import partial
 from time import monotonic
@@ -178,7 +179,8 @@ class WorkerLoop:
             logger.warning(
                 "task %r of %r failed", lease.task.id, lease.task.queue, exc_info=failure
             )
-            await self._reports.fail(lease, f"{type(failure).__name__}: {failure}")
+            lines = traceback.format_exception_only(type(failure), failure)
+            await self._reports.fail(lease, "".join(lines).strip())
         else:
             await self._reports.ack(lease)
 
