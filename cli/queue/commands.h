@@ -8,12 +8,15 @@ class Commands;
 void AddTaskCommands(Commands& commands);
 // work
 void AddWorkCommand(Commands& commands);
+// complete
+void AddCompleteCommand(Commands& commands);
 // queues, configure, pause, resume, redrive, purge
 void AddQueueControlCommands(Commands& commands);
 
 inline void AddQueueCommands(Commands& commands) {
   AddTaskCommands(commands);
   AddWorkCommand(commands);
+  AddCompleteCommand(commands);
   AddQueueControlCommands(commands);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "cli/frame/command.h"
 #include "rung/v1/queue.grpc.pb.h"
@@ -12,6 +13,30 @@ using Queues = v1::QueueService::Stub;
 template <typename Request>
 void AddQueueArgument(CLI::App& command, Request& request) {
   AddName(command, "QUEUE", *request.mutable_queue(), "The queue");
+}
+
+// An option that may be repeated, and that adds exactly `words` values to `target` each time.
+inline void AddRepeated(CLI::App& command, const std::string& name, int words,
+                        const std::string& type_name, std::vector<std::string>& target,
+                        const std::string& help) {
+  AddParsed(command, name, type_name, help + "; may be repeated",
+            [&target](const std::string& word) { target.push_back(word); })
+      ->type_size(words)
+      ->take_all();
+}
+
+// An empty filter would match every task, so a script's unset variable must not pass for none.
+template <typename Request>
+void AddFilters(CLI::App& command, Request& request) {
+  const auto add = [&](const char* name, std::string& target, const char* help) {
+    AddParsed(command, name, "TEXT", help, [&target](const std::string& text) {
+      if (text.empty()) throw Failure("it is empty; give the text to match");
+      target = text;
+    })->group("Filters");
+  };
+  add("--id-prefix", *request.mutable_id_prefix(), "Only tasks whose id starts with this");
+  add("--group", *request.mutable_group(), "Only tasks of this group");
+  add("--contains", *request.mutable_contains(), "Only tasks with this in a payload or an error");
 }
 
 // An option that sets a Duration field, through its mutable_ accessor.

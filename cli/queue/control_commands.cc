@@ -1,3 +1,5 @@
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "cli/queue/commands.h"
 #include "cli/queue/common.h"
 
@@ -8,27 +10,45 @@ std::string OldestDueAge(const v1::Queue& queue) {
   return queue.due() == 0 ? "" : FormatDuration(queue.oldest_due_age());
 }
 
+// Empty for a queue that uses only the default.
+std::string FormatPriorities(const v1::Queue& queue) {
+  constexpr int kDefault = 3;
+  if (queue.priorities_size() == 1 && queue.priorities(0).priority() == kDefault) return "";
+  return absl::StrJoin(queue.priorities(), "; ", [](std::string* out, const auto& backlog) {
+    absl::StrAppend(out, backlog.priority(), ": ", FormatCount(backlog.due()));
+    if (backlog.due() > 0)
+      absl::StrAppend(out, ", oldest ", FormatDuration(backlog.oldest_due_age()));
+  });
+}
+
 Table QueueDetails(const v1::Queue& queue) {
   const v1::QueueSettings& settings = queue.settings();
   const bool rate_limited = settings.rate_limit() != 0;
-  return Fields({{"queue", queue.name()},
-                 {"paused", queue.paused() ? "yes" : "no"},
-                 {"pending", FormatCount(queue.pending())},
-                 {"due", FormatCount(queue.due())},
-                 {"oldest due", OldestDueAge(queue)},
-                 {"leased", FormatCount(queue.leased())},
-                 {"dead", FormatCount(queue.dead())},
-                 {"done", queue.done() == 0 ? "" : FormatCount(queue.done())},
-                 {"lease", FormatDuration(settings.lease())},
-                 {"max attempts", FormatCount(settings.max_attempts())},
-                 {"min backoff", FormatDuration(settings.min_backoff())},
-                 {"max backoff", FormatDuration(settings.max_backoff())},
-                 {"jitter", FormatScore(settings.jitter())},
-                 {"rate limit", rate_limited ? FormatScore(settings.rate_limit()) + "/s" : "none"},
-                 {"rate burst", rate_limited ? FormatCount(settings.rate_burst()) : ""},
-                 {"max in flight",
-                  settings.max_in_flight() == 0 ? "none" : FormatCount(settings.max_in_flight())},
-                 {"dedupe window", FormatDuration(settings.dedupe_window())}});
+  return Fields(
+      {{"queue", queue.name()},
+       {"paused", queue.paused() ? "yes" : "no"},
+       {"pending", FormatCount(queue.pending())},
+       {"due", FormatCount(queue.due())},
+       {"oldest due", OldestDueAge(queue)},
+       {"due by priority", FormatPriorities(queue)},
+       {"leased", FormatCount(queue.leased())},
+       {"dead", FormatCount(queue.dead())},
+       {"done", queue.done() == 0 ? "" : FormatCount(queue.done())},
+       {"groups", queue.groups() == 0 ? "" : FormatCount(queue.groups())},
+       {"lease", FormatDuration(settings.lease())},
+       {"max attempts", FormatCount(settings.max_attempts())},
+       {"min backoff", FormatDuration(settings.min_backoff())},
+       {"max backoff", FormatDuration(settings.max_backoff())},
+       {"jitter", FormatScore(settings.jitter())},
+       {"rate limit", rate_limited ? FormatScore(settings.rate_limit()) + "/s" : "none"},
+       {"rate burst", rate_limited ? FormatCount(settings.rate_burst()) : ""},
+       {"max in flight",
+        settings.max_in_flight() == 0 ? "none" : FormatCount(settings.max_in_flight())},
+       {"group max in flight",
+        settings.group_max_in_flight() == 0 ? "" : FormatCount(settings.group_max_in_flight())},
+       {"ordered", settings.ordered() ? "yes" : ""},
+       {"drop expired", settings.drop_expired() ? "yes" : ""},
+       {"dedupe window", FormatDuration(settings.dedupe_window())}});
 }
 
 struct ListQueuesCommand {
@@ -94,6 +114,15 @@ struct ConfigureCommand {
     number("--max-in-flight", &Settings::set_max_in_flight, count_or_zero,
            "Tasks leased at a time; 0 is no limit");
     span("--dedupe-window", &Settings::mutable_dedupe_window, "How long a finished id stays taken");
+    number("--group-max-in-flight", &Settings::set_group_max_in_flight, count_or_zero,
+           "Tasks of one group leased at a time; 0 is no limit");
+    command.add_flag_function(
+        "--ordered,!--no-ordered", [this](int64_t count) { settings.set_ordered(count > 0); },
+        "Run each group's tasks one at a time, in order");
+    command.add_flag_function(
+        "--drop-expired,!--no-drop-expired",
+        [this](int64_t count) { settings.set_drop_expired(count > 0); },
+        "Remove expired tasks, rather than keep them as dead letters");
   }
 
   void Run(const Connection& server, const Output& output) const {
@@ -136,6 +165,7 @@ struct RedriveCommand {
   void Declare(CLI::App& command) {
     AddQueueArgument(command, request);
     AddNames(command, "ID", ids, "Dead tasks; the default is all of them");
+    AddFilters(command, request);
   }
 
   void Run(const Connection& server, const Output& output) {
@@ -156,6 +186,7 @@ struct PurgeCommand {
   void Declare(CLI::App& command) {
     AddQueueArgument(command, request);
     AddEnum(command, "--state", state, "Which tasks")->required();
+    AddFilters(command, request);
   }
 
   void Run(const Connection& server, const Output& output) {

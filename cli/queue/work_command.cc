@@ -4,15 +4,18 @@
 #include <atomic>
 #include <chrono>
 #include <csignal>
+#include <map>
 #include <optional>
 #include <stop_token>
 #include <thread>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "cli/frame/command.h"
 #include "cli/queue/child_process.h"
 #include "cli/queue/commands.h"
 #include "cli/text/unicode.h"
+#include "core/base/json.h"
 #include "rung/worker.h"
 #include "storage/mutex.h"
 
@@ -44,12 +47,27 @@ std::jthread StopOnSignals(Worker& worker) {
   });
 }
 
+// The headers are one variable, so that a producer cannot set any other, such as PATH.
+std::vector<std::string> VariablesFor(const Job& job) {
+  const v1::Task& task = job.task;
+  const std::map<std::string, std::string> headers(task.headers().begin(), task.headers().end());
+  const std::string members =
+      absl::StrJoin(headers, ", ", [](std::string* out, const auto& header) {
+        *out += JsonString(header.first) + ": " + JsonString(header.second);
+      });
+  std::vector<std::string> variables{
+      "RUNG_TASK_QUEUE=" + task.queue(), "RUNG_TASK_ID=" + task.id(),
+      "RUNG_TASK_GROUP=" + task.group(), "RUNG_TASK_ATTEMPT=" + std::to_string(task.attempts()),
+      "RUNG_TASK_TOKEN=" + job.token,    "RUNG_TASK_HEADERS={" + members + "}"};
+  if (const auto trace = headers.find("traceparent"); trace != headers.end()) {
+    variables.push_back("TRACEPARENT=" + trace->second);
+  }
+  return variables;
+}
+
 JobResult RunProgramFor(const Job& job, const std::vector<std::string>& program) {
   const v1::Task& task = job.task;
-  ChildProcess child(program,
-                     {"RUNG_TASK_QUEUE=" + task.queue(), "RUNG_TASK_ID=" + task.id(),
-                      "RUNG_TASK_ATTEMPT=" + std::to_string(task.attempts())},
-                     task.payload());
+  ChildProcess child(program, VariablesFor(job), task.payload());
   const std::stop_callback terminate(job.stop, [&] {
     child.Terminate();
     if (stop_signals >= 2) return;
@@ -90,6 +108,7 @@ struct WorkCommand {
     AddCount(command, "--concurrency", options.concurrency, "How many tasks to run at once")
         ->check(CLI::Range(1, 1000).description(""));
     AddCount(command, "--count", count, "Exit after this many tasks");
+    AddText(command, "--name", options.name, "For the records of its tasks (default: HOST:PID)");
     AddDuration(command, "--lease", lease,
                 "How soon a task returns if this worker dies; the default is the queue's");
   }

@@ -30,13 +30,16 @@ struct Census {
     // Since the process started.
     int64_t retries = 0;
     int64_t dead_letters = 0;
+    int64_t expired = 0;
   };
 
   OfType& of(ValueType type) { return types[static_cast<int>(type)]; }
   const OfType& of(ValueType type) const { return types[static_cast<int>(type)]; }
   // Every value is gone. What has happened since the process started still has.
   void ForgetValues() {
-    Census empty{.tasks = {.retries = tasks.retries, .dead_letters = tasks.dead_letters}};
+    Census empty{.tasks = {.retries = tasks.retries,
+                           .dead_letters = tasks.dead_letters,
+                           .expired = tasks.expired}};
     for (int i = 0; i < kValueTypeCount; ++i) empty.types[i].conversions = types[i].conversions;
     *this = empty;
   }

@@ -33,6 +33,11 @@
 //   Sliced
 //     bool Continue(const Result&)
 //         Moves the command's cursor on, and says whether to run it again.
+//     bool in_batch
+//         Set if no other request could run between its slices, for one that can stop early.
+//   Traced
+//     std::string_view traceparent
+//         Set to the call's header of that name, which is unchecked input.
 //   Waiting
 //     bool Unsatisfied(const Result&) const
 //         It is worth running again when one of its keys changes.

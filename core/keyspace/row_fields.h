@@ -16,6 +16,7 @@ namespace rung {
 class FieldWriter {
  public:
   void Add(uint64_t tag, std::string_view value) { fields_.Varint(tag).Bytes(value); }
+  void AddNumber(uint64_t tag, uint64_t value) { Add(tag, ByteWriter().Varint(value).view()); }
   std::string_view view() const { return fields_.view(); }
 
  private:
@@ -32,11 +33,21 @@ class FieldReader {
     fields_.Byte();
     return fields_.Bytes();
   }
+  // A value that is one varint.
+  std::optional<uint64_t> TakeNumber(uint8_t tag) {
+    const std::optional<std::string_view> value = Take(tag);
+    if (!value) return std::nullopt;
+    ByteReader in(*value);
+    const uint64_t number = in.Varint();
+    well_formed_ &= in.done();
+    return number;
+  }
   // Whether every field was whole, and has been taken.
-  bool done() const { return fields_.done(); }
+  bool done() const { return well_formed_ && fields_.done(); }
 
  private:
   ByteReader fields_;
+  bool well_formed_ = true;
 };
 
 // The start of a row that ends in raw bytes.

@@ -8,6 +8,8 @@
 
 namespace rung::service {
 
+inline constexpr char kTraceHeader[] = "traceparent";
+
 // What authentication, admission and forwarding need to know of a call, whichever transport it came
 // by. Header names are in lower case, and values last as long as the call.
 class CallContext {

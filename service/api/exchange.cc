@@ -1,5 +1,7 @@
 #include "service/api/exchange.h"
 
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -23,7 +25,12 @@ google::protobuf::ArenaOptions ArenaStartingIn(std::span<char> first_block) {
 // Of the message as this server writes it, since clients may order the same fields differently.
 uint64_t Fingerprint(const Method& method, const Message& request) {
   std::string bytes = method.descriptor->full_name();
-  request.AppendToString(&bytes);
+  {
+    google::protobuf::io::StringOutputStream sink(&bytes);
+    google::protobuf::io::CodedOutputStream out(&sink);
+    out.SetSerializationDeterministic(true);  // Or a map's entries come in any order.
+    request.SerializeToCodedStream(&out);
+  }
   return XXH3_128bits(bytes.data(), bytes.size()).low64;  // Stored receipts rely on this choice.
 }
 
@@ -54,6 +61,9 @@ void Exchange::Start(const absl::StatusOr<const Caller*>& from, std::string_view
   if (status.ok() && !Read(bytes)) status = Decode(bytes);
   if (!status.ok()) return Done(std::move(status));
   caller = *from;
+  if (!traceparent_.empty()) {
+    for (Operation* operation : operations) operation->SetTraceparent(traceparent_);
+  }
   if (!request_id_.empty() || plan_->number()) repeatable = this;
   const auto reads = [](const Operation* step) { return step->info().role == Role::kRead; };
   if (needs == Authority::kReplica && (repeatable || !std::ranges::all_of(operations, reads))) {

@@ -34,6 +34,8 @@ class Exchange : public Request, private Repeatable {
  protected:
   // How much of the request's `wait` has passed before Start, as on another node.
   Duration already_waited_{0};
+  // The call's header of that name, for the tasks that it schedules. Set it before Start.
+  std::string_view traceparent_;
 
  private:
   bool Read(std::string_view bytes);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 #include "absl/status/statusor.h"
@@ -33,6 +34,8 @@ class Operation {
   virtual std::optional<Taker> taker() const = 0;
   virtual void SetTakers(size_t /*takers*/) {}
   virtual bool Continue() = 0;
+  virtual void SetTraceparent(std::string_view /*header*/) {}
+  virtual void SetInBatch() {}
 
   // Returns whether it names any. One that does not, such as a listing, may use any key.
   template <typename Visit>
@@ -98,6 +101,12 @@ class Bound : public Operation {
       return result.ok() && command.Continue(*result);
     }
     return false;
+  }
+  void SetTraceparent([[maybe_unused]] std::string_view header) override {
+    if constexpr (requires { command.traceparent; }) command.traceparent = header;
+  }
+  void SetInBatch() override {
+    if constexpr (requires { command.in_batch; }) command.in_batch = true;
   }
 
   C command;

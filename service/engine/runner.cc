@@ -98,6 +98,7 @@ void Runner::RunAdmitted(Operation& operation, size_t reply_room, Request& reque
   size_t bytes = operation.Run(keyspace_, reply_room);
   // Nothing may come between the operations of a batch, so there the slices run back to back,
   // as far as the budget goes. Sent again, the operation goes on from there.
+  if (request.operations.size() > 1) operation.SetInBatch();
   while (request.operations.size() > 1 && operation.Continue()) {
     left_.Spend(0, kWorkPerSlice);
     if (absl::Status status = CheckBudget(); !status.ok()) {

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cstdint>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "core/base/limits.h"
 #include "core/base/reason.h"
@@ -83,6 +84,11 @@ Forwarder::Hop::Hop(Forwarder& forwarder, const Call& call, const Link& link)
   context.set_deadline(call.context.deadline());
   if (const std::optional<std::string_view> token = call.context.Header("authorization")) {
     context.AddMetadata("authorization", std::string(*token));
+  }
+  // gRPC can send only a header that is printable.
+  if (const std::optional<std::string_view> trace = call.context.Header(kTraceHeader);
+      trace && std::ranges::all_of(*trace, absl::ascii_isprint)) {
+    context.AddMetadata(kTraceHeader, std::string(*trace));
   }
   if (call.needs == Authority::kReplica) context.AddMetadata(kReadHeader, "replica");
   if (call.open_ended) context.AddMetadata(kWaitedHeader, std::to_string(call.waited.count()));

@@ -42,6 +42,7 @@ class UnaryCall final : public Exchange {
     AcceptUnaryCalls(endpoint_);
     if (ended_) return Start(absl::CancelledError(), {}, endpoint_.engine);
     from_ = endpoint_.gate.Admit(context_, pass_);
+    traceparent_ = context_.Header(kTraceHeader).value_or("");
     if (from_.ok() && forwarder() != nullptr) {
       const absl::StatusOr<Authority> wanted = NeedsOf(context_, endpoint_.method);
       needs = wanted.value_or(Authority::kNone);

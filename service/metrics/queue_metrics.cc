@@ -25,6 +25,25 @@ void AddToOthers(const QueueSummary& queue, QueueSummary& others) {
   others.leased += queue.leased;
   others.dead += queue.dead;
   if (!queue.paused) others.oldest_due_age = std::max(others.oldest_due_age, queue.oldest_due_age);
+  for (const PriorityBacklog& backlog : queue.priorities) {
+    auto sum = std::ranges::find(others.priorities, backlog.priority, &PriorityBacklog::priority);
+    if (sum == others.priorities.end()) sum = others.priorities.insert(sum, {backlog.priority});
+    sum->due += backlog.due;
+    if (!queue.paused) sum->oldest_due_age = std::max(sum->oldest_due_age, backlog.oldest_due_age);
+  }
+}
+
+double InSeconds(Duration span) { return std::chrono::duration<double>(span).count(); }
+
+// Only for the priorities that have pending tasks.
+template <typename Measure>
+void AddByPriority(const std::vector<QueueSummary>& queues, Measure measure, Scrape& scrape) {
+  for (const QueueSummary& queue : queues) {
+    for (const PriorityBacklog& backlog : queue.priorities) {
+      scrape.Add(measure(backlog),
+                 {{"queue", queue.name}, {"priority", std::to_string(backlog.priority)}});
+    }
+  }
 }
 
 std::vector<QueueSummary> LabelledQueues(Engine& engine) {
@@ -62,19 +81,29 @@ void ReportQueues(Engine& engine, const Census::Tasks& totals, Scrape& scrape) {
   scrape.Gauge("rung_queue_oldest_due_age_seconds",
                "How long a queue's oldest due task has waited for a worker.");
   for (const QueueSummary& queue : labelled) {
-    scrape.Add(std::chrono::duration<double>(queue.oldest_due_age).count(),
-               {{"queue", queue.name}});
+    scrape.Add(InSeconds(queue.oldest_due_age), {{"queue", queue.name}});
   }
   scrape.Gauge("rung_queue_due_tasks", "Pending tasks whose time has come.");
   for (const QueueSummary& queue : labelled) scrape.Add(queue.due, {{"queue", queue.name}});
+  scrape.Gauge("rung_queue_priority_due_tasks", "Due tasks, by queue and priority.");
+  AddByPriority(
+      labelled, [](const PriorityBacklog& backlog) { return backlog.due; }, scrape);
+  scrape.Gauge("rung_queue_priority_oldest_due_age_seconds",
+               "How long the oldest due task of a priority has waited for a worker.");
+  AddByPriority(
+      labelled, [](const PriorityBacklog& backlog) { return InSeconds(backlog.oldest_due_age); },
+      scrape);
   scrape.Gauge("rung_queue_paused", "1 while a queue is paused.");
   for (const QueueSummary& queue : labelled) {
     scrape.Add(queue.paused ? 1 : 0, {{"queue", queue.name}});
   }
   scrape.Counter("rung_task_retries_total", "Failed attempts after which the task was retried.")
       .Add(totals.retries);
-  scrape.Counter("rung_dead_letters_total", "Tasks that have run out of attempts.")
+  scrape
+      .Counter("rung_dead_letters_total", "Tasks that have run out of attempts, or died of expiry.")
       .Add(totals.dead_letters);
+  scrape.Counter("rung_tasks_expired_total", "Tasks that passed their deadline, dead or dropped.")
+      .Add(totals.expired);
 }
 
 }  // namespace rung::service

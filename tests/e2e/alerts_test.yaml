@@ -216,11 +216,11 @@ tests:
           - exp_labels: {severity: warning, queue: bad}
             exp_annotations:
               summary: A task on bad has waited 10m 0s for a worker.
-              action: Start or add workers, or raise the queue's rate limit or its limit on tasks in flight. If the queue is (other), find it with `rung queues`.
+              action: Start or add workers, or raise the queue's rate limit or its limit on tasks in flight. In an ordered queue, look for a failing task that holds its group. If the queue is (other), find it with `rung queues`.
           - exp_labels: {severity: warning, queue: (other)}
             exp_annotations:
               summary: A task on (other) has waited 10m 0s for a worker.
-              action: Start or add workers, or raise the queue's rate limit or its limit on tasks in flight. If the queue is (other), find it with `rung queues`.
+              action: Start or add workers, or raise the queue's rate limit or its limit on tasks in flight. In an ordered queue, look for a failing task that holds its group. If the queue is (other), find it with `rung queues`.
 
   - name: RungTasksDying
     interval: 1m
@@ -234,8 +234,23 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: bad}
             exp_annotations:
-              summary: Tasks on bad are running out of attempts.
+              summary: Tasks on bad are running out of attempts, or expiring.
               action: Find the queue with `rung queues` and the errors with `rung tasks QUEUE --state dead`; mend the worker, then `rung redrive`.
+
+  - name: RungTasksExpiring
+    interval: 1m
+    input_series:
+      - {series: 'rung_tasks_expired_total{instance="bad"}', values: 0+1x20}
+      - {series: 'rung_tasks_expired_total{instance="ok"}', values: 0 9x19}
+    alert_rule_test:
+      - {alertname: RungTasksExpiring, eval_time: 14m}
+      - alertname: RungTasksExpiring
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: bad}
+            exp_annotations:
+              summary: Tasks on bad keep passing their deadlines before they can run.
+              action: Find the queue and the priority that are behind with `rung queues QUEUE`, and add workers or resume it.
 
   - name: RungSeasonsBlocked
     interval: 1m

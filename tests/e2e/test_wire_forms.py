@@ -93,11 +93,13 @@ def test_a_schedule_means_the_same_either_way(server, call, when, batched):
             due = time.time() + asked.delay.ToMicroseconds() / 1e6
             assert task.due_time.ToMicroseconds() / 1e6 == pytest.approx(due, abs=10)
             task.ClearField("due_time")
+        task.ClearField("create_time")
         task.id = task.id if asked.id else ""
         return task
 
     span = {when: dict(seconds=300, nanos=1500)}
     message = queue_pb2.ScheduleRequest(queue="q", id="zoë", payload=b"\xff", on_conflict=3, **span)
+    message.priority, message.group = 2, "zoë"
     assert schedule(message.SerializeToString()).payload == b"\xff"
     for request in variants(message):
         assert schedule(request) == schedule(UNKNOWN_FIELD + request), request

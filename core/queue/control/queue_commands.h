@@ -9,11 +9,19 @@
 #include <vector>
 
 #include "core/keyspace/command.h"
+#include "core/queue/lineup/task_index.h"
 #include "core/queue/policy/settings.h"
 #include "core/queue/tasks/task.h"
-#include "core/queue/tasks/task_index.h"
+#include "core/queue/tasks/task_filter.h"
 
 namespace rung {
+
+struct PriorityBacklog {
+  Priority priority;
+  size_t pending = 0;
+  size_t due = 0;
+  Duration oldest_due_age{};
+};
 
 // queue.proto describes each field.
 struct QueueSummary {
@@ -26,9 +34,12 @@ struct QueueSummary {
   size_t dead = 0;
   size_t done = 0;
   Duration oldest_due_age{};
+  std::vector<PriorityBacklog> priorities;
+  size_t groups = 0;
 
   auto reply_fields() const {
-    return std::tie(name, settings, paused, pending, due, leased, dead, done, oldest_due_age);
+    return std::tie(name, settings, paused, pending, due, leased, dead, done, oldest_due_age,
+                    priorities, groups);
   }
 };
 
@@ -106,6 +117,7 @@ struct PurgeTasks {
 
   std::string_view queue;
   TaskState state = TaskState::kDead;
+  TaskFilter filter;
   TasksHandled so_far;
 };
 
@@ -118,8 +130,34 @@ struct RedriveTasks {
   bool Continue(const Result& result) { return (so_far = result).cursor.has_value(); }
 
   std::string_view queue;
-  std::vector<std::string_view> ids;  // None: all.
+  std::vector<std::string_view> ids;  // None: all that match the filter.
+  TaskFilter filter;
   TasksHandled so_far;
+};
+
+// Removes the unfinished tasks that match, even those that change state while it runs. It passes
+// over any that were scheduled after it began.
+struct CancelTasks {
+  static constexpr CommandInfo kInfo{"CancelTasks", Role::kWrite, Growth::kNone};
+  struct Result {
+    struct Cursor {
+      ValueId queue;
+      uint64_t revision;  // The queue's, at the start.
+      WallTime start;
+      uint64_t scan = 0;
+    };
+
+    size_t count = 0;
+    std::optional<Cursor> cursor;  // None before the first slice, and after the last.
+  };
+
+  void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  bool Continue(const Result& result) { return (so_far = result).cursor.has_value(); }
+
+  std::string_view queue;
+  TaskFilter filter;
+  Result so_far;
 };
 
 }  // namespace rung

@@ -13,6 +13,11 @@ namespace rung {
 
 inline constexpr size_t kMaxTaskIdBytes = 512;
 inline constexpr size_t kMaxTaskErrorBytes = 1'024;
+inline constexpr size_t kMaxGroupBytes = 512;
+inline constexpr size_t kMaxTaskHeaderBytes = 8 << 10;
+inline constexpr size_t kMaxWorkerNameBytes = 256;
+inline constexpr size_t kMaxSearchBytes = 1'024;
+inline constexpr size_t kMaxFollowUps = 1'000;
 inline constexpr size_t kMaxQueuesPerWorker = 100;
 // Tokens or ids.
 inline constexpr size_t kMaxTasksPerCall = 10'000;

@@ -23,6 +23,9 @@ struct QueueSettings {
   int32_t rate_burst = 1;
   int32_t max_in_flight = 0;  // Zero is no limit.
   Duration dedupe_window{};
+  int32_t group_max_in_flight = 0;  // Zero is no limit.
+  bool ordered = false;
+  bool drop_expired = false;
 
   bool operator==(const QueueSettings&) const = default;
 
@@ -45,6 +48,9 @@ struct QueueSettingsChange {
   std::optional<int32_t> rate_burst;
   std::optional<int32_t> max_in_flight;
   std::optional<Duration> dedupe_window;
+  std::optional<int32_t> group_max_in_flight;
+  std::optional<bool> ordered;
+  std::optional<bool> drop_expired;
 
   QueueSettings AppliedTo(const QueueSettings& old) const;
 };

@@ -16,6 +16,11 @@ namespace {
 
 using QueueList = absl::InlinedVector<Queue*, 4>;
 
+absl::Status CheckTerms(const PopDue& pop) {
+  RUNG_RETURN_IF_ERROR(CheckBytes("worker", pop.worker.size(), kMaxWorkerNameBytes));
+  return CheckLease(pop.lease);
+}
+
 // The queues that exist, each once, with the one that has waited longest for its turn first.
 absl::StatusOr<QueueList> InTurnOrder(Keyspace& keyspace,
                                       const std::vector<std::string_view>& names) {
@@ -34,7 +39,7 @@ absl::StatusOr<QueueList> InTurnOrder(Keyspace& keyspace,
 size_t FairShare(const QueueList& queues, size_t takers, size_t wanted) {
   size_t due = 0;
   for (Queue* queue : queues) {
-    if (queue->NextToLease()) due += queue->CountDue(wanted * takers);
+    if (queue->NextToLease()) due += queue->CountDue(queue->lineup().All(), wanted * takers);
   }
   return std::clamp<size_t>((due + takers - 1) / takers, 1, wanted);
 }
@@ -66,21 +71,12 @@ bool FinishAction(Queue& queue, Queue::Handle task) {
   return true;
 }
 
-// A refusal is no fault of the task, so it goes back without having spent an attempt. Its worker's
-// nack then has no effect.
-absl::Status CheckRoomToFinish(Keyspace& keyspace, const LeaseToken& token) {
-  absl::Status room = keyspace.CheckOverdraft();
-  if (room.ok()) return room;
-  ActOnToken(keyspace, token, [](Queue& queue, Queue::Handle task) {
-    queue.Fail(task, {.delay = std::chrono::seconds(1), .release = true});
-    return true;
-  });
-  return room;
-}
-
 // `credit` may be null.
 std::vector<Delivery> LeaseInTurns(const PopDue& pop, QueueList line, size_t wanted,
-                                   const std::shared_ptr<Credit>& credit, SteadyTime now) {
+                                   const std::shared_ptr<Credit>& credit, Keyspace& keyspace) {
+  const SteadyTime now = keyspace.now().steady;
+  const bool named = !pop.worker.empty() && !keyspace.memory_is_short();
+  const TaskHistory worker = named ? TaskHistory::OfWorker(pop.worker) : TaskHistory();
   wanted = FairShare(line, pop.takers, wanted);
   const size_t enough_bytes = credit ? credit->free_bytes() : SIZE_MAX;
   std::vector<Delivery> deliveries;
@@ -96,7 +92,7 @@ std::vector<Delivery> LeaseInTurns(const PopDue& pop, QueueList line, size_t wan
     const bool fits = reply_bytes + queue.record(*task).payload.size() <= pop.reply_budget;
     if (!fits && !deliveries.empty()) break;
 
-    deliveries.push_back(queue.Lease(*task, pop.lease, credit));
+    deliveries.push_back(queue.Lease(*task, pop.lease, worker, credit));
     reply_bytes += ReplySize(deliveries.back());
     payload_bytes += deliveries.back().task.payload.size();
     queue.set_last_turn(latest_turn + Duration(1));
@@ -109,19 +105,20 @@ std::vector<Delivery> LeaseInTurns(const PopDue& pop, QueueList line, size_t wan
 
 absl::StatusOr<PopDue::Result> PopDue::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(const size_t wanted, PageSize("max_tasks", max_tasks, 1));
-  RUNG_RETURN_IF_ERROR(CheckLease(lease));
+  RUNG_RETURN_IF_ERROR(CheckTerms(*this));
   RUNG_ASSIGN_OR_RETURN(QueueList line, InTurnOrder(keyspace, queues));
-  return LeaseInTurns(*this, std::move(line), wanted, nullptr, keyspace.now().steady);
+  return LeaseInTurns(*this, std::move(line), wanted, nullptr, keyspace);
 }
 
 absl::StatusOr<PopDueOnCredit::Result> PopDueOnCredit::Run(Keyspace& keyspace) const {
-  RUNG_RETURN_IF_ERROR(CheckLease(lease));
+  RUNG_RETURN_IF_ERROR(CheckTerms(*this));
   // Looking the queues up may end leases, so it comes before the poll.
   RUNG_ASSIGN_OR_RETURN(QueueList line, InTurnOrder(keyspace, queues));
   const SteadyTime now = keyspace.now().steady;
   Result result;
   if (credit->Poll(now) == Credit::State::kAvailable) {
-    result.deliveries = LeaseInTurns(*this, std::move(line), credit->free_tasks(), credit, now);
+    result.deliveries =
+        LeaseInTurns(*this, std::move(line), credit->free_tasks(), credit, keyspace);
   }
   result.credit = credit->Poll(now);
   if (result.credit == Credit::State::kResting) result.rest = credit->rest_end() - now;
@@ -181,11 +178,23 @@ absl::StatusOr<ReportOnTasks::Result> ReportOnTasks::Run(Keyspace& keyspace) con
 absl::Status CheckToken(Keyspace& keyspace, const LeaseToken& token) {
   const AckOutcome outcome =
       ActOnToken(keyspace, token, [](Queue&, Queue::Handle) { return true; });
-  if (outcome == AckOutcome::kDone) return CheckRoomToFinish(keyspace, token);
+  if (outcome == AckOutcome::kDone) return absl::OkStatus();
   return absl::FailedPreconditionError(
       outcome == AckOutcome::kGone
           ? "the task has already been finished, replaced or cancelled; nothing was changed"
           : "the task has been leased again, to another delivery; nothing was changed");
+}
+
+// A refusal is no fault of the task, so it goes back without having spent an attempt. Its worker's
+// nack then has no effect.
+absl::Status CheckRoomToFinish(Keyspace& keyspace, const LeaseToken& token) {
+  absl::Status room = keyspace.CheckOverdraft();
+  if (room.ok()) return room;
+  ActOnToken(keyspace, token, [](Queue& queue, Queue::Handle task) {
+    queue.Fail(task, {.delay = std::chrono::seconds(1), .release = true});
+    return true;
+  });
+  return room;
 }
 
 void FinishTask(Keyspace& keyspace, const LeaseToken& token) {

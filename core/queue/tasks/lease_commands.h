@@ -31,6 +31,7 @@ struct PopDue {
   std::vector<std::string_view> queues;
   int64_t max_tasks = 0;  // Zero means one.
   std::optional<Duration> lease;
+  std::string_view worker;
   size_t takers = 1;  // How many are waiting. It takes no more than its share of what is due.
   size_t reply_budget = kReplyBudgetBytes;
 };
@@ -103,9 +104,11 @@ struct ReportOnTasks {
   Credit::Message message;
 };
 
-// For a command that finishes a task along with its own work: call the first while checking, and
-// the second while applying. The first fails with FailedPrecondition if the token is not good.
+// For a command that finishes a task along with its own work. The first fails with
+// FailedPrecondition if the token is not good. The second is for work that takes memory: it fails
+// once the overdraft is used up, and gives the task back.
 absl::Status CheckToken(Keyspace& keyspace, const LeaseToken& token);
+absl::Status CheckRoomToFinish(Keyspace& keyspace, const LeaseToken& token);
 void FinishTask(Keyspace& keyspace, const LeaseToken& token);
 
 }  // namespace rung

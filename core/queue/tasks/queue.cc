@@ -4,27 +4,19 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "core/queue/policy/limits.h"
 
 namespace rung {
 namespace {
 
 constexpr int kMostTasksAskedTheirAge = 1'000;
-// What a string holds without allocating.
-constexpr size_t kShortErrorBytes = 15;
-
-// Cuts between characters.
-std::string_view Clip(std::string_view text, size_t most) {
-  size_t size = std::min(text.size(), most);
-  while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
-  return text.substr(0, size);
-}
-
-std::string DeadRunId(std::string_view series, uint64_t sequence) {
-  return absl::StrFormat("%s@%d", series, sequence);
-}
+constexpr int kMostExpiriesPerLease = 256;
+constexpr size_t kSweepWork = 1'000;
 
 }  // namespace
+
+std::string Queue::DeadRunId(std::string_view series, uint64_t sequence) {
+  return absl::StrFormat("%s@%d", series, sequence);
+}
 
 std::optional<Queue::Handle> Queue::Find(std::string_view id) const {
   const std::optional<Handle> task = Lookup(id);
@@ -51,21 +43,42 @@ std::optional<Queue::Handle> Queue::FindRun(const LeaseToken& token) const {
 
 Task Queue::Outline(Handle task) const {
   const TaskRecord& stored = record(task);
-  return {.queue = std::string(name()),
-          .id = std::string(IdOf(task)),
-          .due = stored.progress.due,
-          .attempts = stored.progress.attempts,
-          .state = stored.progress.state,
-          .last_error = stored.progress.last_error,
-          .repeat = stored.repeat,
-          .replacement_due =
-              stored.replacement ? std::optional(stored.replacement->due) : std::nullopt};
+  const TaskProgress& progress = stored.progress;
+  Task outline{.queue = std::string(name()),
+               .id = std::string(IdOf(task)),
+               .due = progress.due,
+               .attempts = progress.attempts,
+               .state = progress.state,
+               .repeat = stored.repeat(),
+               .options = OptionsOf(task),
+               .created = progress.created};
+  if (stored.replacement()) outline.replacement_due = stored.replacement()->due;
+  if (progress.expires != WallTime::max()) outline.expires = progress.expires;
+  if (progress.state == TaskState::kDone) outline.finished = TimeOfSequence(progress.sequence);
+  if (!progress.history.empty()) {
+    outline.failures = progress.history.failures();
+    if (progress.state == TaskState::kLeased) outline.worker = progress.history.worker();
+  }
+  return outline;
 }
 
 Task Queue::Copy(Handle task) const {
   Task copy = Outline(task);
   copy.payload = record(task).payload;
   return copy;
+}
+
+std::vector<WallTime> Queue::NextTimes(Handle task) const {
+  const Repeat* repeat = record(task).repeat().get();
+  if (repeat == nullptr) return {};
+  const TaskProgress& progress = record(task).progress;
+  std::vector<WallTime> times;
+  if (!progress.delivered()) times.push_back(progress.due);
+  // Those that have been missed merge into the run that is due.
+  WallTime next = progress.next_run;
+  if (!progress.delivered() && next <= now().wall) next = repeat->RunAfter(now().wall, next);
+  for (; times.size() < kTimesShown; next = repeat->RunAfter(next, next)) times.push_back(next);
+  return times;
 }
 
 // 75 random bits, in as many characters as a string holds without allocating.
@@ -86,6 +99,7 @@ void Queue::Move(Handle task, WallTime due) {
   TaskProgress progress = record(task).progress;
   progress.ready = std::min(progress.WaitingSince(), now().wall);
   progress.due = due;
+  if (!progress.started()) progress.expires = DeadlineFrom(task, progress.WaitingSince());
   progress.EndDelivery();
   SetProgress(task, std::move(progress));
 }
@@ -94,8 +108,10 @@ void Queue::Redrive(Handle task) {
   TaskProgress progress = record(task).progress;
   progress.state = TaskState::kPending;
   progress.attempts = 0;
+  progress.released = false;
   progress.EndDelivery();
   progress.due = now().wall;
+  progress.expires = DeadlineFrom(task, now().wall);
   SetProgress(task, std::move(progress));
 }
 
@@ -112,10 +128,10 @@ Duration Queue::TimeWaited(Handle task) const {
 }
 
 // The first in line has waited longest, unless it was put there with a due time in the past.
-Duration Queue::OldestDueAge() const {
+Duration Queue::OldestDueAge(const MergedIndex& tasks) const {
   Duration oldest{};
   int left = kMostTasksAskedTheirAge;
-  index(TaskState::kPending).VisitFrom({}, [&](const TaskIndex::Entry& entry) {
+  tasks.VisitFrom({}, [&](const TaskIndex::Entry& entry) {
     if (std::min(now().wall - WordToTime<WallTime>(entry.time), TimeUnpaused()) <= oldest)
       return false;
     oldest = std::max(oldest, TimeWaited(entry.task));
@@ -126,21 +142,26 @@ Duration Queue::OldestDueAge() const {
 
 bool Queue::full() const {
   const size_t limit = settings().max_in_flight;
-  return limit != 0 && index(TaskState::kLeased).size() >= limit;
+  return limit != 0 && IndexOf(TaskState::kLeased).size() >= limit;
 }
 
 std::optional<Queue::Handle> Queue::NextToLease() {
   CatchUp();  // A queue with no timer has not yet noticed a clock that was put back.
   if (paused() || full()) return std::nullopt;
-  if (FirstTime<WallTime>(TaskState::kPending) <= now().wall &&
-      limiter_.ready_at() <= now().steady) {
-    return First(TaskState::kPending);
+  // When many tasks expire at once, the timer has not yet come to all of them.
+  for (int i = 0; i < kMostExpiriesPerLease && limiter_.ready_at() <= now().steady; ++i) {
+    const std::optional<Handle> task = lineup_.Next(now().wall);
+    if (!task) break;
+    if (record(*task).progress.expires > now().wall) return task;
+    keyspace().CountWork(1);
+    ExpireTask(*task);
   }
+  if (lineup_.groups() && lineup_.groups()->sweeping()) keyspace().CountWork(kSweepWork);
   Touch();  // If the clock has stepped back, a task that was due needs its timer again.
   return std::nullopt;
 }
 
-Delivery Queue::Lease(Handle task, std::optional<Duration> length,
+Delivery Queue::Lease(Handle task, std::optional<Duration> length, const TaskHistory& worker,
                       const std::shared_ptr<Credit>& credit) {
   const TaskRecord& stored = record(task);
   TaskProgress progress = stored.progress;
@@ -148,9 +169,10 @@ Delivery Queue::Lease(Handle task, std::optional<Duration> length,
   progress.attempts += 1;
   progress.nonce = std::max<uint64_t>(keyspace().random()(), 1);
   progress.lease = length.value_or(settings().lease);
-  if (stored.repeat && progress.next_run <= now().wall) {
+  progress.history.SetWorker(worker);
+  if (stored.repeat() && progress.next_run <= now().wall) {
     // This delivery stands for every run that has been missed.
-    progress.next_run = stored.repeat->RunAfter(now().wall, progress.next_run);
+    progress.next_run = stored.repeat()->RunAfter(now().wall, progress.next_run);
     progress.sequence = NextSequence();
   }
   SetProgress(task, std::move(progress));
@@ -162,102 +184,38 @@ Delivery Queue::Lease(Handle task, std::optional<Duration> length,
 }
 
 void Queue::Finish(Handle task) {
-  if (InstallReplacement(task)) return;
-  const TaskProgress& progress = record(task).progress;
-  if (record(task).repeat) return StartRun(task, progress.next_run);
+  const TaskRecord& stored = record(task);
+  if (StartNext(task, stored.progress.next_run)) return;
   if (settings().dedupe_window == Duration::zero()) return Erase(task);
   SetPayload(task, {});
+  SetOptions(task, {.priority = stored.priority, .group = std::string(GroupOf(task))});
   SetProgress(task, {.state = TaskState::kDone,
-                     .attempts = progress.attempts,
+                     .attempts = stored.progress.attempts,
                      .due = now().wall + settings().dedupe_window,
-                     .sequence = NextSequence()});
+                     .sequence = NextSequence(),
+                     .created = stored.progress.created,
+                     .history = stored.progress.history});
 }
 
-void Queue::Fail(Handle task, const TaskFailure& failure) {
-  TaskProgress progress = record(task).progress;
-  if (!progress.delivery_open()) return;
-  progress.EndDelivery();
-  if (!failure.release || !failure.error.empty()) KeepError(failure.error, progress);
-  if (failure.release) {
-    progress.attempts = std::max(progress.attempts - 1, 0);
-    const WallTime due =
-        failure.delay ? now().wall + *failure.delay : std::min(progress.due, now().wall);
-    return Requeue(task, std::move(progress), due);
-  }
-  if (progress.state == TaskState::kDead) return SetProgress(task, std::move(progress));
-
-  WallTime retry_at = now().wall;
-  if (failure.delay) {
-    retry_at += *failure.delay;
-  } else {
-    retry_at += settings().Backoff(progress.attempts, keyspace().random());
-    if (record(task).repeat) retry_at = std::min(retry_at, progress.next_run);
-  }
-  RetryOrBury(task, std::move(progress), failure.give_up ? std::nullopt : std::optional(retry_at));
+std::optional<TaskState> Queue::StateAfterFinish(Handle task) const {
+  if (record(task).repeat() || record(task).replacement()) return TaskState::kPending;
+  if (settings().dedupe_window == Duration::zero()) return std::nullopt;
+  return TaskState::kDone;
 }
 
-// Refusing an error, for its length or for want of memory, would lose the nack. So it is cut.
-void Queue::KeepError(std::string_view error, TaskProgress& progress) const {
-  const size_t free_of_cost = std::max(kShortErrorBytes, progress.last_error.size());
-  const bool cut_short = error.size() > free_of_cost && keyspace().memory_is_short();
-  progress.last_error = Clip(error, cut_short ? free_of_cost : kMaxTaskErrorBytes);
-}
-
-// The lease was wait enough, so the task keeps its place in the line.
-void Queue::ExpireLease(Handle task) {
-  TaskProgress progress = record(task).progress;
-  if (const std::unique_ptr<CreditShare> share = TakeShare(task)) {
-    share->credit->OnLeaseRanOut(share->payload_bytes, progress.lease, now().steady);
-  }
-  KeepError(keyspace().memory_is_short() ? "lease ran out" : "the lease ran out", progress);
-  const WallTime retry_at = std::min(progress.due, now().wall);
-  RetryOrBury(task, std::move(progress), retry_at);
-}
-
-void Queue::RetryOrBury(Handle task, TaskProgress failed, std::optional<WallTime> retry_at) {
-  if (!record(task).repeat && InstallReplacement(task)) return;
-  if (!retry_at || failed.attempts >= settings().max_attempts) return Bury(task, std::move(failed));
-  if (failed.state == TaskState::kLeased) ++keyspace().census().tasks.retries;
-  Requeue(task, std::move(failed), *retry_at);
-}
-
-void Queue::Requeue(Handle task, TaskProgress progress, WallTime due) {
-  progress.state = TaskState::kPending;
-  progress.due = due;
-  SetProgress(task, std::move(progress));
-  if (const TaskVersion* replacement = record(task).replacement.get()) Replace(task, *replacement);
-}
-
-void Queue::Bury(Handle task, TaskProgress failed) {
-  ++keyspace().census().tasks.dead_letters;
-  failed.state = TaskState::kDead;
-  failed.due = now().wall;
-  if (!record(task).repeat) return SetProgress(task, std::move(failed));
-
-  // A copy dies, and the series goes on. With no room for a copy, the series keeps the error. A
-  // replacement makes room, since it frees the payload.
-  const bool room = !keyspace().memory_is_short() || record(task).replacement;
-  std::string payload = room ? record(task).payload : std::string();
-  if (!InstallReplacement(task)) StartRun(task, failed.next_run);
-  if (!room) {
-    TaskProgress next = record(task).progress;
-    next.last_error = std::move(failed.last_error);
-    return SetProgress(task, std::move(next));
-  }
-  std::string id;
-  uint64_t number = failed.sequence;
-  do {
-    id = DeadRunId(IdOf(task), number++);
-  } while (Lookup(id));
-  const Handle copy = LookupOrAdd(id);
-  SetPayload(copy, std::move(payload));
-  SetProgress(copy, std::move(failed));
+// An ordered group has gone on without a task that died.
+bool Queue::MayRegainLease(Handle task) const {
+  const TaskRecord& stored = record(task);
+  if (full()) return false;
+  if (stored.group == nullptr) return true;
+  if (settings().ordered && stored.progress.state == TaskState::kDead) return false;
+  return !lineup_.groups()->IsAtItsLimit(*stored.group);
 }
 
 bool Queue::Extend(Handle task, std::optional<Duration> length) {
   TaskProgress progress = record(task).progress;
   if (!progress.delivery_open()) return false;
-  if (progress.state != TaskState::kLeased && full()) return false;
+  if (progress.state != TaskState::kLeased && !MayRegainLease(task)) return false;
   progress.state = TaskState::kLeased;
   progress.lease = length.value_or(progress.lease);
   SetProgress(task, std::move(progress));

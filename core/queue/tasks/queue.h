@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/queue/tasks/lease_token.h"
 #include "core/queue/tasks/task.h"
@@ -38,6 +39,8 @@ class Queue final : public TaskStore {
   // The task with everything but its payload.
   Task Outline(Handle task) const;
   Task Copy(Handle task) const;
+  // For a series, the times of the next few runs that have not begun.
+  std::vector<WallTime> NextTimes(Handle task) const;
 
   std::string UnusedId();
   // Makes `version` the pending task under an id that is free.
@@ -50,17 +53,18 @@ class Queue final : public TaskStore {
   void Redrive(Handle task);
   void Pause(bool pause);
 
-  // Counts no further than `enough`.
-  size_t CountDue(size_t enough = std::numeric_limits<size_t>::max()) const {
-    return index(TaskState::kPending).CountThrough(TimeToWord(now().wall), enough);
+  // These two are about some of the pending tasks. The first counts no further than `enough`.
+  size_t CountDue(const MergedIndex& tasks,
+                  size_t enough = std::numeric_limits<size_t>::max()) const {
+    return tasks.CountThrough(TimeToWord(now().wall), enough);
   }
-  // The longest that a due task has waited for a worker.
-  Duration OldestDueAge() const;
+  // The longest that a due one has waited for a worker.
+  Duration OldestDueAge(const MergedIndex& tasks) const;
   // The task to lease next, if it is due and no limit holds it back. If there is none, the key's
   // waiters will be woken when that changes.
   std::optional<Handle> NextToLease();
-  // `credit` is that of the worker's stream, or null.
-  Delivery Lease(Handle task, std::optional<Duration> length,
+  // `worker` comes from TaskHistory::OfWorker. `credit` is that of its stream, or null.
+  Delivery Lease(Handle task, std::optional<Duration> length, const TaskHistory& worker,
                  const std::shared_ptr<Credit>& credit);
   // A worker's queues take turns by this: the earliest goes next.
   SteadyTime last_turn() const { return last_turn_; }
@@ -68,6 +72,8 @@ class Queue final : public TaskStore {
 
   // These are for a task whose token is good, which may have lost its lease and even be dead.
   void Finish(Handle task);
+  // The state that Finish would leave the task's id in, or none if it would be free.
+  std::optional<TaskState> StateAfterFinish(Handle task) const;
   void Fail(Handle task, const TaskFailure& failure);
   // Returns false if the lease cannot be had.
   bool Extend(Handle task, std::optional<Duration> length);
@@ -83,32 +89,35 @@ class Queue final : public TaskStore {
     TaskIndex::Entry from;
   };
 
+  static std::string DeadRunId(std::string_view series, uint64_t sequence);
+
   bool full() const;
+  bool MayRegainLease(Handle task) const;
   Duration TimeUnpaused() const {
     return unpaused_at_ ? now().steady - *unpaused_at_ : Duration::max();
   }
   Duration TimeWaited(Handle task) const;
-  // The time by which the first task in a state is ordered, or never.
-  template <typename TimePoint>
-  TimePoint FirstTime(TaskState state) const {
-    return index(state).empty() ? TimePoint::max()
-                                : WordToTime<TimePoint>(index(state).first().time);
-  }
 
   // Whether the current run of a pending or leased task is due, or has begun.
   bool RunIsOwed(Handle task) const;
   void SetContents(Handle task, TaskVersion version);
   void Install(Handle task, TaskVersion version);
-  void StartRun(Handle task, WallTime due);
-  // Returns false if the task has no replacement waiting.
-  bool InstallReplacement(Handle task);
+  void StartRun(Handle task, WallTime due, WallTime created);
+  // Ends the current run, and starts a replacement that was waiting or else the series' next run.
+  // Returns false, and changes nothing, if there is neither.
+  bool StartNext(Handle task, WallTime next_run);
+  // For a run of the task that is first due then.
+  WallTime DeadlineFrom(Handle task, WallTime first_due) const;
 
-  void KeepError(std::string_view error, TaskProgress& progress) const;
+  void NoteFailure(std::string_view error, std::string worker, TaskProgress& progress) const;
   void Requeue(Handle task, TaskProgress progress, WallTime due);
   void RetryOrBury(Handle task, TaskProgress failed, std::optional<WallTime> retry_at);
   void Bury(Handle task, TaskProgress failed);
   void ExpireLease(Handle task);
+  void ExpireTask(Handle task);
+  void ExpireRun(Handle series, TaskProgress run);
 
+  void DoWhatIsDue();
   bool IsFromTheFuture(uint64_t sequence) const;
   void CorrectSomeTasks();
   void CorrectTimes(Handle task);

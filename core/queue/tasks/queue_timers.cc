@@ -1,5 +1,5 @@
-// What time does to a queue: leases run out, finished ids are freed, and times that were computed
-// from a wall clock that was fast are put right.
+// What time does to a queue: leases run out, tasks expire, finished ids are freed, and times that
+// were computed from a wall clock that was fast are put right.
 #include <algorithm>
 #include <chrono>
 #include <optional>
@@ -15,7 +15,13 @@ constexpr size_t kTasksPerTimer = 256;
 // A smaller step back is waited out. Sequences also run a little ahead of the clock in a burst.
 constexpr Duration kLeastClockStep = std::chrono::minutes(1);
 
-WallTime TimeOfSequence(uint64_t sequence) { return WallTime(Duration(sequence)); }
+// `handle` must take the task out of the index, or move it past `time`.
+template <typename TimePoint, typename Handle>
+void ForSomeUpTo(TimePoint time, const TaskIndex& index, Handle handle) {
+  for (size_t i = 0; i < kTasksPerTimer && index.FirstTime<TimePoint>() <= time; ++i) {
+    handle(index.first().task);
+  }
+}
 
 // Any other due time may have been asked for by a client whose own clock was right.
 bool WasDueAtOnce(const TaskProgress& progress) {
@@ -41,17 +47,20 @@ void CorrectSeries(const Repeat& repeat, WallTime planned, TaskProgress& run) {
 }  // namespace
 
 Deadlines Queue::NextDeadlines() const {
-  Deadlines next{FirstTime<WallTime>(TaskState::kDone), FirstTime<SteadyTime>(TaskState::kLeased)};
+  const TaskIndex& done = IndexOf(TaskState::kDone);
+  Deadlines next{std::min(done.FirstTime<WallTime>(), deadlines().FirstTime<WallTime>()),
+                 IndexOf(TaskState::kLeased).FirstTime<SteadyTime>()};
   // A task that could be leased now needs no timer: any waiter has already been offered it.
-  if (const auto due = FirstTime<WallTime>(TaskState::kPending); due > now().wall) {
+  if (const WallTime due = lineup_.NextTime(); due > now().wall) {
     next.wall = std::min(next.wall, due);
   } else if (limiter_.ready_at() > now().steady) {
     next.steady = std::min(next.steady, limiter_.ready_at());
   }
 
-  if (correction_ || IsFromTheFuture(last_sequence())) {
+  const bool sweeping = lineup_.groups() && lineup_.groups()->sweeping();
+  if (sweeping || correction_ || IsFromTheFuture(last_sequence())) {
     next.steady = now().steady;
-  } else if (next.wall != WallTime::max() && (has_series() || !index(TaskState::kDone).empty())) {
+  } else if (next.wall != WallTime::max() && (has_series() || !done.empty())) {
     // If the wall clock is put back, this timer still rings. Rounding keeps it from being moved by
     // every command.
     using Tenths = std::chrono::duration<int64_t, std::deci>;
@@ -63,24 +72,27 @@ Deadlines Queue::NextDeadlines() const {
 
 // One request may look the queue up thousands of times, and pays for one slice.
 void Queue::CatchUp() {
-  if (swept_at_.steady != now().steady || swept_at_.wall != now().wall) OnTimer();
+  if (swept_at_.steady != now().steady || swept_at_.wall != now().wall) DoWhatIsDue();
 }
 
+// A sweep logs nothing, so only under the timer does it wake the workers that it finds tasks for.
 void Queue::OnTimer() {
+  DoWhatIsDue();
+  if (Groups* groups = lineup_.groups()) groups->SweepSome(now().wall);
+}
+
+void Queue::DoWhatIsDue() {
   swept_at_ = now();
   if (IsFromTheFuture(last_sequence())) {
     RewindSequence();
     correction_ = Correction{TaskState::kPending, {}};
   }
   if (correction_) CorrectSomeTasks();
-  size_t left = kTasksPerTimer;
-  for (; left > 0 && FirstTime<SteadyTime>(TaskState::kLeased) <= now().steady; --left) {
-    if (const Handle task = First(TaskState::kLeased); !RestartLease(task)) ExpireLease(task);
-  }
-  for (left = kTasksPerTimer; left > 0 && FirstTime<WallTime>(TaskState::kDone) <= now().wall;
-       --left) {
-    Erase(First(TaskState::kDone));
-  }
+  ForSomeUpTo(now().steady, IndexOf(TaskState::kLeased), [&](Handle task) {
+    if (!RestartLease(task)) ExpireLease(task);
+  });
+  ForSomeUpTo(now().wall, deadlines(), [&](Handle task) { ExpireTask(task); });
+  ForSomeUpTo(now().wall, IndexOf(TaskState::kDone), [&](Handle task) { Erase(task); });
 }
 
 bool Queue::IsFromTheFuture(uint64_t sequence) const {
@@ -107,14 +119,18 @@ void Queue::CorrectTimes(Handle task) {
   const TaskRecord& stored = record(task);
   TaskProgress progress = stored.progress;
   const WallTime planned = now().wall - (now().steady - stored.changed_at());
-  if (stored.repeat) {
-    CorrectSeries(*stored.repeat, planned, progress);
+  if (stored.repeat()) {
+    CorrectSeries(*stored.repeat(), planned, progress);
   } else if (progress.state == TaskState::kDone) {
     progress.due = std::min(progress.due, planned + settings().dedupe_window);
   } else if (progress.state == TaskState::kDead || WasDueAtOnce(progress)) {
     progress.due = std::min(progress.due, planned);
   }
+  if (progress.due != stored.progress.due) {
+    progress.expires = std::min(progress.expires, DeadlineFrom(task, progress.due));
+  }
   progress.ready = std::min(progress.ready, planned);
+  progress.created = std::min(progress.created, planned);
   progress.sequence = NextSequence();
   AmendProgress(task, std::move(progress));
 }

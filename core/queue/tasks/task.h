@@ -8,8 +8,11 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <vector>
 
 #include "core/base/time.h"
+#include "core/queue/attributes/task_history.h"
+#include "core/queue/attributes/task_options.h"
 #include "core/queue/policy/repeat.h"
 
 namespace rung {
@@ -31,12 +34,24 @@ struct Task {
   WallTime due;
   int32_t attempts = 0;
   TaskState state = TaskState::kPending;
-  std::string last_error;
   std::shared_ptr<const Repeat> repeat;
   std::optional<WallTime> replacement_due;
+  TaskOptions options;
+  WallTime created;
+  std::optional<WallTime> expires;
+  std::optional<WallTime> finished;
+  std::vector<FailedAttempt> failures;
+  std::string worker;
+  std::vector<WallTime> next_times;
 
+  std::string_view last_error() const {
+    return failures.empty() ? std::string_view() : failures.back().error;
+  }
   auto reply_fields() const {
-    return std::tie(queue, id, payload, due, attempts, state, last_error, repeat, replacement_due);
+    return std::tuple_cat(
+        std::tie(queue, id, payload, due, attempts, state, repeat, replacement_due, options,
+                 created, expires, finished, failures, worker, next_times),
+        std::tuple(last_error()));
   }
 };
 

@@ -9,7 +9,16 @@
 namespace rung {
 namespace {
 
-constexpr uint8_t kReadyTag = 1;
+enum ProgressTag : uint8_t {
+  kReadyTag = 1,
+  kCreatedTag = 2,
+  kExpiresTag = 3,
+  kReleasedTag = 4,
+  kHistoryTag = 5,
+  kFollowsExpiryTag = 6,
+};
+// In the place of a replacement's due time, which is never negative: its options come first.
+constexpr int64_t kOptionsMark = -1;
 // A client's "now" is always a little in the past, and is not worth a field.
 constexpr Duration kLeastStoredBackdating = std::chrono::seconds(1);
 
@@ -17,13 +26,23 @@ constexpr Duration kLeastStoredBackdating = std::chrono::seconds(1);
 
 std::string TaskVersion::Encode() const {
   ByteWriter out;
+  if (options != TaskOptions()) out.Signed(kOptionsMark).Bytes(options.Encode());
   out.Signed(due.time_since_epoch().count()).Bytes(payload);
   if (repeat) repeat->Encode(out);
   return out.str();
 }
 
 absl::StatusOr<TaskVersion> TaskVersion::Decode(ByteReader& in) {
-  TaskVersion version{.due = WallTime(Duration(in.Signed())), .payload = std::string(in.Bytes())};
+  TaskVersion version;
+  int64_t due = in.Signed();
+  if (due == kOptionsMark) {
+    std::optional<TaskOptions> options = TaskOptions::Decode(in.Bytes());
+    if (!options) return absl::DataLossError("a task's replacement has malformed options");
+    version.options = *std::move(options);
+    due = in.Signed();
+  }
+  version.due = WallTime(Duration(due));
+  version.payload = in.Bytes();
   if (in.empty()) return version;
   RUNG_ASSIGN_OR_RETURN(Repeat repeat, Repeat::Decode(in));
   version.repeat = std::make_shared<Repeat>(std::move(repeat));
@@ -33,8 +52,16 @@ absl::StatusOr<TaskVersion> TaskVersion::Decode(ByteReader& in) {
 ByteWriter TaskProgress::Encode() const {
   FieldWriter fields;
   if (ready > due && ready - kLeastStoredBackdating >= due) {
-    fields.Add(kReadyTag, ByteWriter().Varint((ready - due).count()).view());
+    fields.AddNumber(kReadyTag, (ready - due).count());
   }
+  if (const Duration age = TimeOfSequence(sequence) - created; age != Duration::zero()) {
+    fields.AddNumber(kCreatedTag, Zigzag(age.count()));
+  }
+  if (expires != WallTime::max()) fields.AddNumber(kExpiresTag, expires.time_since_epoch().count());
+  if (released) fields.Add(kReleasedTag, "");
+  const std::optional<std::string> bare_error = history.bare_error();
+  if (!history.empty() && !bare_error) fields.Add(kHistoryTag, history.Encode());
+  if (follows_expiry) fields.Add(kFollowsExpiryTag, "");
   ByteWriter out;
   RowHead::Write(static_cast<uint8_t>(state), fields, out);
   out.Varint(attempts)
@@ -42,8 +69,8 @@ ByteWriter TaskProgress::Encode() const {
       .Fixed64(sequence)
       .Fixed64(nonce)
       .Varint(lease.count())
-      .Varint(next_run.time_since_epoch().count())
-      .Raw(last_error);
+      .Varint(next_run.time_since_epoch().count());
+  if (bare_error) out.Raw(*bare_error);
   return out;
 }
 
@@ -57,16 +84,36 @@ std::optional<TaskProgress> TaskProgress::Decode(std::string_view row) {
                         .nonce = in.Fixed64(),
                         .lease = Duration(in.Varint()),
                         .next_run = WallTime(Duration(in.Varint())),
-                        .last_error = std::string(in.Rest())};
-  if (const std::optional<std::string_view> field = head.fields.Take(kReadyTag)) {
-    ByteReader backdating(*field);
-    progress.ready =
-        WallTime(Duration(progress.due.time_since_epoch().count() + backdating.Varint()));
-    if (!backdating.done()) return std::nullopt;
+                        .history = TaskHistory::OfError(in.Rest())};
+  FieldReader& fields = head.fields;
+  if (const std::optional<uint64_t> backdating = fields.TakeNumber(kReadyTag)) {
+    progress.ready = WallTime(Duration(progress.due.time_since_epoch().count() + *backdating));
   }
-  if (!in.ok() || !head.fields.done()) return std::nullopt;
+  const int64_t age = Unzigzag(fields.TakeNumber(kCreatedTag).value_or(0));
+  progress.created = TimeOfSequence(progress.sequence - age);
+  if (const std::optional<uint64_t> expires = fields.TakeNumber(kExpiresTag)) {
+    progress.expires = WallTime(Duration(*expires));
+  }
+  progress.released = fields.Take(kReleasedTag).has_value();
+  if (const std::optional<std::string_view> field = fields.Take(kHistoryTag)) {
+    std::optional<TaskHistory> history = TaskHistory::Decode(*field);
+    if (!history) return std::nullopt;
+    progress.history = *std::move(history);
+  }
+  progress.follows_expiry = fields.Take(kFollowsExpiryTag).has_value();
+  if (!in.ok() || !fields.done()) return std::nullopt;
   if (progress.state > TaskState::kDone || progress.sequence == 0) return std::nullopt;
   return progress;
+}
+
+bool RareTaskParts::empty() const {
+  return !repeat && !replacement && expire_after == Duration::zero() && headers.packed().empty();
+}
+
+size_t RareTaskParts::bytes() const {
+  const size_t own = sizeof(*this) + headers.packed().size();
+  if (!replacement) return own;
+  return own + replacement->payload.size() + replacement->options.headers.packed().size();
 }
 
 }  // namespace rung

@@ -13,6 +13,9 @@
 #include "absl/status/statusor.h"
 #include "core/base/bytes.h"
 #include "core/base/time.h"
+#include "core/queue/attributes/task_history.h"
+#include "core/queue/attributes/task_options.h"
+#include "core/queue/lineup/group.h"
 #include "core/queue/policy/credit.h"
 #include "core/queue/policy/repeat.h"
 #include "core/queue/tasks/task.h"
@@ -24,27 +27,37 @@ struct TaskVersion {
   WallTime due;
   std::string payload;
   std::shared_ptr<const Repeat> repeat;
+  TaskOptions options;
 
   std::string Encode() const;
   static absl::StatusOr<TaskVersion> Decode(ByteReader& in);
 };
 
+// A sequence is also the time at which it was taken, or a little later.
+inline WallTime TimeOfSequence(uint64_t sequence) { return WallTime(Duration(sequence)); }
+
 struct TaskProgress {
   TaskState state = TaskState::kPending;
+  bool released = false;        // This run has been given back, with no attempt spent.
+  bool follows_expiry = false;  // The run before this one expired.
   int32_t attempts = 0;
   WallTime due;    // Dead: when it died. Done: when its id is free.
   WallTime ready;  // If `due` was set to a time in the past, when that was done.
-  // Breaks ties. New for each version and each run of a series, and close to the wall clock then.
+  // Breaks ties. New for each version and each run of a series, and when the task is done.
   uint64_t sequence = 0;
   uint64_t nonce = 0;  // Of the one token that is good; zero if none is.
   Duration lease{};    // The length of the last lease, until EndDelivery.
   WallTime next_run;   // Recurring tasks only: the run after this one.
-  std::string last_error;
+  WallTime created;
+  WallTime expires = WallTime::max();  // From then on no attempt starts.
+  TaskHistory history;
 
   // When it could first have been leased.
   WallTime WaitingSince() const { return std::max(due, ready); }
   // Whether this run has been given to a worker, however that went.
   bool delivered() const { return nonce != 0; }
+  // The same, but a redrive makes it false again.
+  bool started() const { return attempts > 0 || released; }
   // A delivery is open, even after its lease has run out, until it is nacked, rescheduled or
   // redriven. From then on its token can still ack, but can no longer nack or extend.
   bool delivery_open() const { return lease != Duration::zero(); }
@@ -60,17 +73,39 @@ struct CreditShare {
   size_t payload_bytes;
 };
 
+// What most tasks do without, and so do not pay for.
+struct RareTaskParts {
+  std::shared_ptr<const Repeat> repeat;
+  std::unique_ptr<TaskVersion> replacement;  // Takes over when the delivery or the run ends.
+  Duration expire_after{};
+  TaskHeaders headers;
+
+  bool empty() const;
+  size_t bytes() const;
+};
+
+inline const RareTaskParts kNoRareParts{};
+
 struct TaskRecord {
   TaskProgress progress;
   std::string payload;
-  std::shared_ptr<const Repeat> repeat;
-  std::unique_ptr<TaskVersion> replacement;  // Takes over when the delivery or the run ends.
+  std::unique_ptr<RareTaskParts> rare;
+  Group* group = nullptr;
+  Priority priority = kDefaultPriority;
 
   // These belong to this process, and are not logged.
   SteadyTime lease_end;
   uint64_t revision = 0;  // The queue's, when the progress was last set.
   std::unique_ptr<CreditShare> share;
 
+  const std::shared_ptr<const Repeat>& repeat() const { return rare_parts().repeat; }
+  const TaskVersion* replacement() const { return rare_parts().replacement.get(); }
+  Duration expire_after() const { return rare_parts().expire_after; }
+  const TaskHeaders& headers() const { return rare_parts().headers; }
+  const RareTaskParts& rare_parts() const { return rare ? *rare : kNoRareParts; }
+
+  // A new record has no progress yet, and is in no index.
+  bool placed() const { return progress.sequence != 0; }
   SteadyTime changed_at() const { return lease_end - progress.lease; }
 };
 

@@ -8,17 +8,20 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "core/container/string_table.h"
 #include "core/keyspace/keyspace.h"
 #include "core/keyspace/value.h"
+#include "core/queue/lineup/lineup.h"
+#include "core/queue/lineup/merged_index.h"
+#include "core/queue/lineup/task_index.h"
 #include "core/queue/policy/rate_limiter.h"
 #include "core/queue/policy/settings.h"
-#include "core/queue/tasks/task_index.h"
 #include "core/queue/tasks/task_record.h"
 
 namespace rung {
 
-// The stored half of a queue: its rows, their mutators, and one index for each state. It knows no
+// The stored half of a queue: its rows, their mutators, and the indexes of its tasks. It knows no
 // rule about tasks; Queue adds those.
 class TaskStore : public Value {
  public:
@@ -32,18 +35,26 @@ class TaskStore : public Value {
 
   std::string_view IdOf(Handle task) const { return tasks_.key(task); }
   const TaskRecord& record(Handle task) const { return tasks_.value(task); }
+  // Empty if it has none.
+  std::string_view GroupOf(Handle task) const { return GroupIn(record(task)); }
+  TaskOptions OptionsOf(Handle task) const { return OptionsIn(record(task)); }
   // The tasks in a state. Leased ones are ordered by when the lease ends, and others by due time;
-  // ties go by sequence.
-  const TaskIndex& index(TaskState state) const { return indexes_[static_cast<int>(state)]; }
-  // The state must have a task.
-  Handle First(TaskState state) const { return index(state).first().task; }
+  // ties go by sequence. It is good until a task is given a priority or a group.
+  MergedIndex index(TaskState state) const;
+  const Lineup& lineup() const { return lineup_; }
+  // Every task, whatever becomes of it meanwhile, as in StringTable::Scan.
+  uint64_t Scan(uint64_t cursor, absl::FunctionRef<bool(Handle)> visit) const {
+    return tasks_.Scan(cursor, [&](std::string_view id, const TaskRecord& /*record*/) {
+      return visit(Lookup(id).value());
+    });
+  }
   void Erase(Handle task);
   // Rises whenever a task's progress is set, and means nothing outside this process.
   uint64_t revision() const { return revision_; }
 
   size_t size() const override;
   size_t bytes() const override;
-  Encoding encoding() const override { return index(TaskState::kPending).encoding(); }
+  Encoding encoding() const override { return lineup_.encoding(); }
   bool vacant() const override { return size() == 0 && !configured_ && !paused_; }
   void Count(Census& census, int sign) const override;
   absl::Status Apply(const Row& row) override;
@@ -57,6 +68,10 @@ class TaskStore : public Value {
   std::optional<Handle> Lookup(std::string_view id) const { return tasks_.FindHandle(id); }
   // A new record is in no index until it is given progress.
   Handle LookupOrAdd(std::string_view id) { return tasks_.Insert(id).first; }
+  // For any state but pending.
+  const TaskIndex& IndexOf(TaskState state) const { return indexes_[static_cast<int>(state) - 1]; }
+  // The pending tasks that expire, in that order.
+  const TaskIndex& deadlines() const { return deadlines_; }
   bool has_series() const { return series_ > 0; }
   uint64_t NextSequence() const;
   uint64_t last_sequence() const { return last_sequence_; }
@@ -72,10 +87,11 @@ class TaskStore : public Value {
   void AmendProgress(Handle task, TaskProgress progress) {
     Place(task, std::move(progress), record(task).lease_end);
   }
-  // An empty or null part has no row.
+  // An empty, null or default part has no row.
   void SetPayload(Handle task, std::string payload);
   void SetRepeat(Handle task, std::shared_ptr<const Repeat> repeat);
   void SetReplacement(Handle task, std::unique_ptr<TaskVersion> replacement);
+  void SetOptions(Handle task, TaskOptions options);
   // Lets a lease that began before Keyspace::Resume run its length from then. Returns false if
   // that has passed too.
   bool RestartLease(Handle task);
@@ -87,10 +103,22 @@ class TaskStore : public Value {
   }
 
   RateLimiter limiter_;
+  Lineup lineup_;
 
  private:
   void Place(Handle task, TaskProgress&& progress, SteadyTime lease_end);
+  void ChangeRareParts(Handle task, absl::FunctionRef<void(RareTaskParts&)> change);
+  std::string_view GroupIn(const TaskRecord& record) const;
+  TaskOptions OptionsIn(const TaskRecord& record) const;
   void Refund(Handle task);
+
+  GroupRules group_rules() const;
+  // These two are for a task that is in no index.
+  void JoinGroup(TaskRecord& record, std::string_view name);
+  void LeaveGroup(TaskRecord& record);
+  void RequeueGroupOf(const TaskRecord& record, bool takes_turn = false);
+
+  TaskIndex& MutableIndex(TaskState state) { return indexes_[static_cast<int>(state) - 1]; }
   void Index(Handle task, const TaskRecord& record);
   void Unindex(Handle task, const TaskRecord& record);
   absl::Status ApplyPut(Handle task, const Row& row, std::string_view value);
@@ -100,8 +128,10 @@ class TaskStore : public Value {
   bool configured_ = false;
   bool paused_ = false;
   StringTable<TaskRecord> tasks_;
-  std::array<TaskIndex, kTaskStateCount> indexes_;
-  size_t text_bytes_ = 0;  // Payloads and errors.
+  std::array<TaskIndex, kTaskStateCount - 1> indexes_;
+  TaskIndex deadlines_;
+  size_t pending_ = 0;
+  size_t part_bytes_ = 0;  // What the records point to.
   size_t series_ = 0;
   uint64_t last_sequence_ = 0;
   uint64_t revision_ = 0;

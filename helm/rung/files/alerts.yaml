@@ -96,14 +96,23 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "A task on {{ $labels.queue }} has waited {{ $value | humanizeDuration }} for a worker."
-          action: Start or add workers, or raise the queue's rate limit or its limit on tasks in flight. If the queue is (other), find it with `rung queues`.
+          action: Start or add workers, or raise the queue's rate limit or its limit on tasks in flight. In an ordered queue, look for a failing task that holds its group. If the queue is (other), find it with `rung queues`.
 
       - alert: RungTasksDying
         expr: increase(rung_dead_letters_total[15m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: "Tasks on {{ $labels.instance }} are running out of attempts."
+          summary: "Tasks on {{ $labels.instance }} are running out of attempts, or expiring."
           action: Find the queue with `rung queues` and the errors with `rung tasks QUEUE --state dead`; mend the worker, then `rung redrive`.
+
+      # A queue that drops its expired tasks has no dead letters to show for them.
+      - alert: RungTasksExpiring
+        expr: rate(rung_tasks_expired_total[5m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Tasks on {{ $labels.instance }} keep passing their deadlines before they can run."
+          action: Find the queue and the priority that are behind with `rung queues QUEUE`, and add workers or resume it.
 
       - alert: RungSeasonsBlocked
         expr: rung_blocked_boards > 0 unless on (instance) rung_is_leader == 0

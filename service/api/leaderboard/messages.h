@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "core/board/management/board_commands.h"
 #include "core/board/scores/read_commands.h"
+#include "core/board/scores/score_commands.h"
 #include "rung/v1/leaderboard.pb.h"
 #include "service/api/convert.h"
 #include "service/api/wire/wire_writer.h"
@@ -17,6 +18,9 @@ absl::StatusOr<BoardSettings> ToSettings(const v1::Board& board);
 void SetSettings(const BoardSettings& settings, v1::Board& out);
 
 void SetSeason(const SeasonInfo& season, v1::Season& out);
+
+absl::StatusOr<AddScore> DecodeScore(const v1::AddScoreRequest& request);
+void WriteScore(const AddScore::Result& result, WireWriter& out);
 
 void WriteEntry(int field, const BoardEntry& entry, WireWriter& out);
 void WriteSeason(int field, const std::optional<SeasonInfo>& season, WireWriter& out);

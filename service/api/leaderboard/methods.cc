@@ -18,7 +18,6 @@
 #include "service/api/leaderboard/wire_requests.h"
 
 namespace rung::service {
-namespace {
 
 absl::StatusOr<AddScore> DecodeScore(const v1::AddScoreRequest& request) {
   AddScore add{.board = request.board(),
@@ -42,22 +41,7 @@ void WriteScore(const AddScore::Result& result, WireWriter& out) {
   out.Integer(Response::kHiddenFieldNumber, result.hidden);
 }
 
-absl::StatusOr<AddScores> DecodeScores(const v1::AddScoresRequest& request) {
-  RUNG_RETURN_IF_ERROR(CheckCount("scores", request.scores_size(), kMaxBatchOperations));
-  AddScores add;
-  add.scores.reserve(request.scores_size());
-  for (const v1::AddScoreRequest& score : request.scores()) {
-    if (!score.request_id().empty()) {
-      return absl::InvalidArgumentError(
-          "request_id belongs on AddScores, not on one of its scores");
-    }
-    RUNG_ASSIGN_OR_RETURN(add.scores.emplace_back(), DecodeScore(score));
-  }
-  if (!request.ack().empty()) {
-    RUNG_ASSIGN_OR_RETURN(add.ack, LeaseToken::Parse("ack", request.ack()));
-  }
-  return add;
-}
+namespace {
 
 absl::StatusOr<CreateBoard> DecodeCreation(const v1::CreateBoardRequest& request) {
   RUNG_ASSIGN_OR_RETURN(BoardSettings settings, ToSettings(request.board()));
@@ -80,12 +64,6 @@ void WriteScan(const ScanBoard::Result& page, WireWriter& out) {
 
 void AddScoreMethods(MethodTable& methods) {
   methods.AddUnary<v1::AddScoreRequest, v1::AddScoreResponse>(DecodeScore, WriteScore, ReadScore);
-  methods.AddUnary<v1::AddScoresRequest, v1::AddScoresResponse>(
-      DecodeScores, [](const AddScores::Result& results, WireWriter& out) {
-        for (const AddScore::Result& result : results) {
-          out.Nested(v1::AddScoresResponse::kResultsFieldNumber, [&] { WriteScore(result, out); });
-        }
-      });
 }
 
 void AddRankingMethods(MethodTable& methods) {

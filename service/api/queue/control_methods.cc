@@ -25,6 +25,9 @@ absl::StatusOr<UpdateQueue> DecodeUpdateQueue(const v1::UpdateQueueRequest& requ
   if (in.has_rate_limit()) change.rate_limit = in.rate_limit();
   if (in.has_rate_burst()) change.rate_burst = in.rate_burst();
   if (in.has_max_in_flight()) change.max_in_flight = in.max_in_flight();
+  if (in.has_group_max_in_flight()) change.group_max_in_flight = in.group_max_in_flight();
+  if (in.has_ordered()) change.ordered = in.ordered();
+  if (in.has_drop_expired()) change.drop_expired = in.drop_expired();
   return UpdateQueue{request.queue(), change};
 }
 
@@ -38,6 +41,9 @@ void EncodeQueueSettings(const QueueSettings& settings, v1::QueueSettings& out) 
   out.set_rate_burst(settings.rate_burst);
   out.set_max_in_flight(settings.max_in_flight);
   SetDuration(settings.dedupe_window, *out.mutable_dedupe_window());
+  out.set_group_max_in_flight(settings.group_max_in_flight);
+  out.set_ordered(settings.ordered);
+  out.set_drop_expired(settings.drop_expired);
 }
 
 void EncodeQueue(const QueueSummary& queue, v1::Queue& out) {
@@ -50,6 +56,14 @@ void EncodeQueue(const QueueSummary& queue, v1::Queue& out) {
   out.set_dead(queue.dead);
   out.set_done(queue.done);
   SetDuration(queue.oldest_due_age, *out.mutable_oldest_due_age());
+  for (const PriorityBacklog& backlog : queue.priorities) {
+    v1::PriorityBacklog& part = *out.add_priorities();
+    part.set_priority(backlog.priority);
+    part.set_pending(backlog.pending);
+    part.set_due(backlog.due);
+    SetDuration(backlog.oldest_due_age, *part.mutable_oldest_due_age());
+  }
+  out.set_groups(queue.groups);
 }
 
 ListQueues DecodeListQueues(const v1::ListQueuesRequest& request) {
@@ -66,11 +80,11 @@ absl::StatusOr<PurgeTasks> DecodePurge(const v1::PurgeRequest& request) {
     return absl::InvalidArgumentError("state is not set; say which tasks to remove");
   }
   RUNG_ASSIGN_OR_RETURN(const TaskState state, ToEnum("state", request.state(), TaskState::kDone));
-  return PurgeTasks{request.queue(), state};
+  return PurgeTasks{request.queue(), state, FilterOf(request)};
 }
 
 RedriveTasks DecodeRedrive(const v1::RedriveRequest& request) {
-  return {request.queue(), {request.ids().begin(), request.ids().end()}};
+  return {request.queue(), {request.ids().begin(), request.ids().end()}, FilterOf(request)};
 }
 
 }  // namespace
@@ -96,11 +110,16 @@ void AddQueueControlMethods(MethodTable& methods) {
       },
       encode_queue);
 
-  const auto encode_count = [](const TasksHandled& handled, auto& response) {
+  const auto encode_count = [](const auto& handled, auto& response) {
     response.set_count(handled.count);
   };
   methods.AddUnary<v1::PurgeRequest, v1::PurgeResponse>(DecodePurge, encode_count);
   methods.AddUnary<v1::RedriveRequest, v1::RedriveResponse>(DecodeRedrive, encode_count);
+  methods.AddUnary<v1::CancelTasksRequest, v1::CancelTasksResponse>(
+      [](const v1::CancelTasksRequest& request) {
+        return CancelTasks{request.queue(), FilterOf(request)};
+      },
+      encode_count);
 }
 
 }  // namespace rung::service

@@ -27,7 +27,7 @@ constexpr size_t kMaxUnwrittenMessages = 16;
 
 bool HasOpeningFields(const v1::StreamDueRequest& message) {
   return !message.queues().empty() || message.has_lease() || message.max_in_flight_bytes() != 0 ||
-         message.has_heartbeat_interval();
+         message.has_heartbeat_interval() || !message.worker().empty();
 }
 
 absl::StatusOr<size_t> MaxInFlight(const v1::StreamDueRequest& message) {
@@ -102,8 +102,8 @@ absl::Status DueStream::Accept(v1::StreamDueRequest message) {
     RUNG_RETURN_IF_ERROR(Open(message));
   } else if (HasOpeningFields(message)) {
     return absl::InvalidArgumentError(
-        "only the first message may set queues, lease, max_in_flight_bytes or "
-        "heartbeat_interval");
+        "only the first message may set queues, lease, max_in_flight_bytes, "
+        "heartbeat_interval or worker");
   }
   return Report(std::move(message));
 }
@@ -120,6 +120,7 @@ absl::Status DueStream::Open(const v1::StreamDueRequest& first) {
   RUNG_RETURN_IF_ERROR(CheckSpan("heartbeat_interval", heartbeat_interval_,
                                  std::chrono::milliseconds(100), std::chrono::hours(1)));
   queues_.assign(first.queues().begin(), first.queues().end());
+  worker_ = first.worker();
 
   // Leases outlive the stream, and must not keep it alive.
   const auto wake = [this, weak = weak_from_this()] {
@@ -173,7 +174,8 @@ void DueStream::Lease() {
   const bool backed_up = !std::ranges::all_of(unwritten_, &Tokens::empty);
   if (failure_ || stopped_ || pop_ != nullptr || !may_have_credit_ || backed_up) return;
   may_have_credit_ = false;
-  PopDueOnCredit pop{{.queues = {queues_.begin(), queues_.end()}, .lease = lease_}, credit_};
+  PopDueOnCredit pop{
+      {.queues = {queues_.begin(), queues_.end()}, .lease = lease_, .worker = worker_}, credit_};
   pop_ = Submit(std::move(pop), Request::kForever,
                 [this](absl::StatusOr<PopDueOnCredit::Result> result) {
                   pop_ = nullptr;

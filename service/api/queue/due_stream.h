@@ -51,6 +51,7 @@ class DueStream final : public TypedStreamHandler<v1::StreamDueRequest, v1::Stre
   // From the first message.
   std::vector<std::string> queues_;
   std::optional<Duration> lease_;
+  std::string worker_;
   Duration heartbeat_interval_{};
   std::shared_ptr<Credit> credit_;  // For commands to use, under the engine's lock.
 

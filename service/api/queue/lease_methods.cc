@@ -13,7 +13,10 @@ namespace {
 absl::StatusOr<PopDue> DecodePopDue(const v1::PopDueRequest& request) {
   RUNG_ASSIGN_OR_RETURN(const auto lease,
                         DurationIf(request.has_lease(), "lease", request.lease()));
-  return PopDue{{request.queues().begin(), request.queues().end()}, request.max_tasks(), lease};
+  return PopDue{{request.queues().begin(), request.queues().end()},
+                request.max_tasks(),
+                lease,
+                request.worker()};
 }
 
 absl::StatusOr<AckTasks> DecodeAck(const v1::AckRequest& request) {

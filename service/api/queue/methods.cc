@@ -7,6 +7,7 @@ namespace rung::service {
 void AddQueueMethods(MethodTable& methods) {
   AddTaskMethods(methods);
   AddLeaseMethods(methods);
+  AddCompletionMethods(methods);
   AddQueueControlMethods(methods);
 }
 

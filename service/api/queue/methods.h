@@ -7,6 +7,7 @@ namespace rung::service {
 
 void AddTaskMethods(MethodTable& methods);
 void AddLeaseMethods(MethodTable& methods);
+void AddCompletionMethods(MethodTable& methods);
 void AddQueueControlMethods(MethodTable& methods);
 
 }  // namespace rung::service

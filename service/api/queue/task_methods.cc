@@ -1,8 +1,6 @@
-#include <memory>
-#include <utility>
+#include <optional>
 
 #include "core/queue/tasks/task_commands.h"
-#include "service/api/calendar_convert.h"
 #include "service/api/convert.h"
 #include "service/api/enums.h"
 #include "service/api/queue/messages.h"
@@ -10,35 +8,6 @@
 
 namespace rung::service {
 namespace {
-
-absl::StatusOr<Repeat> DecodeRepeat(const v1::Repeat& repeat) {
-  if (repeat.has_calendar()) {
-    RUNG_ASSIGN_OR_RETURN(Calendar calendar, FromProto(repeat.calendar()));
-    return Repeat(std::move(calendar));
-  }
-  if (!repeat.has_interval()) {
-    return absl::InvalidArgumentError("repeat is empty; give it an interval or a calendar");
-  }
-  RUNG_ASSIGN_OR_RETURN(const Duration interval, ToDuration("repeat.interval", repeat.interval()));
-  return Repeat(interval);
-}
-
-absl::StatusOr<ScheduleTask> DecodeSchedule(const v1::ScheduleRequest& request) {
-  ScheduleTask command{request.queue(), request.id(), request.payload()};
-  RUNG_ASSIGN_OR_RETURN(command.on_conflict,
-                        ToEnum("on_conflict", request.on_conflict(), OnConflict::kUpdate));
-  if (request.has_due_time()) {
-    RUNG_ASSIGN_OR_RETURN(command.due, ToWallTime("due_time", request.due_time()));
-  }
-  if (request.has_delay()) {
-    RUNG_ASSIGN_OR_RETURN(command.delay, ToDuration("delay", request.delay()));
-  }
-  if (request.has_repeat()) {
-    RUNG_ASSIGN_OR_RETURN(Repeat repeat, DecodeRepeat(request.repeat()));
-    command.repeat = std::make_shared<Repeat>(std::move(repeat));
-  }
-  return command;
-}
 
 // A Duration, or a Timestamp as the span since 1970.
 std::optional<Duration> ReadSpan(int field, WireReader& in) {
@@ -53,7 +22,7 @@ std::optional<Duration> ReadSpan(int field, WireReader& in) {
   return span.value_or(Duration::zero());
 }
 
-// A task that repeats goes through DecodeSchedule.
+// A task that repeats or has headers goes through DecodeSchedule.
 ScheduleTask ReadSchedule(WireReader& in, Arena& /*arena*/) {
   using Fields = v1::ScheduleRequest;
   ScheduleTask command{.queue = in.Text(Fields::kQueueFieldNumber),
@@ -69,6 +38,9 @@ ScheduleTask ReadSchedule(WireReader& in, Arena& /*arena*/) {
              OnConflict::kUpdate);
   in.Expect(policy.ok());
   command.on_conflict = policy.value_or(OnConflict{});
+  command.priority = static_cast<int32_t>(in.Integer(Fields::kPriorityFieldNumber));
+  command.group = in.Text(Fields::kGroupFieldNumber);
+  command.expire_after = ReadSpan(Fields::kExpireAfterFieldNumber, in);
   return command;
 }
 
@@ -95,7 +67,8 @@ absl::StatusOr<RescheduleTask> DecodeReschedule(const v1::RescheduleRequest& req
 
 absl::StatusOr<ListTasks> DecodeListTasks(const v1::ListTasksRequest& request) {
   RUNG_ASSIGN_OR_RETURN(const TaskState state, ToEnum("state", request.state(), TaskState::kDone));
-  return ListTasks{request.queue(), state, request.page_size(), request.page_token()};
+  return ListTasks{request.queue(), state, request.page_size(), request.page_token(),
+                   FilterOf(request)};
 }
 
 void WriteTaskPage(const ListTasks::Result& page, WireWriter& out) {

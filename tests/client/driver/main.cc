@@ -177,7 +177,8 @@ class Driver {
     if (kind == "snooze") return JobResult::Snooze(std::chrono::hours(1));
     if (kind == "give_up") return JobResult::GiveUp("hopeless");
     if (kind == "reward") {
-      v1::AddScoresRequest reward;
+      v1::CompleteRequest reward;
+      reward.add_tasks()->set_queue("receipts");
       v1::AddScoreRequest& score = *reward.add_scores();
       score.set_board("rewards");
       score.set_member(job.task.id());

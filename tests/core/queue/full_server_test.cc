@@ -17,7 +17,7 @@ TEST_F(FullServerTest, ANackKeepsOnlyTheStartOfItsError) {
   Add("a");
   SetMemoryRoom(0);
   Do(NackTasks{Tokens(Pop()), long_error_, 0s});
-  EXPECT_EQ(Get("a").last_error, "timed out after");
+  EXPECT_EQ(Get("a").last_error(), "timed out afte");
   EXPECT_EQ(Ack(Pop()), AckOutcome::kDone);
 }
 
@@ -26,7 +26,7 @@ TEST_F(FullServerTest, AnErrorMayUseTheRoomOfTheOneBefore) {
   Do(NackTasks{Tokens(Pop()), std::string(100, 'y'), 0s});
   SetMemoryRoom(0);
   Do(NackTasks{Tokens(Pop()), long_error_, 0s});
-  EXPECT_EQ(Get("a").last_error, long_error_.substr(0, 100));
+  EXPECT_EQ(Get("a").last_error(), long_error_.substr(0, 100));
 }
 
 TEST_F(FullServerTest, ASeriesThatKeepsFailingLeavesNoCopies) {
@@ -40,7 +40,7 @@ TEST_F(FullServerTest, ASeriesThatKeepsFailingLeavesNoCopies) {
   }
   EXPECT_LE(QueueBytes(), before + 100);
   EXPECT_EQ(keyspace().census().tasks.dead_letters, 30);
-  EXPECT_EQ(Get("reset").last_error, "it broke");
+  EXPECT_EQ(Get("reset").last_error(), "it broke");
 
   SetMemoryRoom(SIZE_MAX);
   Nack(Pop());

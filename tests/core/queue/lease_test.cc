@@ -122,7 +122,7 @@ TEST_F(LeaseTest, ATaskThatKillsItsWorkersDiesAndCanBeRedriven) {
   }
   Restart(24h);
   EXPECT_THAT(PopIds(), IsEmpty());
-  EXPECT_EQ(Get("poison").last_error, "the lease ran out");
+  EXPECT_EQ(Get("poison").last_error(), "the lease ran out");
   EXPECT_EQ(keyspace().census().tasks.dead, 1);
 
   EXPECT_EQ(Do(RedriveTasks{"q"}).count, 1);
@@ -162,13 +162,13 @@ TEST_F(LeaseTest, ANackCanNameItsDelayAndIsSafeToRepeat) {
   Advance(1min);
   EXPECT_EQ(Nack(delivery, 5min), AckOutcome::kDone);
   EXPECT_EQ(Get("a").due, wall() + 4min);
-  EXPECT_EQ(Get("a").last_error, "it broke");
+  EXPECT_EQ(Get("a").last_error(), "it broke");
 }
 
 TEST_F(LeaseTest, ALongErrorIsCutBetweenCharacters) {
   Add("a");
   Do(NackTasks{Tokens(Pop()), std::string(1023, 'x') + "é", {}, true});
-  EXPECT_EQ(Get("a").last_error, std::string(1023, 'x'));
+  EXPECT_EQ(Get("a").last_error(), std::string(1023, 'x'));
   EXPECT_EQ(Get("a").state, TaskState::kDead);
 }
 
@@ -185,7 +185,7 @@ TEST_F(LeaseTest, AReleasedTaskKeepsItsPlaceItsAttemptsAndItsError) {
     EXPECT_EQ(Release(delivery), AckOutcome::kDone);
     EXPECT_EQ(Release(delivery), AckOutcome::kDone) << "a repeat must not refund a second attempt";
   }
-  EXPECT_EQ(Get("a").last_error, "it broke");
+  EXPECT_EQ(Get("a").last_error(), "it broke");
   EXPECT_EQ(keyspace().census().tasks.retries, 1);
 }
 

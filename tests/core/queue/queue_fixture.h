@@ -37,6 +37,12 @@ class QueueTest : public KeyspaceTest {
     return Do(ScheduleTask{"q", id, payload, {}, delay, policy}).outcome;
   }
 
+  // Schedules on "q" whatever queue the command names.
+  Task Put(ScheduleTask command) {
+    command.queue = "q";
+    return Do(command).task;
+  }
+
   // The series "reset".
   ScheduleOutcome Declare(Repeat repeat, std::string_view payload = "payload",
                           OnConflict policy = OnConflict::kReject,
@@ -59,6 +65,14 @@ class QueueTest : public KeyspaceTest {
   std::vector<std::string> PopIds() {
     std::vector<std::string> ids;
     for (const Delivery& delivery : Do(PopDue{{"q"}, 1000})) ids.push_back(delivery.task.id);
+    return ids;
+  }
+  // The same, one at a time, with each acked before the next is leased.
+  std::vector<std::string> Drain() {
+    std::vector<std::string> ids;
+    for (PopDue::Result next; !(next = Do(PopDue{{"q"}})).empty(); Ack(next[0])) {
+      ids.push_back(next[0].task.id);
+    }
     return ids;
   }
   // There must be a task to lease.

@@ -47,7 +47,7 @@ TEST_F(RepeatTest, ARunThatDiesLeavesADeadLetterAndTheSeriesGoesOn) {
   const Task dead = Get(Do(ListTasks{"q", TaskState::kDead}).tasks.at(0).id);
   EXPECT_THAT(dead.id, testing::StartsWith("reset@"));
   EXPECT_EQ(dead.payload, "payload");
-  EXPECT_EQ(dead.last_error, "it broke");
+  EXPECT_EQ(dead.last_error(), "it broke");
 
   Do(RedriveTasks{"q"});
   Ack(Pop());

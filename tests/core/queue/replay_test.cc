@@ -37,7 +37,7 @@ TEST_P(QueueReplayTest, ACheckpointTakenBesideTrafficRebuildsTheQueues) {
     const size_t logged = effects.size();
     RunSome(10);
     log += effects.substr(logged);
-    snapshot.Next(100, log);
+    snapshot.Next(400, log);
   }
 
   Keyspace replica;

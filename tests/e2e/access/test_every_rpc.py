@@ -24,6 +24,7 @@ NEEDS = {
         Leaderboard/AddScore Leaderboard/AddScores Leaderboard/CloseSeason Leaderboard/CreateBoard
         Leaderboard/DeleteBoard Leaderboard/HideMember Leaderboard/RemoveScore
         Leaderboard/UnhideMember Leaderboard/UpdateBoard
+        Queue/CancelTasks Queue/Complete
         Queue/Ack Queue/Cancel Queue/Extend Queue/Nack Queue/PopDue Queue/Reschedule Queue/Schedule
         Queue/StreamDue Set/Add Set/Move Set/Pop Set/Remove
         SortedSet/Add SortedSet/Increment SortedSet/Pop SortedSet/Remove SortedSet/RemoveRange""",
@@ -66,7 +67,8 @@ def request_for(method, key, store=False):
         **dict.fromkeys(["tokens", "acks"], lambda: [task_token(key()), task_token(key())]),
         **dict.fromkeys(["nacks", "extensions"], lambda: [{"tokens": [task_token(key())]}]),
         "scores": lambda: [{"board": key(), "member": "mia"} for _ in range(2)],
-        "ack": lambda: task_token(key()),
+        **dict.fromkeys(["ack", "token"], lambda: task_token(key())),
+        "tasks": lambda: [{"queue": key()} for _ in range(2)],
         "state": lambda: "TASK_STATE_DEAD",
         "confirm": lambda: True,
         "ttl": lambda: {"seconds": 60},

@@ -1,5 +1,7 @@
 """Workers and the server are killed at random, and then every task is accounted for.
 
+Half of the tasks are in ordered groups, whose order the workers check at each delivery.
+
 RUNG_SOAK_KILLS sets how many times the server is killed.
 """
 
@@ -58,6 +60,10 @@ class Client:
             request = pb.ScheduleRequest(
                 queue="q", id=id, payload=payload, delay=span(delay), request_id=id
             )
+            request.priority = random.randint(1, 5)
+            if delay < 1 and random.random() < 0.5:
+                request.group, request.payload = random.choice("abcd"), f"{kind} 0".encode()
+                request.ClearField("delay")
             self.note("accepted", self.insist(self.queues.Schedule, request).task.id)
             self.note(kind, id)
             if random.random() < 0.1:
@@ -100,6 +106,8 @@ class Client:
         self.note(
             "early" if time.time() < float(asked_for) else "delivered", task.id, task.attempts
         )
+        if task.group:
+            self.check_group(delivery)
         if kind == b"poison" or random.random() < 0.1:
             self.insist(self.queues.Nack, pb.NackRequest(tokens=[delivery.token]))
         elif kind == b"reward":
@@ -107,12 +115,27 @@ class Client:
         elif ack(delivery.token) == pb.ACK_OUTCOME_DONE:
             self.note("acked", task.id, task.attempts)
 
+    def check_group(self, delivery):
+        """A group's tasks have rising ids. Notes where this delivery stands among its group's."""
+        task = delivery.task
+        leased = pb.ListTasksRequest(queue="q", state=pb.TASK_STATE_LEASED, group=task.group)
+        self.note("in_flight", task.group, len(self.insist(self.queues.ListTasks, leased).tasks))
+        pending = pb.ListTasksRequest(queue="q", group=task.group, page_size=1000)
+        waiting = self.insist(self.queues.ListTasks, pending).tasks
+        self.note("overtaken", task.group, sum(int(other.id) < int(task.id) for other in waiting))
+
     def pay(self, delivery):
         task = delivery.task
         score = {"board": "paid", "member": task.id, "score": 1, "mode": "SCORE_MODE_INCREMENT"}
-        payment = boards.AddScoresRequest(scores=[score], ack=delivery.token)
+        method, payment = random.choice(
+            [
+                (self.boards.AddScores, boards.AddScoresRequest(ack=delivery.token)),
+                (self.queues.Complete, pb.CompleteRequest(token=delivery.token)),
+            ]
+        )
+        payment.scores.add(**score)
         for _ in range(random.randint(1, 2)):
-            if self.insist(self.boards.AddScores, payment):
+            if self.insist(method, payment):
                 self.note("acked", task.id, task.attempts)
 
 
@@ -167,6 +190,7 @@ def soak(server, journal):
 def test_every_task_is_accounted_for(start_server, tmp_path):
     server = start_server("--checkpoint-min-bytes", "16KiB")
     configure(server, lease=span(0.3), max_attempts=3, min_backoff=span(0.01))
+    configure(server, ordered=True)
     configure(server, dedupe_window=span(86_400))  # So that finished tasks can be listed.
     journal = tmp_path / "journal"
     journal.touch()
@@ -190,6 +214,8 @@ def test_every_task_is_accounted_for(start_server, tmp_path):
     assert Counter(id for ids in fates.values() for id in ids) == Counter(list(events["accepted"]))
     assert paid == dict.fromkeys(done & set(events["reward"]), 1), "a reward is paid exactly once"
     assert not events["early"]
+    assert max(map(max, events["in_flight"].values())) == 1, "a group runs one task at a time"
+    assert max(map(max, events["overtaken"].values())) == 0, "a group's tasks run in order"
     for id, attempts in events["delivered"].items():
         assert len(set(attempts)) == len(attempts), f"a delivery of {id} was forgotten"
     for id, acked in events["acked"].items():

@@ -185,6 +185,9 @@ def test_settings_are_kept_as_given(server):
         "rate_burst": 3,
         "max_in_flight": 4,
         "dedupe_window": span(60),
+        "group_max_in_flight": 6,
+        "ordered": True,
+        "drop_expired": False,
     }
     for name, value in settings.items():
         configure(server, **{name: value})
@@ -327,10 +330,13 @@ def test_each_setting_changes_alone_even_to_zero(server):
         **dict.fromkeys(["max_attempts", "rate_limit", "rate_burst", "max_in_flight"], 7),
         "max_backoff": span(70),
         "jitter": 0.7,
+        "group_max_in_flight": 7,
+        **dict.fromkeys(["ordered", "drop_expired"], True),
     }
     then = {
         **dict.fromkeys(["min_backoff", "max_backoff", "dedupe_window"], span(0)),
-        **dict.fromkeys(["jitter", "rate_limit", "max_in_flight"], 0),
+        **dict.fromkeys(["jitter", "rate_limit", "max_in_flight", "group_max_in_flight"], 0),
+        **dict.fromkeys(["ordered", "drop_expired"], False),
         **dict.fromkeys(["max_attempts", "rate_burst"], 1),
         "lease": span(1),
     }

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/board/scores/read_commands.h"
 #include "core/board/scores/score_commands.h"
+#include "core/completion/complete_task.h"
 #include "core/keys/commands.h"
 #include "core/queue/control/queue_commands.h"
 #include "core/queue/tasks/lease_commands.h"
@@ -139,8 +140,9 @@ void Game::Poll() {
 // A reward adds more than its task frees.
 void Game::Pay(const Delivery& delivery) {
   const LeaseToken token = LeaseToken::Parse("token", texts_.emplace_back(delivery.token)).value();
-  const AddScores pay{
-      {OnePoint("paid", token.id), OnePoint("coins", token.id), OnePoint("gems", token.id)}, token};
+  const CompleteTask pay{
+      token,
+      {{OnePoint("paid", token.id), OnePoint("coins", token.id), OnePoint("gems", token.id)}}};
   const auto reply = [this, delivery, token](const absl::Status& status, const void* /*result*/) {
     if (Retry(status, [this, delivery] { Pay(delivery); })) return;
     if (!status.ok()) server_.Send(NackTasks{{{token}}, "could not pay"}, kIgnore);

@@ -1,12 +1,14 @@
 #include "tests/storage/simulation/model.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "absl/strings/str_cat.h"
 #include "core/board/scores/read_commands.h"
 #include "core/board/scores/score_commands.h"
 #include "core/keys/commands.h"
 #include "core/members/commands.h"
+#include "core/queue/control/queue_commands.h"
 #include "core/queue/tasks/lease_commands.h"
 #include "core/queue/tasks/task_commands.h"
 #include "core/set/commands.h"
@@ -19,6 +21,8 @@ constexpr std::string_view kSetKey = "model/set";
 constexpr std::string_view kCountsKey = "model/counts";
 constexpr std::string_view kBoardKey = "model/board";
 constexpr std::string_view kQueueKey = "model/queue";
+constexpr std::string_view kWorker = "the model's worker";
+constexpr Duration kTaskLife = std::chrono::days(3'650);
 constexpr int kNameCount = 12;
 
 std::string ModelName(uint64_t number) { return absl::StrCat("m", number % kNameCount); }
@@ -109,9 +113,23 @@ absl::Status Model::AdvanceTask(Keyspace& keyspace, const std::string& id, int n
   const WallTime now = keyspace.now().wall;
   const auto found = tasks_.find(id);
   if (found == tasks_.end()) {
-    const Task& task =
-        tasks_[id] = {absl::StrCat("payload ", number), now + std::chrono::seconds(number)};
-    return Execute(ScheduleTask{kQueueKey, id, task.payload, task.due}, keyspace).status();
+    const Task& task = tasks_[id] = {absl::StrCat("payload ", number),
+                                     now + std::chrono::seconds(number),
+                                     1 + number % 5,
+                                     absl::StrCat("group ", number % 3),
+                                     now,
+                                     ++scheduled_};
+    RUNG_RETURN_IF_ERROR(Execute(UpdateQueue{kQueueKey, {.ordered = true}}, keyspace).status());
+    return Execute(ScheduleTask{.queue = kQueueKey,
+                                .id = id,
+                                .payload = task.payload,
+                                .due = task.due,
+                                .priority = task.priority,
+                                .group = task.group,
+                                .expire_after = kTaskLife,
+                                .headers = {{"id", id}}},
+                   keyspace)
+        .status();
   }
   const std::string token = std::exchange(found->second.token, {});
   if (token.empty()) return absl::OkStatus();
@@ -129,10 +147,25 @@ absl::Status Model::AdvanceTask(Keyspace& keyspace, const std::string& id, int n
 
 // The lease is longer than any run of the simulation, by the steady clock.
 absl::Status Model::LeaseTask(Keyspace& keyspace) {
-  const PopDue pop{.queues = {kQueueKey}, .lease = std::chrono::hours(6)};
+  const PopDue pop{{kQueueKey}, kNameCount, std::chrono::hours(6), kWorker};
   RUNG_ASSIGN_OR_RETURN(const std::vector<Delivery> deliveries, Execute(pop, keyspace));
+  const auto place = [](const Task* task) {
+    return std::tuple(task->attempts == 0, task->due, task->number);
+  };
+  std::map<std::string, const Task*> heads;
+  for (const auto& [id, task] : tasks_) {
+    const Task*& head = heads[task.group];
+    if (head == nullptr || place(&task) < place(head)) head = &task;
+  }
+  std::erase_if(heads, [&](const auto& head) {
+    return !head.second->token.empty() || head.second->due > keyspace.now().wall;
+  });
+  RUNG_RETURN_IF_ERROR(Agrees(deliveries.size() == heads.size(), "which groups may run"));
+  int priority = 1;
   for (const Delivery& delivery : deliveries) {
     Task& task = tasks_[delivery.task.id];
+    RUNG_RETURN_IF_ERROR(Agrees(heads[task.group] == &task && task.priority >= priority, "order"));
+    priority = task.priority;
     task.token = delivery.token;
     ++task.attempts;
   }
@@ -173,6 +206,18 @@ absl::Status Model::CheckQueue(Keyspace& keyspace) const {
     RUNG_RETURN_IF_ERROR(Agrees(real->payload == task.payload && real->due == task.due &&
                                     real->attempts == task.attempts && real->state == state,
                                 "a task"));
+    const TaskHeaders::Header headers[] = {{"id", id}};
+    const TaskOptions options{static_cast<Priority>(task.priority), task.group, kTaskLife,
+                              TaskHeaders(headers, "")};
+    RUNG_RETURN_IF_ERROR(Agrees(real->options == options && real->expires, "a task's options"));
+    const auto by_the_worker = [](const FailedAttempt& failure) {
+      return failure.worker == kWorker;
+    };
+    const int failures = task.attempts - (task.token.empty() ? 0 : 1);
+    RUNG_RETURN_IF_ERROR(
+        Agrees(real->created == task.created &&
+                   std::ranges::count_if(real->failures, by_the_worker) == failures,
+               "a task's history"));
   }
   return absl::OkStatus();
 }

@@ -35,6 +35,10 @@ class Model {
   struct Task {
     std::string payload;
     WallTime due;
+    int priority;
+    std::string group;  // Ordered.
+    WallTime created;
+    int number;  // In order of scheduling.
     int attempts = 0;
     std::string token;  // Empty unless it is leased.
   };
@@ -62,6 +66,7 @@ class Model {
   std::map<std::string, Receipt> receipts_;
   std::vector<Entry> board_;  // In rank order.
   std::map<std::string, Task> tasks_;
+  int scheduled_ = 0;
 };
 
 }  // namespace rung::storage

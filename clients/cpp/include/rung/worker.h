@@ -33,6 +33,7 @@ class Supervisor;
 // One delivery of a task.
 struct Job {
   v1::Task task;
+  std::string token;  // For another process that is to report on the task.
   // Requested when the task is cancelled, its lease is lost or runs out, or the worker's time to
   // stop is up. A std::stop_callback on it runs on the client's thread, and must not block.
   std::stop_token stop;
@@ -47,8 +48,8 @@ class JobResult {
 
   // Acks the task, even if the job's `stop` was requested.
   static JobResult Finish();
-  // Acks the task and applies the scores, both or neither. Refused scores are a failure.
-  static JobResult Finish(v1::AddScoresRequest scores);
+  // Acks the task, adds the scores and schedules the tasks, all or none. A refusal is a failure.
+  static JobResult Finish(v1::CompleteRequest outcome);
   // Runs the task again after the delay, with no attempt spent.
   static JobResult Snooze(std::chrono::milliseconds delay);
   // Puts the task back in its place in line, with no attempt spent.
@@ -59,7 +60,7 @@ class JobResult {
  private:
   friend class client_internal::Lease;
   // Without its token.
-  using Report = std::variant<v1::AckRequest, v1::NackRequest, v1::AddScoresRequest>;
+  using Report = std::variant<v1::AckRequest, v1::NackRequest, v1::CompleteRequest>;
 
   explicit JobResult(Report report) : report_(std::move(report)) {}
 
@@ -74,6 +75,8 @@ struct WorkerOptions {
   int concurrency = 1;
   // How soon a task returns to its queue if this process dies. The default is the queue's.
   std::optional<std::chrono::milliseconds> lease;
+  // For the records of its tasks. The default is HOST:PID.
+  std::string name;
   // The worker stops by itself once it has started this many.
   int64_t max_tasks = std::numeric_limits<int64_t>::max();
   // Lets a handler go on when its lease runs out because no server can be reached. If it is only

@@ -29,8 +29,8 @@ JobResult::JobResult(const absl::Status& status) : from_status_(true) {
 
 JobResult JobResult::Finish() { return JobResult(Report(v1::AckRequest())); }
 
-JobResult JobResult::Finish(v1::AddScoresRequest scores) {
-  return JobResult(Report(std::move(scores)));
+JobResult JobResult::Finish(v1::CompleteRequest outcome) {
+  return JobResult(Report(std::move(outcome)));
 }
 
 JobResult JobResult::Snooze(std::chrono::milliseconds delay) {

@@ -19,7 +19,7 @@ constexpr int kExtensionsPerLease = 3;
 Lease::Lease(Dispatcher& dispatcher, Owner& owner, v1::Delivery delivery)
     : dispatcher_(dispatcher),
       owner_(owner),
-      job_{std::move(*delivery.mutable_task()), stop_.get_token()},
+      job_{std::move(*delivery.mutable_task()), delivery.token(), stop_.get_token()},
       token_(std::move(*delivery.mutable_token())),
       length_(google::protobuf::util::TimeUtil::DurationToNanoseconds(delivery.lease())) {
   next_call_.Set(arrival_ + length_ / kExtensionsPerLease,
@@ -86,8 +86,8 @@ void Lease::SetReport(JobResult::Report report) {
   report_ = std::move(report);
   std::visit(
       [this](auto& request) {
-        if constexpr (requires { request.set_ack(token_); }) {
-          request.set_ack(token_);
+        if constexpr (requires { request.set_token(token_); }) {
+          request.set_token(token_);
         } else {
           request.add_tokens(token_);
         }
@@ -106,7 +106,7 @@ void Lease::OnReportResult(const absl::Status& status) {
   // not the worker. If it was refused because the task has moved on, the nack does nothing.
   const auto* nack = std::get_if<v1::NackRequest>(&report_);
   const bool is_handlers_own =
-      std::holds_alternative<v1::AddScoresRequest>(report_) || (nack && nack->has_delay());
+      std::holds_alternative<v1::CompleteRequest>(report_) || (nack && nack->has_delay());
   if (is_handlers_own && !status.ok() && !absl::IsDeadlineExceeded(status) &&
       !IsTransient(status)) {
     SetReport(JobResult(status).report_);

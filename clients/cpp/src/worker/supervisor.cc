@@ -1,8 +1,11 @@
 #include "clients/cpp/src/worker/supervisor.h"
 
 #include <google/protobuf/util/time_util.h>
+#include <unistd.h>
 
+#include <climits>
 #include <exception>
+#include <string>
 #include <utility>
 
 namespace rung::client_internal {
@@ -10,9 +13,16 @@ namespace {
 
 constexpr int kMostConcurrency = 1000;
 
+std::string HostAndProcess() {
+  char host[HOST_NAME_MAX + 1] = {};
+  gethostname(host, HOST_NAME_MAX);
+  return std::string(host) + ":" + std::to_string(getpid());
+}
+
 v1::StreamDueRequest OpeningMessage(const WorkerOptions& options) {
   v1::StreamDueRequest opening;
   opening.mutable_queues()->Assign(options.queues.begin(), options.queues.end());
+  opening.set_worker(options.name.empty() ? HostAndProcess() : options.name);
   // As much as the server allows, so that large payloads do not lower the concurrency.
   opening.set_max_in_flight_bytes(64 << 20);
   if (options.lease) {

@@ -10,10 +10,11 @@
 #include "absl/container/btree_map.h"
 #include "absl/functional/function_ref.h"
 #include "core/container/encoding.h"
+#include "core/container/sort_key.h"
 
 namespace rung {
 
-// The tasks in one state, in order.
+// Tasks in order of a time.
 //
 // Every task moves at least twice, and its record says where it stands. So, unlike a Ranked, this
 // holds no id and hashes nothing: it is a tree of short sorted arrays. Not thread-safe.
@@ -38,6 +39,11 @@ class TaskIndex {
   // There must be one.
   const Entry& first() const { return runs_.begin()->second.front(); }
   const Entry& last() const { return runs_.rbegin()->second.back(); }
+  // The time of the first entry, or never.
+  template <typename TimePoint>
+  TimePoint FirstTime() const {
+    return empty() ? TimePoint::max() : WordToTime<TimePoint>(first().time);
+  }
   // How many entries have this time or an earlier one, or `enough` if that is fewer. It takes a
   // step for each array, which on average is at least 24 entries and usually 64 or more.
   size_t CountThrough(uint64_t time, size_t enough = std::numeric_limits<size_t>::max()) const;

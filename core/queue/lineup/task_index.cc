@@ -1,4 +1,4 @@
-#include "core/queue/tasks/task_index.h"
+#include "core/queue/lineup/task_index.h"
 
 #include <algorithm>
 #include <iterator>
