@@ -41,9 +41,14 @@ class Job(BaseJob):
         """Makes the task a dead letter now."""
         run(self._reports.fail(self._lease, error, give_up=True))
 
-    def complete(self, *, scores: Iterable[types.AddScoreRequest]) -> types.AddScoresResponse:
-        """Finishes the task and adds the scores: both, exactly once, or neither and raises."""
-        return run(self._reports.complete(self._lease, scores))
+    def complete(
+        self,
+        *,
+        scores: Iterable[types.AddScoreRequest] = (),
+        tasks: Iterable[types.ScheduleRequest] = (),
+    ) -> types.CompleteResponse:
+        """Finishes the task, adds the scores and schedules the tasks: all once, or it raises."""
+        return run(self._reports.complete(self._lease, scores, tasks))
 
 
 class Worker:
@@ -101,15 +106,17 @@ class Client(Calls):
         *,
         concurrency: int = 1,
         lease: Seconds | None = None,
+        name: str | None = None,
     ) -> Worker:
         """Starts to call `handler` for each task that falls due, on up to `concurrency` threads.
 
-        Leases are extended for as long as it runs. `lease` defaults to the queue's.
+        Leases are extended for as long as it runs. `lease` defaults to the queue's. `name`, which
+        the records of its tasks show, defaults to HOST:PID.
         """
         if inspect.iscoroutinefunction(handler):
             raise TypeError(_NEEDS_ASYNCIO)
         return Worker(
-            WorkerLoop(self._session, queues, partial(_call, handler), concurrency, lease)
+            WorkerLoop(self._session, queues, partial(_call, handler), concurrency, lease, name)
         )
 
     def close(self) -> None:

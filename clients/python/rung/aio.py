@@ -34,9 +34,14 @@ class Job(BaseJob):
         """Makes the task a dead letter now."""
         await self._reports.fail(self._lease, error, give_up=True)
 
-    async def complete(self, *, scores: Iterable[types.AddScoreRequest]) -> types.AddScoresResponse:
-        """Finishes the task and adds the scores: both, exactly once, or neither and raises."""
-        return await self._reports.complete(self._lease, scores)
+    async def complete(
+        self,
+        *,
+        scores: Iterable[types.AddScoreRequest] = (),
+        tasks: Iterable[types.ScheduleRequest] = (),
+    ) -> types.CompleteResponse:
+        """Finishes the task, adds the scores and schedules the tasks: all once, or it raises."""
+        return await self._reports.complete(self._lease, scores, tasks)
 
 
 class Worker:
@@ -86,14 +91,16 @@ class Client(Calls):
         *,
         concurrency: int = 1,
         lease: Seconds | None = None,
+        name: str | None = None,
     ) -> Worker:
         """Starts to await `handler` for each task that falls due, up to `concurrency` at a time.
 
-        Leases are extended for as long as it runs. `lease` defaults to the queue's.
+        Leases are extended for as long as it runs. `lease` defaults to the queue's. `name`, which
+        the records of its tasks show, defaults to HOST:PID.
         """
         asyncio.get_running_loop()  # Raises if there is none, before a worker is registered.
         return Worker(
-            WorkerLoop(self._session, queues, partial(_call, handler), concurrency, lease)
+            WorkerLoop(self._session, queues, partial(_call, handler), concurrency, lease, name)
         )
 
     async def close(self) -> None:

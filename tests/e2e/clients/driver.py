@@ -35,7 +35,8 @@ ID} last, however it ends. In between it does what the task's payload says:
     fail     Throws an error with the text "boom".
     snooze   Snoozes the task for an hour.
     give_up  Gives up, with the text "hopeless".
-    reward   Finishes together with an increment of 1 on the board "rewards", for the task's id.
+    reward   Finishes together with an increment of 1 on the board "rewards", for the task's id,
+             and a task for the queue "receipts".
     hold     Waits for `proceed`, and returns. If the library signals the handler first, it prints
              {"event": "signalled", "task": ID} and throws.
 

@@ -1,5 +1,6 @@
 """The worker of each library."""
 
+import socket
 import time
 
 import grpc
@@ -34,6 +35,8 @@ def test_a_handler_acks_fails_snoozes_gives_up_or_finishes_with_scores(server, c
     assert dead.state == pb.TASK_STATE_DEAD
     assert "hopeless" in dead.last_error
     assert scores_on(server, "rewards") == {"reward": 1}
+    assert counts(server, "receipts").pending == 1
+    assert failed.failures[0].worker.startswith(f"{socket.gethostname()}:")
 
 
 def test_scores_that_are_refused_fail_the_task(server, client):

@@ -36,10 +36,12 @@ class Reports:
         fields = _codec.encode_NackRequest(tokens=tokens, delay=delay, release=True)
         await self._report(leases, _codec.QueueService_Nack, fields)
 
-    async def complete(self, lease: Lease, scores: Iterable[Any]) -> types.AddScoresResponse:
-        fields = _codec.encode_AddScoresRequest(scores=scores, ack=lease.token)
-        response = await self._report([lease], _codec.LeaderboardService_AddScores, fields)
-        return _codec.decode_AddScoresResponse(response)
+    async def complete(
+        self, lease: Lease, scores: Iterable[Any], tasks: Iterable[Any]
+    ) -> types.CompleteResponse:
+        fields = _codec.encode_CompleteRequest(token=lease.token, scores=scores, tasks=tasks)
+        response = await self._report([lease], _codec.QueueService_Complete, fields)
+        return _codec.decode_CompleteResponse(response)
 
     async def _report(self, leases: list[Lease], method: Method, fields: Fields) -> Any:
         for lease in leases:

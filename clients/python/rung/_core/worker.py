@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import logging
 import math
+import os
+import socket
 import traceback
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from functools import partial
@@ -53,6 +55,7 @@ class WorkerLoop:
         run_handler: RunHandler,
         concurrency: int,
         lease: Seconds | None,
+        name: str | None,
     ) -> None:
         session.check_usable()
         if not isinstance(concurrency, int) or not 1 <= concurrency <= _MAX_CONCURRENCY:
@@ -64,7 +67,11 @@ class WorkerLoop:
         self._reports = Reports(session)
         # Concurrency alone limits what is leased, and the channel's pings stand in for heartbeats.
         opening = _codec.encode_StreamDueRequest(
-            queues=queues, lease=lease, max_in_flight_bytes=64 << 20, heartbeat_interval=3600
+            queues=queues,
+            lease=lease,
+            max_in_flight_bytes=64 << 20,
+            heartbeat_interval=3600,
+            worker=name or f"{socket.gethostname()}:{os.getpid()}",
         )
         self._feed = Feed(session, opening, self._leases, self._events.put)
         self._runners = self._releases = 0

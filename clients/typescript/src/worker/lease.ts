@@ -2,7 +2,7 @@ import { inspect } from "node:util";
 
 import { RungError } from "../error";
 import type { Calls } from "../generated/calls";
-import type { AddScoresRequest, Delivery, NackRequest } from "../generated/types";
+import type { CompleteRequest, Delivery, NackRequest } from "../generated/types";
 import { Backoff, now } from "../retry";
 import type { CallOptions } from "../rpc";
 
@@ -13,8 +13,8 @@ export interface Job {
    * handler should then end; what it returns or throws no longer counts.
    */
   readonly signal: AbortSignal;
-  /** Finishes the task and adds the scores, all or none, so that they count exactly once. */
-  complete(outcome: Pick<AddScoresRequest, "scores">): Promise<void>;
+  /** Finishes the task, adds the scores and schedules the tasks: all exactly once, or none. */
+  complete(outcome: Pick<CompleteRequest, "scores" | "tasks">): Promise<void>;
   /** Gives the task back, to be due in `delay` milliseconds, with no attempt spent. */
   snooze(delay: number): Promise<void>;
   /** Makes the task dead at once, because no retry could succeed. */
@@ -47,7 +47,7 @@ export class Lease implements Job {
 
   // These are bound, so that a handler can take them out of its argument.
   readonly complete: Job["complete"] = (outcome) =>
-    this.report(this.calls.addScores({ ...outcome, ack: this.delivery.token }, this.patiently));
+    this.report(this.calls.complete({ ...outcome, token: this.delivery.token }, this.patiently));
   readonly snooze: Job["snooze"] = (delay) => this.nack({ release: true, delay });
   readonly giveUp: Job["giveUp"] = (error) => this.nack({ giveUp: true, error: textOf(error) });
 

@@ -1,3 +1,5 @@
+import { hostname } from "node:os";
+
 import type { StatusObject } from "@grpc/grpc-js";
 
 import { invalid, type RungError } from "../error";
@@ -71,7 +73,7 @@ export class Worker {
     if (typeof handler !== "function") throw invalid("handler must be a function");
     this.concurrency = concurrency;
     this.onOutage = onOutage;
-    this.opening = { ...opening, queues };
+    this.opening = { ...opening, queues, worker: opening.worker ?? `${hostname()}:${process.pid}` };
     writer.encode(this.opening, QueueStreamDue.write); // Refuses a bad option now.
     this.done = this.run();
   }

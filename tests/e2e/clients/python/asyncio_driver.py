@@ -52,7 +52,7 @@ class Verbs:
                 case b"give_up":
                     await job.give_up("hopeless")
                 case b"reward":
-                    await job.complete(scores=reward(job))
+                    await job.complete(scores=reward(job), tasks=[{"queue": "receipts"}])
                 case b"hold":
                     await self.proceeding.wait()
         except asyncio.CancelledError:

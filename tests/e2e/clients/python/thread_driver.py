@@ -80,7 +80,7 @@ class Verbs:
                 case b"give_up":
                     job.give_up("hopeless")
                 case b"reward":
-                    job.complete(scores=reward(job))
+                    job.complete(scores=reward(job), tasks=[{"queue": "receipts"}])
                 case b"hold":
                     while not self.proceeding:
                         if job.cancelled.wait(0.01):

@@ -33,7 +33,10 @@ const handlers = {
   snooze: (task, job) => job.snooze(3_600_000),
   give_up: (task, job) => job.giveUp("hopeless"),
   reward: (task, job) =>
-    job.complete({ scores: [{ board: "rewards", member: task.id, score: 1, mode: "increment" }] }),
+    job.complete({
+      scores: [{ board: "rewards", member: task.id, score: 1, mode: "increment" }],
+      tasks: [{ queue: "receipts" }],
+    }),
   async hold(task, { signal }) {
     await Promise.race([proceeded, once(signal, "abort")]);
     if (signal.aborted) print({ event: "signalled", task: task.id });
