@@ -92,10 +92,18 @@ def started(name: str, command: Sequence[object], **ports: int) -> Iterator[Serv
 
 
 @contextmanager
-def rung(durable: bool, flags: Sequence[str] = (), preload: str | None = None) -> Iterator[Server]:
+def rung(
+    durable: bool, flags: Sequence[str] = (), preload: str | None = None, programs: Path = BIN
+) -> Iterator[Server]:
     """`preload` names one of the libraries in bench/pressure."""
     grpc, resp, metrics = free_port(), free_port(), free_port()
-    command = [BIN / "rungd", "--listen", f"127.0.0.1:{grpc}", "--resp-listen", f"127.0.0.1:{resp}"]
+    command = [
+        programs / "rungd",
+        "--listen",
+        f"127.0.0.1:{grpc}",
+        "--resp-listen",
+        f"127.0.0.1:{resp}",
+    ]
     command += ["--metrics-listen", f"127.0.0.1:{metrics}", *([] if durable else ["--in-memory"])]
     command += flags
     if preload:

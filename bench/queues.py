@@ -1,6 +1,6 @@
 """Measures Rung's queues beside Redis and beanstalkd, which must be on PATH.
 
-bench/run queues [throughput] [lateness] [idle] [drain]
+bench/run queues [throughput] [lateness] [idle] [drain] [options] [bullmq]
 """
 
 import argparse
@@ -12,13 +12,17 @@ import subprocess
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
+from functools import partial
+from itertools import product
 from multiprocessing.synchronize import Event
+from pathlib import Path
 
 import grpc
 import harness
+from google.protobuf.duration_pb2 import Duration
 from google.protobuf.timestamp_pb2 import Timestamp
 from harness import Server
 from rung.v1 import batch_pb2, batch_pb2_grpc, queue_pb2, queue_pb2_grpc
@@ -27,14 +31,15 @@ from rung.v1.leaderboard_pb2_grpc import LeaderboardServiceStub
 
 MILLION = 1_000_000
 SECONDS = 4
+LOAD_QUEUE = "rung-bench:q"  # The one that queue_load uses.
 HEARTBEAT_SECONDS = 30  # The server's default.
 
 
-def load(job: str, server: Server, amount: int) -> list[float]:
+def load(job: str, server: Server, *amounts: int) -> list[float]:
     """Runs queue_load, and returns the numbers that it prints."""
     kind, port = server.name.split()[0].lower(), server.grpc_port or server.redis_port
     command = ["taskset", "-c", harness.CLIENT_CORE, harness.BIN / "queue_load", job, kind]
-    printed = subprocess.check_output([*map(str, command), str(port), str(amount)])
+    printed = subprocess.check_output([*map(str, command), str(port), *map(str, amounts)])
     return [float(word) for word in printed.split()]
 
 
@@ -57,25 +62,26 @@ def rewriting(server: Server) -> bool:
     return bool(server.redis().info("persistence")["aof_rewrite_in_progress"])
 
 
-def rate_and_cpu(server: Server, backlog: int) -> tuple[float, float]:
-    load("backlog", server, backlog)
+def rate_and_cpu(server: Server, job: str, *amounts: int) -> tuple[float, float]:
     harness.wait_until(lambda: not rewriting(server), "the backlog to settle", 60)
     before = server.cpu_seconds()
-    tasks, seconds = load("throughput", server, SECONDS)
+    tasks, seconds = load(job, server, *amounts)
     return tasks / seconds, (server.cpu_seconds() - before) * 1e9 / tasks
 
 
-def throughput(rounds: int) -> None:
+def throughput(args: argparse.Namespace) -> None:
     # A checkpoint of an empty queue costs nothing.
-    for backlog in 0, MILLION:
+    for backlog in 0, args.tasks:
         runs: dict[str, list[Sequence[float]]] = defaultdict(list)
-        for _ in range(rounds):
+        for _ in range(args.rounds):
             with harness.rung(durable=True) as server:
-                runs[server.name].append(rate_and_cpu(server, backlog))
+                load("backlog", server, backlog)
+                runs[server.name].append(rate_and_cpu(server, "throughput", args.seconds))
             with harness.peer("redis-server", durable=True) as server:
                 # Its packed form is slower for sets that change this much.
                 server.redis().config_set("zset-max-listpack-entries", 0)
-                runs[server.name].append(rate_and_cpu(server, backlog))
+                load("backlog", server, backlog)
+                runs[server.name].append(rate_and_cpu(server, "throughput", args.seconds))
         title = f"Durable tasks a second, and server CPU for each in ns, with {backlog:,} pending"
         print_medians(title, runs)
 
@@ -109,7 +115,7 @@ def sync_times(in_place: bool) -> list[float]:
     return times
 
 
-def lateness(rounds: int) -> None:
+def lateness(args: argparse.Namespace) -> None:
     runs: dict[str, list[Sequence[float]]] = defaultdict(list)
     with ExitStack() as stack:
         servers = {
@@ -120,7 +126,7 @@ def lateness(rounds: int) -> None:
         for server in servers.values():
             load("backlog", server, MILLION)
         harness.wait_until(lambda: not rewriting(servers["Rung, durable"]), "a checkpoint", 60)
-        for _ in range(rounds):
+        for _ in range(args.rounds):
             for name, server in servers.items():
                 for job in ("by-delay", "by-due-time") if server.grpc_port else ("by-delay",):
                     samples = load(job, server, SECONDS)
@@ -147,7 +153,7 @@ def wait_for_tasks(port: int, workers: int, all_waiting: Event) -> None:
     asyncio.run(wait())
 
 
-def idle(_rounds: int) -> None:
+def idle(_args: argparse.Namespace) -> None:
     print("Workers waiting on streams, with nothing due")
     context = multiprocessing.get_context("spawn")
     for workers in 10, 10_000:
@@ -178,7 +184,7 @@ def take_all(port: int, tasks: int) -> None:
     assert ids == [str(number) for number in range(tasks)], "out of order"
 
 
-def drain(_rounds: int) -> None:
+def drain(_args: argparse.Namespace) -> None:
     # The worker has its own process, or the timed calls would wait for Python's interpreter lock.
     pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
     with harness.rung(durable=False) as server, pool:
@@ -203,15 +209,91 @@ def drain(_rounds: int) -> None:
     print_medians(title, {"Rung, in memory": [percentiles(waits)]})
 
 
+def plain_costs(programs: Path, args: argparse.Namespace) -> tuple[float, ...]:
+    with harness.rung(durable=True, programs=programs) as server:
+        rate, cpu = rate_and_cpu(server, "throughput", args.seconds)
+    with harness.rung(durable=False, programs=programs) as server:
+        before = server.resident_bytes()
+        load("backlog", server, args.tasks)
+        return rate, cpu, (server.resident_bytes() - before) / args.tasks
+
+
+def costs_behind_a_backlog(groups: int, args: argparse.Namespace) -> tuple[float, ...]:
+    with harness.rung(durable=True) as server:
+        load("due-backlog", server, args.tasks, groups)
+        return rate_and_cpu(server, "behind-backlog", args.seconds, groups)
+
+
+def costs_beside_blocked_groups(groups: int, args: argparse.Namespace) -> tuple[float, ...]:
+    """Each group has one task out with a worker, which is its limit, and another that is due."""
+    with harness.rung(durable=False) as server:
+        queues = queue_pb2_grpc.QueueServiceStub(
+            grpc.insecure_channel(f"127.0.0.1:{server.grpc_port}")
+        )
+        limit = queue_pb2.QueueSettings(group_max_in_flight=1, lease=Duration(seconds=3600))
+        queues.UpdateQueue(queue_pb2.UpdateQueueRequest(queue=LOAD_QUEUE, settings=limit))
+        load("due-backlog", server, 2 * groups, groups)
+        while queues.PopDue(
+            queue_pb2.PopDueRequest(queues=[LOAD_QUEUE], max_tasks=1000)
+        ).deliveries:
+            pass
+        return rate_and_cpu(server, "throughput", args.seconds)
+
+
+def options(args: argparse.Namespace) -> None:
+    """What priorities and groups cost a queue that uses them, and one that does not."""
+    builds = {"this build": harness.BIN, **({"baseline": args.baseline} if args.baseline else {})}
+    many = {f"5 priorities, {n:,} groups": n for n in (args.tasks // 10, args.tasks)}
+    blocked = {f"{n:,} groups": n for n in (10, args.tasks)}
+    tables: list[tuple[str, Callable[..., Sequence[float]], Mapping[str, object]]] = [
+        ("and resident bytes for a pending one, with no options", plain_costs, builds),
+        (f"behind {args.tasks:,} that are due", costs_behind_a_backlog, {"plain": 0, **many}),
+        ("in memory, beside groups at their limit", costs_beside_blocked_groups, blocked),
+    ]
+    for title, measure, rows in tables:
+        runs: dict[str, list[Sequence[float]]] = defaultdict(list)
+        for _, (name, argument) in product(range(args.rounds), rows.items()):
+            runs[name].append(measure(argument, args))
+        print_medians(f"Tasks a second, and server CPU for each in ns, {title}", runs)
+
+
+def jobs_a_second(library: str, setting: tuple[int, int], jobs: int) -> float:
+    on_rung = library == "rung"
+    with harness.rung(True) if on_rung else harness.peer("redis-server", True) as server:
+        port = server.grpc_port or server.redis_port
+        command = ["node", harness.ROOT / "bench/queue/jobs.js", library, port, jobs, *setting]
+        pinned = ["taskset", "-c", harness.CLIENT_CORE, *map(str, command)]
+        return float(subprocess.check_output(pinned))
+
+
+def bullmq(args: argparse.Namespace) -> None:
+    """Tries each side at every setting, and then measures it at its best."""
+    settings = list(product([100, 1000], [30, 200, 1000]))
+    best = {
+        library: max(settings, key=partial(jobs_a_second, library, jobs=args.jobs // 2))
+        for library in ("rung", "bullmq")
+    }
+    runs: dict[str, list[Sequence[float]]] = defaultdict(list)
+    for _, (library, setting) in product(range(args.rounds), best.items()):
+        runs[library].append((jobs_a_second(library, setting, args.jobs), *setting))
+    peer = harness.peer_name("redis-server")
+    print_medians(f"Durable jobs a second, jobs added at once, and concurrency; {peer}", runs)
+
+
 def main() -> None:
-    parts: list[Callable[[int], None]] = [throughput, lateness, idle, drain]
+    parts: list[Callable[[argparse.Namespace], None]] = [throughput, lateness, idle, drain]
+    parts += options, bullmq
     by_name = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description="Measure Rung's queues.")
     parser.add_argument("parts", nargs="*", default=by_name, help=", ".join(by_name))
     parser.add_argument("--rounds", type=int, default=5, help="runs to take the median of")
+    parser.add_argument("--tasks", type=int, default=MILLION, help="the backlog, and most groups")
+    parser.add_argument("--seconds", type=int, default=SECONDS, help="of a run for throughput")
+    parser.add_argument("--jobs", type=int, default=50_000, help="in a run against BullMQ")
+    parser.add_argument("--baseline", type=Path, help="a folder with an earlier rungd, for options")
     args = parser.parse_args()
     for name in args.parts:
-        by_name[name](args.rounds)
+        by_name[name](args)
 
 
 if __name__ == "__main__":

@@ -47,6 +47,9 @@ enum class Timing { kDelay, kDueTime };
 
 // The servers are on loopback.
 std::unique_ptr<BatchClient> RungBatchClient(int port);
+// Its backlog is due at once. Unless `groups` is zero, its tasks have five priorities and that many
+// groups.
+std::unique_ptr<BatchClient> RungBusyClient(int port, int groups);
 std::unique_ptr<BatchClient> RedisBatchClient(int port);
 std::unique_ptr<TimerClient> RungTimerClient(int port, Timing timing);
 std::unique_ptr<TimerClient> BeanstalkTimerClient(int port);

@@ -30,8 +30,10 @@ void ExpectEachOnce(std::vector<int64_t> arrivals, int64_t tasks) {
   for (int64_t i = 0; i < tasks; ++i) Expect(arrivals[i] == i, "a task was lost or repeated");
 }
 
-// Prints how many tasks were finished, and in how many seconds.
-void Throughput(const std::function<std::unique_ptr<BatchClient>()>& connect, int seconds) {
+// Prints how many tasks were finished, and in how many seconds. Behind a backlog that is due, they
+// are not the ones that it scheduled.
+void Throughput(const std::function<std::unique_ptr<BatchClient>()>& connect, int seconds,
+                bool behind_backlog = false) {
   constexpr int kConnections = 8;
   std::atomic<int64_t> tasks = 0;
   const Clock::time_point start = Clock::now();
@@ -56,7 +58,7 @@ void Throughput(const std::function<std::unique_ptr<BatchClient>()>& connect, in
   std::vector<int64_t> arrivals;
   for (auto& connection : connections)
     std::ranges::copy(connection.get(), std::back_inserter(arrivals));
-  ExpectEachOnce(std::move(arrivals), tasks);
+  if (!behind_backlog) ExpectEachOnce(std::move(arrivals), tasks);
 }
 
 // Prints the microseconds from each task's due time to its arrival, at 1,000 tasks a second. They
@@ -99,9 +101,10 @@ void Lateness(const std::function<std::unique_ptr<TimerClient>()>& connect, int 
 
 int main(int argc, char** argv) {
   namespace bench = rung::bench;
-  if (argc != 5) {
+  if (argc != 5 && argc != 6) {
     std::cerr
-        << "usage: queue_load throughput|backlog|by-delay|by-due-time SERVER PORT SECONDS|TASKS\n";
+        << "usage: queue_load throughput|backlog|by-delay|by-due-time SERVER PORT SECONDS|TASKS\n"
+           "       queue_load due-backlog|behind-backlog rung PORT SECONDS|TASKS GROUPS\n";
     return 2;
   }
   // Debian's Abseil leaves this check on, and gRPC pays for it on every lock.
@@ -120,5 +123,9 @@ int main(int argc, char** argv) {
   if (job == "throughput") bench::Throughput(batches, amount);
   if (job == "backlog")
     server == "redis" ? batches()->AddBacklog(amount) : timers()->AddBacklog(amount);
+  const auto busy =
+      std::bind_front(bench::RungBusyClient, port, argc == 6 ? std::stoi(argv[5]) : 0);
+  if (job == "due-backlog") busy()->AddBacklog(amount);
+  if (job == "behind-backlog") bench::Throughput(busy, amount, /*behind_backlog=*/true);
   if (job.starts_with("by-")) bench::Lateness(timers, amount);
 }

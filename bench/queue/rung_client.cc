@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <optional>
+#include <random>
 #include <utility>
 
 #include "bench/queue/clients.h"
@@ -17,14 +19,17 @@ constexpr char kQueue[] = "rung-bench:q";
 
 class RungClient final : public BatchClient, public TimerClient {
  public:
-  RungClient(int port, Timing timing)
-      : timing_(timing), client_({.addresses = {"127.0.0.1:" + std::to_string(port)}}) {}
+  // `busy_groups` is as for RungBusyClient.
+  RungClient(int port, Timing timing, std::optional<int> busy_groups = {})
+      : timing_(timing),
+        busy_groups_(busy_groups),
+        client_({.addresses = {"127.0.0.1:" + std::to_string(port)}}) {}
 
   void Cycle(const std::vector<std::string>& ids, const Arrived& arrived) override {
     v1::ScheduleRequest task = NewTask(kPayload);
     for (const std::string& id : ids) {
       task.set_id(id);
-      Start(task);
+      Start(InSomeGroup(task, random_()));
     }
     v1::PopDueRequest pop;
     pop.add_queues(kQueue);
@@ -44,10 +49,10 @@ class RungClient final : public BatchClient, public TimerClient {
 
   void AddBacklog(int tasks) override {
     v1::ScheduleRequest task = NewTask(kPayload);
-    task.mutable_delay()->set_seconds(86'400);
+    if (!busy_groups_) task.mutable_delay()->set_seconds(86'400);
     for (int added = 0; added < tasks; added += kBatchTasks) {
-      for (int i = 1; i < kBatchTasks; ++i) Start(task);
-      Call(task);
+      for (int i = 1; i < kBatchTasks; ++i) Start(InSomeGroup(task, added + i));
+      Call(InSomeGroup(task, added));
     }
   }
 
@@ -74,6 +79,14 @@ class RungClient final : public BatchClient, public TimerClient {
   }
 
  private:
+  const v1::ScheduleRequest& InSomeGroup(v1::ScheduleRequest& task, uint64_t number) {
+    if (const int groups = busy_groups_.value_or(0); groups > 0) {
+      task.set_group("player" + std::to_string(number % groups));
+      task.set_priority(static_cast<int32_t>(1 + random_() % 5));
+    }
+    return task;
+  }
+
   static v1::ScheduleRequest NewTask(const std::string& payload) {
     v1::ScheduleRequest task;
     task.set_queue(kQueue);
@@ -96,6 +109,8 @@ class RungClient final : public BatchClient, public TimerClient {
   }
 
   Timing timing_;
+  std::optional<int> busy_groups_;
+  std::mt19937_64 random_{std::random_device()()};
   std::atomic<bool> refused_ = false;
   Client client_;
 };
@@ -104,6 +119,9 @@ class RungClient final : public BatchClient, public TimerClient {
 
 std::unique_ptr<BatchClient> RungBatchClient(int port) {
   return std::make_unique<RungClient>(port, Timing::kDelay);
+}
+std::unique_ptr<BatchClient> RungBusyClient(int port, int groups) {
+  return std::make_unique<RungClient>(port, Timing::kDelay, groups);
 }
 std::unique_ptr<TimerClient> RungTimerClient(int port, Timing timing) {
   return std::make_unique<RungClient>(port, timing);
