@@ -46,6 +46,9 @@ absl::Status CheckAdvertised(const std::string& address) {
 absl::Status CheckExposure(const Flags& flags) {
   RUNG_RETURN_IF_ERROR(CheckPort(flags, "--listen", flags.listen));
   if (flags.clustered()) RUNG_RETURN_IF_ERROR(CheckAdvertised(flags.advertise));
+  if (!flags.http_listen.empty()) {
+    RUNG_RETURN_IF_ERROR(CheckPort(flags, "--http-listen", flags.http_listen));
+  }
   if (flags.resp_listen.empty()) return absl::OkStatus();
   return CheckPort(flags, "--resp-listen", flags.resp_listen);
 }

@@ -71,6 +71,23 @@ void AddAccessFlags(CLI::App& app, Flags& flags) {
   app.add_flag("--insecure", flags.insecure, "Let anyone in, even from other machines");
 }
 
+void AddHttpFlags(CLI::App& app, Flags& flags) {
+  app.add_option("--http-listen", flags.http_listen,
+                 "Where to serve the console and the HTTP API, if at all")
+      ->type_name("HOST:PORT");
+  app.add_option(
+         "--http-hosts", flags.http_hosts,
+         "The names by which clients reach that port, if it has no tokens or is behind a proxy")
+      ->type_name("NAME,...")
+      ->default_str("")
+      ->delimiter(',')
+      ->check([](const std::string& name) {
+        return name.find_first_of("/* ") == std::string::npos
+                   ? ""
+                   : "give whole names with no scheme, such as rung.example.com";
+      });
+}
+
 void AddLimitFlags(CLI::App& app, Limits& limits) {
   AddSize(app, "--max-memory", limits.memory, "32MiB",
           "Stop the data growing at this, such as 2GiB; by default up to 75% of what there is");
@@ -79,7 +96,7 @@ void AddLimitFlags(CLI::App& app, Limits& limits) {
         ->check(CLI::Range(1, 10'000'000).description(""));
   };
   add_count("--max-connections", limits.connections, "connections to each port");
-  add_count("--max-streams", limits.streams, "open gRPC streams");
+  add_count("--max-streams", limits.streams, "open streams");
   add_count("--max-waiters", limits.waiters, "requests that wait for a key");
 }
 
@@ -164,6 +181,7 @@ Flags ParseFlags(int argc, char** argv) {
       ->check(CLI::Range(size_t{0}, ZiplistLimits::kMostValueBytes));
   AddDuration(app, "--request-id-ttl", flags.request_id_ttl, std::chrono::seconds(1),
               Receipts::kMaxLifetime, "How long a repeat of a request id gets the first reply");
+  AddHttpFlags(app, flags);
   AddAccessFlags(app, flags);
   AddClusterFlags(app, flags);
   AddLogFlags(app, flags);

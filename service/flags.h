@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <string>
+#include <vector>
 
 #include "core/container/encoding.h"
 #include "core/keyspace/receipts.h"
@@ -17,6 +18,8 @@ struct Flags {
   std::string listen = "127.0.0.1:7400";
   std::string metrics_listen = "127.0.0.1:7401";
   std::string resp_listen;  // Empty: no Redis port.
+  std::string http_listen;  // Empty: no HTTP API, and no console.
+  std::vector<std::string> http_hosts;
   std::string data_dir = "rung-data";
   bool in_memory = false;
   storage::PostgresOptions postgres;

@@ -13,7 +13,7 @@
 
 namespace rung::service {
 
-// Who may connect, and who they are: the tokens and certificates that both ports share. What a
+// Who may connect, and who they are: the tokens and certificates that the ports share. What a
 // caller may then do is for the engine to enforce. The const methods are thread-safe.
 class Access {
  public:

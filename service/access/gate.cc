@@ -30,15 +30,16 @@ Gate::Gate(const Access* access, size_t limit, std::string_view kind, std::strin
                         absl::StrFormat("the server has its limit of %d %s; try again, or raise %s",
                                         limit, kind, flag))) {}
 
+absl::StatusOr<const Caller*> Gate::Identify(const CallContext& call) const {
+  if (access_ == nullptr || !access_->needs_token()) return &kAnonymous;
+  absl::StatusOr<const Caller*> caller = BearerOf(call, *access_);
+  if (!caller.ok()) access_->NoteRefusal(call.peer(), "no valid token");
+  return caller;
+}
+
 absl::StatusOr<const Caller*> Gate::Admit(const CallContext& call, Pass& pass) {
-  absl::StatusOr<const Caller*> caller = &kAnonymous;
-  if (access_ != nullptr && access_->needs_token()) {
-    caller = BearerOf(call, *access_);
-    if (!caller.ok()) {
-      access_->NoteRefusal(call.peer(), "no valid token");
-      return caller;
-    }
-  }
+  absl::StatusOr<const Caller*> caller = Identify(call);
+  if (!caller.ok()) return caller;
   if (full()) return refusal_;
   ++inside_;
   pass.gate_ = this;

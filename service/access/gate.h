@@ -34,6 +34,8 @@ class Gate {
   bool empty() const { return inside_ == 0; }
   bool full() const { return inside_ >= limit_; }
 
+  // Who a call is from, with no place taken. Fails with Unauthenticated.
+  absl::StatusOr<const Caller*> Identify(const CallContext& call) const;
   // Fails with Unauthenticated, or with Reason::kBusy.
   absl::StatusOr<const Caller*> Admit(const CallContext& call, Pass& pass);
 

@@ -64,6 +64,7 @@ void Exchange::Start(const absl::StatusOr<const Caller*>& from, std::string_view
   if (!traceparent_.empty()) {
     for (Operation* operation : operations) operation->SetTraceparent(traceparent_);
   }
+  plan_->SetCaller(*caller);
   if (!request_id_.empty() || plan_->number()) repeatable = this;
   const auto reads = [](const Operation* step) { return step->info().role == Role::kRead; };
   if (needs == Authority::kReplica && (repeatable || !std::ranges::all_of(operations, reads))) {
@@ -118,7 +119,7 @@ void Exchange::Encode() {
   WireWriter out;
   plan_->Encode(out, arena_);
   reply_ = std::move(out).Finish();
-  // GetStatus, which alone needs no authority, adds the cluster's nodes to its result.
+  // The calls that need no authority describe the node or the caller, and add to their results.
   assert((needs == Authority::kNone || (*reply_)->size() <= reply_bytes + plan_->own_bytes()) &&
          "the reply is larger than ReplySize said");
 }

@@ -24,12 +24,14 @@ Method& MethodTable::Add(const Message& request, const Message& response) {
   if (method->output_type() != response.GetDescriptor()) {
     throw std::logic_error(method->full_name() + " does not return " + response.GetTypeName());
   }
+  const google::protobuf::FieldDescriptor* wait = fields->FindFieldByName("wait");
   return methods_.emplace_back(Method{
       .descriptor = method,
       .request_prototype = &request,
       .request_id = fields->FindFieldByName("request_id"),
-      .wait = fields->FindFieldByName("wait"),
-      .metrics = &metrics_.AddMethod(method->service()->name() + "/" + method->name()),
+      .wait = wait,
+      .metrics =
+          &metrics_.AddMethod(method->service()->name() + "/" + method->name(), wait != nullptr),
       .needs = method->server_streaming() ? Authority::kLeader : Authority::kReplica,
   });
 }

@@ -41,6 +41,8 @@ class Plan {
   virtual size_t own_bytes() const { return 0; }
   // Of a numbered batch, but for its caller.
   virtual std::optional<BatchNumber> number() const { return std::nullopt; }
+  // Comes before Encode, for a response that depends on who asked.
+  virtual void SetCaller(const Caller& /*caller*/) {}
 };
 
 // One RPC. A unary one has `decode`. A streaming one has `open`, and may use `decode` too.

@@ -1,6 +1,7 @@
 #include "service/grpc/event_loop.h"
 
-#include <bit>
+#include <chrono>
+#include <optional>
 #include <utility>
 
 #include "service/engine/commit/burst.h"
@@ -32,23 +33,6 @@ void EventLoop::Post(std::function<void()> task) {
   remote_tasks_.push_back(std::move(task));
 }
 
-// Rounding lets timers that are close together share one wake-up.
-EventLoop::Timers::iterator EventLoop::After(Duration delay, std::function<void()> task) {
-  const Duration step(std::bit_floor<uint64_t>(delay.count() / 256 | 1));
-  const auto time = std::chrono::steady_clock::now() + delay + step;
-  return timers_.emplace(time - time.time_since_epoch() % step, std::move(task));
-}
-
-gpr_timespec EventLoop::RunTimers() {
-  while (!timers_.empty()) {
-    const auto wait = timers_.begin()->first - std::chrono::steady_clock::now();
-    if (wait.count() > 0) return gpr_time_from_nanos(wait.count(), GPR_TIMESPAN);
-    timers_.extract(timers_.begin()).mapped()();
-    RunLocalTasks();
-  }
-  return gpr_inf_future(GPR_CLOCK_MONOTONIC);
-}
-
 void EventLoop::RunLocalTasks() {
   for (; !local_tasks_.empty(); running_tasks_.clear()) {
     running_tasks_.swap(local_tasks_);
@@ -63,7 +47,10 @@ void EventLoop::Run() {
   while (true) {
     void* tag = nullptr;
     bool ok = false;
-    const gpr_timespec next_timer = RunTimers();
+    while (RunDueTimer()) RunLocalTasks();
+    const std::optional<std::chrono::nanoseconds> wait = TimeToNextTimer();
+    const gpr_timespec next_timer = wait ? gpr_time_from_nanos(wait->count(), GPR_TIMESPAN)
+                                         : gpr_inf_future(GPR_CLOCK_MONOTONIC);
     const auto next = queue_->AsyncNext(
         &tag, &ok, burst.GoesOn() ? gpr_inf_past(GPR_CLOCK_MONOTONIC) : next_timer);
     if (next == grpc::CompletionQueue::SHUTDOWN) return;
@@ -72,7 +59,6 @@ void EventLoop::Run() {
       continue;
     }
     empty_polls = 0;
-    // A copy, because an event may end the call that holds it.
     const Event event = *static_cast<Event*>(tag);
     event(ok);
     RunLocalTasks();

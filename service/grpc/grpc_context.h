@@ -3,12 +3,14 @@
 #include <grpcpp/server_context.h>
 
 #include "service/access/call_context.h"
+#include "service/calls/slow_clients.h"
 
 namespace rung::service {
 
 // The context of a call that came by gRPC.
-class GrpcContext final : public grpc::ServerContext, public CallContext {
+class GrpcContext final : public grpc::ServerContext, public CallContext, public SlowClient {
  public:
+  void Drop() override { TryCancel(); }
   std::optional<std::string_view> Header(std::string_view name) const override {
     const auto [first, end] = client_metadata().equal_range({name.data(), name.size()});
     if (first == end) return std::nullopt;

@@ -9,19 +9,17 @@
 #include <grpcpp/server_builder.h>
 
 #include <algorithm>
-#include <atomic>
 #include <chrono>
 #include <deque>
 #include <map>
 #include <optional>
 #include <thread>
 
-#include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
 #include "core/base/limits.h"
-#include "core/base/reason.h"
-#include "service/grpc/calls.h"
+#include "service/grpc/accept.h"
 #include "service/grpc/credentials.h"
+#include "service/grpc/event_loop.h"
 #include "service/grpc/goaway.h"
 #include "service/grpc/health.h"
 #include "service/net/listener.h"
@@ -29,18 +27,14 @@
 namespace rung::service {
 namespace {
 
-// How long a shutdown waits for clients to close their connections after the GOAWAY: before the
-// engine is drained, after the last call has ended, and in all. An idle client may never do so,
-// since some read their connection only during a call.
-constexpr std::chrono::milliseconds kRoundTrip(100);
+// How long a shutdown waits for clients to close their connections after the GOAWAY: after the last
+// call has ended, and in all. An idle client may never do so, since some read their connection only
+// during a call.
 constexpr std::chrono::milliseconds kQuietPeriod(400);
 constexpr std::chrono::seconds kShutdownGrace(3);
 
 constexpr int kMostCallsPerConnection = 10'000;
 constexpr int kMostReflectionThreads = 32;
-
-// The engine runs one request at a time, so more threads help only with parsing and the network.
-unsigned LoopCount() { return std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U); }
 
 // Below errors gRPC's log can quote headers, and so tokens.
 void LogForGrpc(gpr_log_func_args* event) {
@@ -73,24 +67,12 @@ void Configure(grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
 }
 
-// `why` promises that nothing ran, which need not be true of the requests that a stream has
-// carried.
-void Interrupt(Stream& stream, const absl::Status& why) {
-  if (!stream.method().descriptor->client_streaming()) return stream.Finish(why);
-  stream.Finish(ErrorFor(
-      Reason::kInDoubt,
-      absl::StrCat(why.message(), ". Requests that have no answer may have been applied")));
-}
-
 class RunningServer final : public GrpcServer {
  public:
-  RunningServer(Engine& engine, const Access& access, const ClusterView* cluster)
-      : engine_(engine),
-        access_(access),
-        cluster_(cluster),
-        calls_(&access, engine.limits().calls(), "calls under way", "--max-waiters"),
-        streams_(&access, engine.limits().streams, "open streams", "--max-streams"),
-        health_checks_(nullptr, engine.limits().streams, "health checks", "--max-streams") {}
+  explicit RunningServer(CallManager& calls)
+      : calls_(calls),
+        engine_(calls.engine()),
+        health_checks_(nullptr, engine_.limits().streams, "health checks", "--max-streams") {}
 
   absl::Status Listen(const std::string& address, const MethodTable& methods) {
     listener_.emplace(Listener::Options{"--listen", address, engine_.limits().connections});
@@ -105,23 +87,21 @@ class RunningServer final : public GrpcServer {
     grpc::ServerBuilder builder;
     Configure(builder);
     SetLimits(builder, engine_.limits());
-    credentials_ = CredentialsFor(access_);
+    credentials_ = CredentialsFor(calls_.access());
     acceptor_ = builder.experimental().AddExternalConnectionAcceptor(
         grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD, credentials_);
-    while (loops_.size() < LoopCount()) loops_.emplace_back(builder.AddCompletionQueue());
-    for (EventLoop& loop : loops_) {
-      if (cluster_ != nullptr)
-        loop.forwarder() = std::make_unique<Forwarder>(*cluster_, access_, departure_);
-    }
-    for (const Method& method : methods.methods()) Route(method, method.open ? streams_ : calls_);
+    while (loops_.size() < CallManager::LoopsPerPort())
+      loops_.emplace_back(builder.AddCompletionQueue());
+    for (EventLoop& loop : loops_) calls_.Attach(loop);
+    for (const Method& method : methods.methods()) AddEndpoints(method, calls_.GateOf(method));
     health_ = HealthMethods(methods);
-    for (const Method& method : health_) Route(method, health_checks_);
+    for (const Method& method : health_) AddEndpoints(method, health_checks_);
     for (auto& [name, service] : services_) builder.RegisterService(&service);
     server_ = builder.BuildAndStart();
     if (server_ == nullptr) return absl::InternalError("gRPC did not start");
 
     for (const Endpoint& endpoint : endpoints_) {
-      endpoint.method.open ? AcceptStreamCalls(endpoint) : AcceptUnaryCalls(endpoint);
+      endpoint.route.method.open ? AcceptStreamCalls(endpoint) : AcceptUnaryCalls(endpoint);
     }
     // Each loop now takes over its first calls. ThreadSanitizer cannot see that gRPC's queue orders
     // this, so pass through the loop's own mutex too.
@@ -134,42 +114,29 @@ class RunningServer final : public GrpcServer {
     return absl::OkStatus();
   }
 
-  void Sweep(bool tokens_changed) override {
-    for (EventLoop& loop : loops_) {
-      loop.Post([this, &loop, tokens_changed] {
-        const Authority authority = engine_.authority();
-        // Looking at every stream for nothing would be most of what an idle server does.
-        if (tokens_changed || authority < Authority::kLeader) {
-          for (Stream* stream : loop.open_streams()) {
-            if (stream->caller().revoked) stream->Finish(TokenRevoked());
-            if (authority < stream->needs()) Interrupt(*stream, NotLeader());
-          }
-        }
-        if (loop.forwarder()) loop.forwarder()->Sweep();
-        loop.senders().Sweep(engine_.client_memory().tight() || calls_.full());
-      });
-    }
-  }
-
-  void BeginLeaving() override { departure_ = Departure::kLeaving; }
-
   void SendClientsAway() override {
     listener_->Close();
     SendGoaways(*server_);
     AwaitClients(kRoundTrip);
-    departure_ = Departure::kClientsSentAway;
   }
 
   ~RunningServer() override {
-    if (server_ == nullptr) return;
+    if (server_ != nullptr) Stop();
+    for (EventLoop& loop : loops_) calls_.Detach(loop);
+    loops_.clear();
+  }
+
+ private:
+  void Stop() {
     listener_->Close();
-    if (!streams_.empty()) AwaitClients(kRoundTrip);  // For workers to read their last deliveries.
+    if (calls_.has_streams())
+      AwaitClients(kRoundTrip);  // For workers to read their last deliveries.
     const auto start = std::chrono::steady_clock::now();
     for (auto now = start, last_busy = start;
          now < std::min(last_busy + kQuietPeriod, start + kShutdownGrace);) {
       // Each time, since a connection may have finished its handshake, or a stream have arrived.
       SendGoaways(*server_);
-      EndStreams();
+      calls_.EndStreams(ReportNotServing);
       if (AwaitClients(kRoundTrip)) break;
       now = std::chrono::steady_clock::now();
       if (busy()) last_busy = now;
@@ -179,11 +146,9 @@ class RunningServer final : public GrpcServer {
     // not arrive.
     grpc_server_cancel_all_calls(server_->c_server());
     server_->Shutdown(std::chrono::system_clock::now());
-    loops_.clear();
   }
 
- private:
-  bool busy() const { return !(calls_.empty() && streams_.empty() && health_checks_.empty()); }
+  bool busy() const { return calls_.busy() || !health_checks_.empty(); }
 
   // Returns whether every call had ended and every connection closed within `patience`.
   bool AwaitClients(std::chrono::milliseconds patience) {
@@ -195,31 +160,15 @@ class RunningServer final : public GrpcServer {
     return true;
   }
 
-  void EndStreams() {
-    for (EventLoop& loop : loops_) {
-      loop.Post([&loop] {
-        for (Stream* stream : loop.open_streams()) {
-          ReportNotServing(*stream);
-          Interrupt(*stream, ShuttingDown());
-        }
-        if (loop.forwarder()) loop.forwarder()->EndWaits();
-      });
-    }
-  }
-
-  void Route(const Method& method, Gate& gate) {
+  void AddEndpoints(const Method& method, Gate& gate) {
     RawService& service = services_[method.descriptor->service()->full_name()];
     const int index = service.Add(method);
     for (EventLoop& loop : loops_)
-      endpoints_.push_back({method, engine_, gate, loop, service, index});
+      endpoints_.push_back({{method, engine_, gate, loop}, loop.queue(), service, index});
   }
 
+  CallManager& calls_;
   Engine& engine_;
-  const Access& access_;
-  const ClusterView* const cluster_;
-  std::atomic<Departure> departure_ = Departure::kStaying;
-  Gate calls_;
-  Gate streams_;
   Gate health_checks_;
   std::vector<Method> health_;
   std::shared_ptr<grpc::ServerCredentials> credentials_;
@@ -235,9 +184,8 @@ class RunningServer final : public GrpcServer {
 
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(const std::string& address,
                                                               const MethodTable& methods,
-                                                              const Access& access,
-                                                              const ClusterView* cluster) {
-  auto server = std::make_unique<RunningServer>(methods.engine(), access, cluster);
+                                                              CallManager& calls) {
+  auto server = std::make_unique<RunningServer>(calls);
   RUNG_RETURN_IF_ERROR(server->Listen(address, methods));
   return server;
 }

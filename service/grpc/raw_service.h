@@ -1,21 +1,14 @@
 #pragma once
 
+#include <grpcpp/completion_queue.h>
 #include <grpcpp/impl/service_type.h>
-#include <grpcpp/support/byte_buffer.h>
 
 #include <deque>
 #include <string>
-#include <string_view>
 
-#include "service/access/gate.h"
-#include "service/api/method_table.h"
-#include "service/grpc/event_loop.h"
+#include "service/calls/route.h"
 
 namespace rung::service {
-
-inline std::string PathOf(const Method& method) {
-  return "/" + method.descriptor->service()->full_name() + "/" + method.descriptor->name();
-}
 
 // What protoc would generate for one service, built from the method table and dealing in bytes.
 class RawService final : public grpc::Service {
@@ -41,33 +34,10 @@ class RawService final : public grpc::Service {
 
 // Where one method's calls arrive on one loop.
 struct Endpoint {
-  const Method& method;
-  Engine& engine;
-  Gate& gate;
-  EventLoop& loop;
+  Route route;
+  grpc::ServerCompletionQueue* queue;  // The loop's.
   RawService& service;
   int index;
-};
-
-inline grpc::ByteBuffer ToBuffer(const std::string& bytes) {
-  const grpc::Slice slice(bytes);
-  return {&slice, 1};
-}
-
-// A received message in one piece.
-class Received {
- public:
-  explicit Received(grpc::ByteBuffer& buffer) {
-    if (!buffer.TrySingleSlice(&slice_).ok()) buffer.DumpToSingleSlice(&slice_);
-    buffer.Clear();
-  }
-
-  std::string_view view() const {
-    return {reinterpret_cast<const char*>(slice_.begin()), slice_.size()};
-  }
-
- private:
-  grpc::Slice slice_;
 };
 
 }  // namespace rung::service

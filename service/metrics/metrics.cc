@@ -7,11 +7,9 @@
 #include <sstream>
 #include <vector>
 
-#include "core/base/status.h"
 #include "service/metrics/cluster_collector.h"
 #include "service/metrics/health_collector.h"
 #include "service/metrics/keyspace_collector.h"
-#include "service/metrics/page_server.h"
 #include "service/metrics/process_collector.h"
 
 namespace rung::service {
@@ -23,6 +21,20 @@ prometheus::Histogram::BucketBoundaries SecondsBuckets() {
 }
 
 double InSeconds(std::chrono::duration<double> span) { return span.count(); }
+
+Metrics::Histogram EmptyHistogram() {
+  return {SecondsBuckets(), std::vector<int64_t>(SecondsBuckets().size() + 1)};
+}
+
+void AddTo(Metrics::Histogram& total, const prometheus::Histogram& part) {
+  const prometheus::ClientMetric::Histogram seen = part.Collect().histogram;
+  total.sum += seen.sample_sum;
+  uint64_t below = 0;
+  for (size_t i = 0; i < total.counts.size(); ++i) {
+    total.counts[i] += static_cast<int64_t>(seen.bucket[i].cumulative_count - below);
+    below = seen.bucket[i].cumulative_count;
+  }
+}
 
 using Collectors = std::vector<std::shared_ptr<prometheus::Collectable>>;
 
@@ -36,10 +48,10 @@ std::string PageOf(const Collectors& collectors) {
 
 }  // namespace
 
-MethodMetrics::MethodMetrics(std::string method,
+MethodMetrics::MethodMetrics(std::string method, bool may_wait,
                              prometheus::Family<prometheus::Histogram>& durations,
                              prometheus::Family<prometheus::Counter>& totals)
-    : method_(std::move(method)), durations_(durations), totals_(totals) {}
+    : method_(std::move(method)), may_wait_(may_wait), durations_(durations), totals_(totals) {}
 
 void MethodMetrics::Observe(absl::StatusCode code, std::chrono::nanoseconds duration) {
   if (duration_ == nullptr) duration_ = &durations_.Add({{"method", method_}}, SecondsBuckets());
@@ -74,22 +86,37 @@ Metrics::Metrics(Engine& engine)
 
 Metrics::~Metrics() = default;
 
-MethodMetrics& Metrics::AddMethod(std::string method) {
-  return methods_.emplace_back(std::move(method), durations_, totals_);
+MethodMetrics& Metrics::AddMethod(std::string method, bool may_wait) {
+  const MutexLock lock(mutex_);
+  return methods_.emplace_back(std::move(method), may_wait, durations_, totals_);
 }
 
 void Metrics::ObserveLateness(Duration lateness) { lateness_.Observe(InSeconds(lateness)); }
 
-absl::Status Metrics::Serve(const std::string& address, const Process& process) {
+Metrics::Totals Metrics::totals() const {
+  Totals totals{.latency = EmptyHistogram(), .lateness = EmptyHistogram()};
+  AddTo(totals.lateness, lateness_);
+  const MutexLock lock(mutex_);
+  for (const MethodMetrics& method : methods_) {
+    if (method.duration_ != nullptr && !method.may_wait_) AddTo(totals.latency, *method.duration_);
+    for (size_t code = 0; code < method.total_by_code_.size(); ++code) {
+      if (const prometheus::Counter* count = method.total_by_code_[code]) {
+        totals.requests[method.method_][static_cast<absl::StatusCode>(code)] =
+            static_cast<int64_t>(count->Value());
+      }
+    }
+  }
+  return totals;
+}
+
+Metrics::Pages Metrics::PagesFor(const Process& process) const {
   Collectors all = {registry_, std::make_shared<KeyspaceCollector>(engine_),
                     std::make_shared<ProcessCollector>(process.version, process.data_dir)};
   if (process.cluster != nullptr)
     all.push_back(std::make_shared<ClusterCollector>(*process.cluster));
   const Collectors health = {std::make_shared<HealthCollector>(engine_)};
-  RUNG_ASSIGN_OR_RETURN(
-      server_, PageServer::Start(address, {{"/metrics", [all] { return PageOf(all); }},
-                                           {"/healthz", [health] { return PageOf(health); }}}));
-  return absl::OkStatus();
+  return {{"/metrics", [all] { return PageOf(all); }},
+          {"/healthz", [health] { return PageOf(health); }}};
 }
 
 }  // namespace rung::service

@@ -3,12 +3,17 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <cstdint>
 #include <deque>
+#include <functional>
+#include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "core/base/time.h"
+#include "storage/mutex.h"
 
 namespace prometheus {
 class Counter;
@@ -22,13 +27,13 @@ namespace rung::service {
 
 class ClusterView;
 class Engine;
-class PageServer;
 
 // The series of one method. It keeps their handles, because looking one up by its labels costs
 // more than running a command. Thread-safe.
 class MethodMetrics {
  public:
-  MethodMetrics(std::string method, prometheus::Family<prometheus::Histogram>& durations,
+  MethodMetrics(std::string method, bool may_wait,
+                prometheus::Family<prometheus::Histogram>& durations,
                 prometheus::Family<prometheus::Counter>& totals);
 
   void Observe(absl::StatusCode code, std::chrono::nanoseconds duration);
@@ -36,7 +41,10 @@ class MethodMetrics {
   void Count(absl::StatusCode code);
 
  private:
+  friend class Metrics;
+
   const std::string method_;
+  const bool may_wait_;
   prometheus::Family<prometheus::Histogram>& durations_;
   prometheus::Family<prometheus::Counter>& totals_;
   // Made on first use, which keeps unused methods and codes out of every scrape.
@@ -44,24 +52,38 @@ class MethodMetrics {
   std::array<std::atomic<prometheus::Counter*>, 17> total_by_code_{};
 };
 
-// Everything that /metrics shows.
+// Everything that /metrics shows. Thread-safe.
 class Metrics {
  public:
   explicit Metrics(Engine& engine);
   ~Metrics();
 
-  // Call while setting up, once for each method.
-  MethodMetrics& AddMethod(std::string method);
-  // How long after its due time a task was first delivered. Thread-safe.
+  // Call once for each method. The times of one that `may_wait` for a key are no latency.
+  MethodMetrics& AddMethod(std::string method, bool may_wait = false);
+  // How long after its due time a task was first delivered.
   void ObserveLateness(Duration lateness);
+
+  struct Histogram {
+    std::vector<double> bounds;   // In seconds.
+    std::vector<int64_t> counts;  // Not cumulative. The last is for what is over every bound.
+    double sum = 0;
+  };
+  struct Totals {
+    std::map<std::string, std::map<absl::StatusCode, int64_t>> requests;  // By method.
+    Histogram latency;
+    Histogram lateness;
+  };
+  // Since the process started.
+  Totals totals() const;
 
   struct Process {
     std::string version;
     std::string data_dir;  // Empty: nothing is kept on disk.
     const ClusterView* cluster = nullptr;
   };
-  // Opens /metrics and /healthz, which tells probes that the server is ready. So call this last.
-  absl::Status Serve(const std::string& address, const Process& process);
+  // By path, the function that writes a page of the metrics port.
+  using Pages = std::map<std::string, std::function<std::string()>>;
+  Pages PagesFor(const Process& process) const;
 
  private:
   Engine& engine_;
@@ -69,8 +91,8 @@ class Metrics {
   prometheus::Family<prometheus::Histogram>& durations_;
   prometheus::Family<prometheus::Counter>& totals_;
   prometheus::Histogram& lateness_;
-  std::deque<MethodMetrics> methods_;
-  std::unique_ptr<PageServer> server_;
+  mutable Mutex mutex_;
+  std::deque<MethodMetrics> methods_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace rung::service

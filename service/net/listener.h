@@ -16,8 +16,8 @@
 
 namespace rung::service {
 
-// Accepts a port's connections on a thread of its own, and keeps their number within a limit. Both
-// ports use it, since gRPC's own listener has no limit.
+// Accepts a port's connections on a thread of its own, and keeps their number within a limit. Every
+// port uses it, since gRPC's own listener has no limit.
 class Listener {
  public:
   struct Options {

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "service/api/admin/backup_stream.h"
+#include "service/api/admin/caller_plan.h"
 #include "service/api/convert.h"
 #include "service/cluster/cluster_view.h"
 
@@ -28,7 +29,12 @@ struct TakeCensus {
 };
 
 void SetKeys(const Census::OfType& counts, ServerStatus::Keys& out) {
-  for (const int64_t keys : counts.keys) out.set_keys(out.keys() + keys);
+  for (int encoding = 0; encoding < kEncodingCount; ++encoding) {
+    const int64_t keys = counts.keys[encoding];
+    out.set_keys(out.keys() + keys);
+    const std::string name(EncodingName(static_cast<Encoding>(encoding)));
+    if (keys > 0) (*out.mutable_encodings())[name] = keys;
+  }
   out.set_members(counts.members);
 }
 
@@ -40,6 +46,27 @@ void SetCensus(const Census& census, ServerStatus& out) {
   out.mutable_tasks()->set_pending(census.tasks.pending);
   out.mutable_tasks()->set_leased(census.tasks.leased);
   out.mutable_tasks()->set_dead(census.tasks.dead);
+  out.set_blocked_boards(census.blocked_boards);
+}
+
+void SetHistogram(const Metrics::Histogram& histogram, ServerStatus::Histogram& out) {
+  out.mutable_bounds()->Add(histogram.bounds.begin(), histogram.bounds.end());
+  out.mutable_counts()->Add(histogram.counts.begin(), histogram.counts.end());
+  out.set_sum(histogram.sum);
+}
+
+void SetTotals(const Metrics::Totals& totals, ServerStatus& out) {
+  for (const auto& [method, by_code] : totals.requests) {
+    ServerStatus::Requests& requests = *out.add_requests();
+    requests.set_method(method);
+    for (const auto& [code, count] : by_code) {
+      requests.set_total(requests.total() + count);
+      if (code == absl::StatusCode::kOk) continue;
+      (*requests.mutable_errors())[absl::StatusCodeToString(code)] = count;
+    }
+  }
+  SetHistogram(totals.latency, *out.mutable_latency());
+  SetHistogram(totals.lateness, *out.mutable_lateness());
 }
 
 void SetUsage(size_t used, size_t limit, ServerStatus::Usage& out) {
@@ -94,15 +121,21 @@ void AddAdminMethods(MethodTable& methods, const ClusterView* cluster) {
   Engine& engine = methods.engine();
   Method& get_status = methods.AddUnary<v1::GetStatusRequest, ServerStatus>(
       [&engine](const v1::GetStatusRequest& /*request*/) { return TakeCensus{&engine}; },
-      [&engine, cluster, start = steady_clock::now()](const TakeCensus::Result& found,
-                                                      ServerStatus& out) {
+      [&engine, &metrics = methods.metrics(), cluster, start = steady_clock::now()](
+          const TakeCensus::Result& found, ServerStatus& out) {
         out.set_version(RUNG_VERSION);
         out.mutable_uptime()->set_seconds((steady_clock::now() - start) / std::chrono::seconds(1));
         SetCensus(found.census, out);
         SetEngineStats(found.engine, engine.limits(), out);
+        SetTotals(metrics.totals(), out);
         if (cluster != nullptr) SetCluster(*cluster, *out.mutable_cluster());
       });
   get_status.needs = Authority::kNone;
+  Method& get_caller = methods.Add<v1::GetCallerRequest, v1::GetCallerResponse>();
+  get_caller.decode = [](const Message& /*request*/, Arena& arena) -> absl::StatusOr<Plan*> {
+    return Arena::Create<CallerPlan>(&arena);
+  };
+  get_caller.needs = Authority::kNone;
   methods.AddStream<BackupStream>();
 }
 

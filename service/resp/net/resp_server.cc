@@ -17,7 +17,7 @@ class AsioServer final : public RespServer {
  public:
   AsioServer(const Settings& settings, Engine& engine, Metrics& metrics, const Access& access)
       : shared_{engine,
-                metrics.AddMethod("redis/blocking"),
+                metrics.AddMethod("redis/blocking", /*may_wait=*/true),
                 {settings, access, engine, engine.limits(), engine.client_memory(),
                  metrics.AddMethod("redis")}} {}
 

@@ -4,6 +4,7 @@ from functools import partial
 from importlib import import_module
 
 import grpc
+from connect import ConnectChannel
 from harness import Server
 
 ROLES = ["read", "write", "operator", "admin"]
@@ -21,11 +22,17 @@ def token_file(grants):
 
 
 class Client:
-    """A connection of its own, with the stubs that Server has."""
+    """A connection of its own, with the stubs that Server has.
 
-    def __init__(self, server, name=None, tls=None, options=()):
+    It speaks gRPC, unless `http` is "json" or "proto".
+    """
+
+    def __init__(self, server, name=None, tls=None, options=(), http=None):
         options = [("grpc.use_local_subchannel_pool", 1), *options]
-        if tls:
+        self.http = http
+        if http:
+            self.channel = ConnectChannel(server.http_address, http, tls)
+        elif tls:
             self.channel = grpc.secure_channel(server.address, tls, options)
         else:
             self.channel = grpc.insecure_channel(server.address, options)

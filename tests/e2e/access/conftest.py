@@ -6,12 +6,14 @@ from resp.resp_client import RespClient
 
 @pytest.fixture
 def start(start_server):
-    """Starts a rungd with both ports. Its client() and redis() connect as the named token."""
+    """Starts a rungd with every port. Its client() and redis() connect as the named token."""
     opened = []
 
     def start_with(*flags):
-        port = free_port()
-        server = start_server("--resp-listen", f"127.0.0.1:{port}", *flags)
+        port, http_address = free_port(), f"127.0.0.1:{free_port()}"
+        ports = ["--resp-listen", f"127.0.0.1:{port}", "--http-listen", http_address]
+        server = start_server(*ports, *flags)
+        server.http_address = http_address
 
         def client(*arguments, **options):
             made = Client(server, *arguments, **options)

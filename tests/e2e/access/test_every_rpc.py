@@ -1,9 +1,11 @@
 """Walks the RPCs of the protos, so a new one fails here until its role is written down."""
 
 import sys
+from functools import partial
 from importlib import import_module
 
 import grpc
+import pytest
 from clients import ROLES
 from harness import STUBS
 from rung.v1 import batch_pb2
@@ -11,7 +13,7 @@ from rung.v1 import batch_pb2
 CODE = grpc.StatusCode
 NEEDS = {
     "read": """
-        Admin/GetStatus Key/Count Key/Describe Key/List
+        Admin/GetCaller Admin/GetStatus Key/Count Key/Describe Key/List
         Leaderboard/Around Leaderboard/GetBoard Leaderboard/ListBoards Leaderboard/ListSeasons
         Leaderboard/ListHiddenMembers Leaderboard/Rank Leaderboard/RankAmong Leaderboard/TopN
         Leaderboard/ScanBoard
@@ -47,6 +49,16 @@ def all_methods():
 
 
 METHODS = [method for method in all_methods() if not name_of(method).startswith("Batch/")]
+
+
+@pytest.fixture(params=[None, "json", "proto"], ids=["grpc", "http-json", "http-proto"])
+def connect(secured, request):
+    """Makes a client with the named token, in each protocol."""
+    return partial(secured.client, http=request.param)
+
+
+def can_call(client, method):
+    return not (client.http and method.client_streaming)
 
 
 def class_of(message):
@@ -96,12 +108,17 @@ class Keys:
 
 
 def first_reply(client, method, request):
-    """On the wire every call is a stream of requests and a stream of replies."""
-    call = client.stream_stream(
-        f"/{method.containing_service.full_name}/{method.name}",
+    path = f"/{method.containing_service.full_name}/{method.name}"
+    codecs = dict(
         request_serializer=type(request).SerializeToString,
         response_deserializer=class_of(method.output_type).FromString,
-    )(iter([request]))
+    )
+    if not method.server_streaming:
+        return client.unary_unary(path, **codecs)(request)
+    if method.client_streaming:
+        call = client.stream_stream(path, **codecs)(iter([request]))
+    else:
+        call = client.unary_stream(path, **codecs)(request)
     try:
         # A worker's stream answers its reports apart from its queues, and then has a heartbeat.
         return next(reply for reply in call if method.name != "StreamDue" or not reply.outcomes)
@@ -120,15 +137,19 @@ def outcomes(client, method, request):
         if field.message_type != method.input_type:
             continue
         for batch in batch_pb2.DESCRIPTOR.services_by_name["BatchService"].methods:
+            if not can_call(client, batch):
+                continue
             wrapped = class_of(batch.input_type)(operations=[{field.name: request}])
             number = first_reply(client, batch, wrapped).results[0].error.code
             codes |= {code for code in CODE if code.value[0] == number}
     return codes
 
 
-def forms():
+def forms(client=None):
     """Each RPC with the role that it needs; one that can store its result comes twice."""
     for method in METHODS:
+        if client and not can_call(client, method):
+            continue
         role = ROLE_OF[name_of(method)]
         yield method, role, False
         if role == "read" and "destination" in method.input_type.fields_by_name:
@@ -146,9 +167,9 @@ def test_exactly_the_rpcs_that_only_read_are_marked_so():
     assert marked == options.keys() - writers | {"Admin/Backup"}
 
 
-def test_every_rpc_is_refused_without_a_valid_token(secured):
-    for client in secured.client(), secured.client("stranger"):
-        for method in all_methods():
+def test_every_rpc_is_refused_without_a_valid_token(connect):
+    for client in connect(), connect("stranger"):
+        for method in filter(partial(can_call, client), all_methods()):
             try:
                 first_reply(client, method, request_for(method, Keys()))
                 raise AssertionError(f"{name_of(method)} was answered")
@@ -156,9 +177,9 @@ def test_every_rpc_is_refused_without_a_valid_token(secured):
                 assert error.code() == CODE.UNAUTHENTICATED, name_of(method)
 
 
-def test_every_rpc_needs_exactly_its_role(secured):
-    clients = {role: secured.client(role) for role in ROLES}
-    for method, needed, store in forms():
+def test_every_rpc_needs_exactly_its_role(connect):
+    clients = {role: connect(role) for role in ROLES}
+    for method, needed, store in forms(clients["read"]):
         for role, client in clients.items():
             codes = outcomes(client, method, request_for(method, Keys(), store))
             if ROLES.index(role) < ROLES.index(needed):
@@ -167,14 +188,14 @@ def test_every_rpc_needs_exactly_its_role(secured):
                 assert not codes & {CODE.PERMISSION_DENIED, CODE.UNAUTHENTICATED}, name_of(method)
 
 
-def test_every_key_of_every_rpc_must_be_inside_the_prefix(secured):
-    client = secured.client("eu-admin")
-    for method, _, store in forms():
+def test_every_key_of_every_rpc_must_be_inside_the_prefix(connect):
+    client = connect("eu-admin")
+    for method, _, store in forms(client):
         name, inside = name_of(method), Keys()
         codes = outcomes(client, method, request_for(method, inside, store))
         assert (CODE.PERMISSION_DENIED in codes) == (name in WHOLE_SERVER), name
         # Key/List takes a pattern, and is narrowed: see test_tokens.py.
-        assert inside.count > 0 or name in WHOLE_SERVER | {"Key/List"}, name
+        assert inside.count > 0 or name in WHOLE_SERVER | {"Admin/GetCaller", "Key/List"}, name
         for stray in range(inside.count):
             codes = outcomes(client, method, request_for(method, Keys(stray), store))
             assert codes == {CODE.PERMISSION_DENIED}, (name, stray)

@@ -37,7 +37,7 @@ def test_every_rpc_ends_through_a_follower_as_it_does_on_a_lone_server(new_clust
     forwarded = 0
     for method, _, store in forms():
         assert outcome(through, method, store) == outcome(direct, method, store), name_of(method)
-        forwarded += name_of(method) != "Admin/GetStatus"
+        forwarded += name_of(method) not in {"Admin/GetCaller", "Admin/GetStatus"}
         await_forwarded(follower, forwarded, name_of(method))
 
 

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "service/api/stream.h"
-#include "service/grpc/forwarder.h"
+#include "service/calls/forwarder.h"
 
 namespace rung::service {
 

@@ -20,6 +20,7 @@
 #include "service/access/access.h"
 #include "service/access/call_context.h"
 #include "service/api/method_table.h"
+#include "service/calls/departure.h"
 #include "service/cluster/cluster_view.h"
 #include "service/log/logging.h"
 
@@ -30,9 +31,6 @@ absl::StatusOr<Authority> NeedsOf(const CallContext& call, const Method& method)
 
 // How much of a forwarded call's `wait` had passed when it was sent here.
 Duration WaitedElsewhere(const CallContext& call);
-
-// How far this node has got with shutting down.
-enum class Departure { kStaying, kLeaving, kClientsSentAway };
 
 // Each event loop has one. Not thread-safe.
 class Forwarder {

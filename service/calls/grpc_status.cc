@@ -1,4 +1,4 @@
-#include "service/grpc/grpc_status.h"
+#include "service/calls/grpc_status.h"
 
 #include <optional>
 #include <string>

@@ -1,4 +1,4 @@
-#include "service/grpc/forwarder.h"
+#include "service/calls/forwarder.h"
 
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
@@ -6,13 +6,14 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
+#include <functional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "core/base/limits.h"
 #include "core/base/reason.h"
-#include "service/grpc/grpc_status.h"
-#include "service/grpc/raw_service.h"
+#include "service/calls/grpc_status.h"
+#include "service/calls/route.h"
 
 namespace rung::service {
 namespace {
@@ -83,7 +84,10 @@ Forwarder::Hop::Hop(Forwarder& forwarder, const Call& call, const Link& link)
       open_ended_(call.open_ended) {
   context.set_deadline(call.context.deadline());
   if (const std::optional<std::string_view> token = call.context.Header("authorization")) {
-    context.AddMetadata("authorization", std::string(*token));
+    // gRPC aborts on other bytes. A valid token has them only as the white space around it.
+    std::string printable(*token);
+    std::ranges::replace_if(printable, std::not_fn(absl::ascii_isprint), ' ');
+    context.AddMetadata("authorization", printable);
   }
   // gRPC can send only a header that is printable.
   if (const std::optional<std::string_view> trace = call.context.Header(kTraceHeader);

@@ -1,10 +1,11 @@
-#include "service/grpc/relay.h"
+#include "service/calls/relay.h"
 
 #include <functional>
 #include <utility>
 
 #include "core/base/reason.h"
-#include "service/grpc/raw_service.h"
+#include "service/calls/call_loop.h"
+#include "service/calls/grpc_bytes.h"
 
 namespace rung::service {
 namespace {
@@ -41,7 +42,7 @@ class Relay final : public StreamHandler {
     }
     has_sent_ = true;
     unsent_.Set(memory, bytes.size());
-    Send([this, message = ToBuffer(std::string(bytes))] {
+    Send([this, message = ToBuffer(bytes)] {
       onward_->Write(message, Then([this](bool ok) {
                        unsent_.Clear();
                        if (!ok) return;  // The call is over, and Receive finds out why.

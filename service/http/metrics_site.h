@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "service/http/http_server.h"
+#include "service/metrics/metrics.h"
+
+namespace rung::service {
+
+// Opens the metrics port. It has a thread of its own, and neither tokens nor TLS.
+absl::StatusOr<std::unique_ptr<HttpServer>> ServeMetrics(const std::string& address,
+                                                         Metrics::Pages pages,
+                                                         ClientMemory& client_memory);
+
+}  // namespace rung::service
