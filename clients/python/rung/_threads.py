@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import inspect
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from rung import types
 from rung._core import fork
+from rung._core.client import BaseClient
 from rung._core.convert import Seconds
 from rung._core.leases import Lease
 from rung._core.reports import Reports
 from rung._core.session import Session
-from rung._core.settings import DEFAULT_ADDRESS, Settings, Tls
+from rung._core.settings import Settings
 from rung._core.worker import STOP_SECONDS, BaseJob, WorkerLoop
 from rung._thread_calls import Calls
 from rung._thread_runtime import ThreadLane, ThreadRuntime, run
@@ -79,25 +80,11 @@ class Worker:
         self._stopped.set()
 
 
-class Client(Calls):
-    """A client for any number of threads, whose concurrent calls share batches.
+class Client(BaseClient, Calls):
+    """A client for any number of threads, whose concurrent calls share batches."""
 
-    It connects at its first call. `address` is HOST:PORT, or several of them. `timeout` is the
-    default deadline of a call, within which it is retried. With `replica`, reads spread over the
-    nodes of a cluster, and may be a little behind.
-    """
-
-    def __init__(
-        self,
-        address: str | Sequence[str] = DEFAULT_ADDRESS,
-        *,
-        token: str | None = None,
-        tls: Tls | bool = False,
-        timeout: Seconds = 10,
-        replica: bool = False,
-    ) -> None:
-        settings = Settings(address, token, tls, timeout, replica)
-        super().__init__(Session(ThreadRuntime(), ThreadLane, settings))
+    def _set_up(self, settings: Settings) -> None:
+        Calls.__init__(self, Session(ThreadRuntime(), ThreadLane, settings))
 
     def work(
         self,

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 
 from rung import types
 from rung._asyncio_calls import Calls
 from rung._asyncio_runtime import AsyncLane, AsyncRuntime, was_cancelled
+from rung._core.client import BaseClient
 from rung._core.convert import Seconds
 from rung._core.leases import Lease
 from rung._core.reports import Reports
 from rung._core.session import Session
-from rung._core.settings import DEFAULT_ADDRESS, Settings, Tls
+from rung._core.settings import Settings
 from rung._core.worker import STOP_SECONDS, BaseJob, WorkerLoop
 
 __all__ = ["Client", "Job", "Worker"]
@@ -66,23 +67,11 @@ class Worker:
             raise self._loop.error
 
 
-class Client(Calls):
-    """A client for one event loop, whose concurrent calls share batches.
+class Client(BaseClient, Calls):
+    """A client for one event loop, whose concurrent calls share batches."""
 
-    Its options are those of rung.Client.
-    """
-
-    def __init__(
-        self,
-        address: str | Sequence[str] = DEFAULT_ADDRESS,
-        *,
-        token: str | None = None,
-        tls: Tls | bool = False,
-        timeout: Seconds = 10,
-        replica: bool = False,
-    ) -> None:
-        settings = Settings(address, token, tls, timeout, replica)
-        super().__init__(Session(AsyncRuntime(), AsyncLane, settings))
+    def _set_up(self, settings: Settings) -> None:
+        Calls.__init__(self, Session(AsyncRuntime(), AsyncLane, settings))
 
     def work(
         self,
