@@ -5,12 +5,15 @@ RUNG_CLIENT_FAULTS sets the number of faults in each test; pytest -s shows the r
 
 import itertools
 import os
+import time
 from collections import defaultdict, deque
+from contextlib import ExitStack
 
 from board_helpers import scores_on
-from harness import Server, wait_until
+from harness import wait_until
 from nodes import eventually
 from queue_helpers import configure, counts, schedule_many
+from relay import Relay
 
 FAULTS = int(os.environ.get("RUNG_CLIENT_FAULTS", "2"))
 CALLS_IN_FLIGHT = 300
@@ -20,8 +23,8 @@ REWARDS = 300 * FAULTS
 class Audit:
     """Keeps increments in flight, and a worker paying rewards."""
 
-    def __init__(self, server, client):
-        self.client = client
+    def __init__(self, server, client, relays):
+        self.client, self.relays = client, relays
         self.members = itertools.cycle(f"m{n}" for n in range(7))
         self.in_flight = deque()
         self.totals = defaultdict(list)  # What the replies said, by member.
@@ -30,11 +33,30 @@ class Audit:
         # A task whose delivery is lost in a fault waits out this lease.
         client.work(concurrency=4, lease_ms=1000)
 
+    def stop(self, server):
+        self.run()
+        server.stop()
+
+    def crash(self, server):
+        """Loses replies too. A kill alone seldom falls between a commit and its reply."""
+        self.run()
+        for relay in self.relays:
+            relay.replies.clear()
+        self.increment()
+        time.sleep(0.05)  # Time for a batch to be committed. Nothing below relies on it.
+        server.kill()
+        for relay in self.relays:
+            relay.cut()
+
     def run(self):
         """Returns in the midst of traffic, once calls made since the last fault are answered."""
-        for member in itertools.islice(self.members, 2 * CALLS_IN_FLIGHT):
-            self.in_flight.append((member, self.client.add(member)))
+        for _ in range(2 * CALLS_IN_FLIGHT):
+            self.increment()
             self.collect(leave=CALLS_IN_FLIGHT)
+
+    def increment(self):
+        member = next(self.members)
+        self.in_flight.append((member, self.client.add(member)))
 
     def collect(self, leave):
         while len(self.in_flight) > leave:
@@ -61,24 +83,23 @@ class Audit:
 
 
 def faults():
-    return itertools.islice(itertools.cycle([Server.kill, Server.stop]), FAULTS)
+    return itertools.islice(itertools.cycle([Audit.crash, Audit.stop]), FAULTS)
 
 
-def test_restarts_of_a_lone_server(server, client):
-    audit = Audit(server, client)
+def test_restarts_of_a_lone_server(server, relay, connect):
+    audit = Audit(server, connect(relay), [relay])
     for fault in faults():
-        audit.run()
-        fault(server)
+        fault(audit, server)
         server.start()
     audit.check(server)
 
 
 def test_failovers(cluster, connect):
-    audit = Audit(cluster.leader(), connect(*cluster.nodes))
-    for fault in faults():
-        audit.run()
-        leader = cluster.leader()
-        fault(leader)
-        cluster.leader(other_than=leader)
-        leader.start()
-    audit.check(cluster.leader())
+    with ExitStack() as stack:
+        relays = [stack.enter_context(Relay(node.grpc_port)) for node in cluster.nodes]
+        audit = Audit(cluster.leader(), connect(*relays), relays)
+        for fault in faults():
+            fault(audit, leader := cluster.leader())
+            cluster.leader(other_than=leader)
+            leader.start()
+        audit.check(cluster.leader())
