@@ -23,15 +23,17 @@ REWARDS = 300 * FAULTS
 class Audit:
     """Keeps increments in flight, and a worker paying rewards."""
 
-    def __init__(self, server, client, relays):
-        self.client, self.relays = client, relays
+    def __init__(self, server, connect, relays):
+        self.relays = relays
+        # Apart, or the one batch whose reply is lost might hold nothing but the worker's reports.
+        self.client, self.worker = connect(*relays), connect(*relays)
         self.members = itertools.cycle(f"m{n}" for n in range(7))
         self.in_flight = deque()
         self.totals = defaultdict(list)  # What the replies said, by member.
         configure(server, max_attempts=1_000_000)
         schedule_many(server, REWARDS, payload=b"reward")
         # A task whose delivery is lost in a fault waits out this lease.
-        client.work(concurrency=4, lease_ms=1000)
+        self.worker.work(concurrency=4, lease_ms=1000)
 
     def stop(self, server):
         self.run()
@@ -78,7 +80,7 @@ class Audit:
         assert scores_on(server, "rewards") == {str(n): 1 for n in range(REWARDS)}
         print(
             f"\n{self.client.name}: {FAULTS} faults, {sum(made.values())} increments, "
-            f"{REWARDS} rewards in {len(self.client.tasks('started'))} deliveries"
+            f"{REWARDS} rewards in {len(self.worker.tasks('started'))} deliveries"
         )
 
 
@@ -87,7 +89,7 @@ def faults():
 
 
 def test_restarts_of_a_lone_server(server, relay, connect):
-    audit = Audit(server, connect(relay), [relay])
+    audit = Audit(server, connect, [relay])
     for fault in faults():
         fault(audit, server)
         server.start()
@@ -97,7 +99,7 @@ def test_restarts_of_a_lone_server(server, relay, connect):
 def test_failovers(cluster, connect):
     with ExitStack() as stack:
         relays = [stack.enter_context(Relay(node.grpc_port)) for node in cluster.nodes]
-        audit = Audit(cluster.leader(), connect(*relays), relays)
+        audit = Audit(cluster.leader(), connect, relays)
         for fault in faults():
             fault(audit, leader := cluster.leader())
             cluster.leader(other_than=leader)

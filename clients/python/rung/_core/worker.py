@@ -106,13 +106,19 @@ class WorkerLoop:
     def _advance(self, now: float) -> float | None:
         """Does what is due. Returns when more will be, or None once the worker has stopped."""
         if self._stop_deadline == math.inf:
-            self._start_handlers()
+            while lease := self._leases.start_next():
+                self._startable.put(lease)
             self._feed.update_credit()
             wake_time = math.inf
         elif (stop_time := self._advance_stop(now)) is None:
             return None
         else:
             wake_time = stop_time
+        # One at a time, since starting a thousand threads can take as long as a lease.
+        if self._runners < len(self._leases.running):
+            self._runners += 1
+            self._session.runtime.spawn(self._run_handlers())
+            wake_time = now
         if not self._renewing and self._leases.next_renewal_time <= now:
             if due := self._leases.take_renewals(now):
                 self._renewing = True
@@ -140,13 +146,6 @@ class WorkerLoop:
         elif self._leases.running and now < self._stop_deadline + _UNWIND_SECONDS:
             return self._stop_deadline + _UNWIND_SECONDS
         return None
-
-    def _start_handlers(self) -> None:
-        while lease := self._leases.start_next():
-            self._startable.put(lease)
-            if self._runners < len(self._leases.running):
-                self._runners += 1
-                self._session.runtime.spawn(self._run_handlers())
 
     def _on_stop(self, deadline: float) -> None:
         self._stop_deadline = min(self._stop_deadline, deadline)
