@@ -12,6 +12,8 @@ int main(int argc, char** argv) {
                          {
                              {"Scores", cli::AddScoreCommands},
                              {"Boards and seasons", cli::AddBoardCommands},
+                             {"Boards and seasons", cli::AddTemplateCommands},
+                             {"Leagues and teams", cli::AddGroupCommands},
                              {"Moderation", cli::AddModerationCommands},
                              {"Tasks", cli::AddQueueCommands},
                              {"Keys", cli::AddKeyCommands},

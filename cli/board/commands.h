@@ -7,6 +7,8 @@ class Commands;
 
 void AddScoreCommands(Commands& commands);
 void AddBoardCommands(Commands& commands);
+void AddTemplateCommands(Commands& commands);
+void AddGroupCommands(Commands& commands);
 void AddModerationCommands(Commands& commands);
 void AddImportCommand(Commands& commands);
 void AddExportCommand(Commands& commands);

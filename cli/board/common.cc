@@ -1,5 +1,6 @@
 #include "cli/board/common.h"
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 
 namespace rung::cli {
@@ -11,18 +12,28 @@ Table EntryTable(const Entries& entries, const std::string& noted, const std::st
                {"SCORE", Align::kRight},
                {"TIEBREAKERS", Align::kRight},
                {"METADATA"},
+               {"UPDATED"},
+               {"ZONE"},
                {""}});
   for (const v1::Entry& entry : entries) {
     table.AddRow({entry.group_rank() > 0 ? std::to_string(entry.group_rank()) : "",
                   std::to_string(entry.rank()), entry.member(), FormatScore(entry.score()),
                   absl::StrJoin(entry.tiebreakers(), ","), entry.metadata(),
-                  entry.member() == noted ? note : ""});
+                  entry.has_update_time() ? FormatTime(entry.update_time()) : "",
+                  EnumWord(entry.zone()), entry.member() == noted ? note : ""});
   }
   return table;
 }
 
 Table EntryTable(const v1::Entry& entry, const std::string& note) {
   return EntryTable(Entries(&entry, &entry + 1), entry.member(), note);
+}
+
+std::string FormatChange(bool changed, int64_t previous_rank, int64_t rank) {
+  if (!changed) return "unchanged";
+  if (previous_rank == 0) return "new";
+  if (previous_rank == rank) return "same rank";
+  return absl::StrFormat("%s from %d", rank < previous_rank ? "up" : "down", previous_rank);
 }
 
 std::string FormatSeason(const v1::Season& season) {

@@ -17,10 +17,11 @@ struct ExportCommand {
   void Declare(CLI::App& command) {
     AddBoardArgument(command, request);
     AddSeasonOption(command, request);
+    AddViewOption(command, request);
   }
 
   void Run(const Connection& server, const Output& output) const {
-    const v1::TopNResponse board = ReadWholeBoard(server, request.board(), request.season());
+    const v1::TopNResponse board = ReadWholeBoard(server, request);
     const Entries& entries = board.entries();
 
     constexpr size_t kWriteBytes = 64 << 10;

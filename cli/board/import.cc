@@ -108,8 +108,8 @@ struct ImportCommand {
   void CheckOrder(const Importer& importer) const {
     if (order == v1::ORDER_UNSPECIFIED || order == importer.order()) return;
     throw Failure(absl::StrFormat(
-        "nothing was imported: %s exists, and its order is %s. Leave out --order, or name a new "
-        "board.",
+        "nothing was imported: %s exists or has a template, and its order is %s. Leave out "
+        "--order, or name a new board.",
         target.board(), EnumWord(importer.order())));
   }
 

@@ -42,7 +42,7 @@ Importer::Importer(const Connection& server, v1::AddScoreRequest target,
   key.set_key(target_.board());
   const std::string type = server_.Call(&v1::KeyService::Stub::Describe, key).type();
   is_new_ = type.empty();
-  if (is_new_) board_ = std::move(new_settings);
+  if (is_new_) AdoptTemplateOr(std::move(new_settings));
   if (type == "board") {  // A plain sorted set takes scores too, but has no settings.
     v1::GetBoardRequest lookup;
     lookup.set_board(target_.board());
@@ -57,6 +57,20 @@ Importer::Importer(const Connection& server, v1::AddScoreRequest target,
   const v1::Season season = server_.Call(&Leaderboards::TopN, top).season();
   if (!season.id().empty()) target_.set_season(season.id());
   season_is_closed_ = season.state() == v1::SEASON_STATE_CLOSED;
+}
+
+void Importer::AdoptTemplateOr(v1::Board new_settings) {
+  v1::GetTemplateRequest lookup;
+  lookup.set_board(target_.board());
+  const v1::GetTemplateResponse found = server_.Call(&Leaderboards::GetTemplate, lookup);
+  if (found.template_().must_exist()) {
+    throw Failure(absl::StrFormat("there is no board %s, and its template says that it must exist; "
+                                  "create it first",
+                                  target_.board()),
+                  ExitCode::kNotFound);
+  }
+  is_new_ = !found.has_template_();
+  board_ = is_new_ ? std::move(new_settings) : found.template_().board();
 }
 
 void Importer::Check() const {

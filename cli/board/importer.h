@@ -14,10 +14,12 @@ namespace rung::cli {
 class Importer {
  public:
   // `target` names the board, and the mode and season if the user chose them. `rows` must outlive
-  // the importer. A board that does not exist yet will get `new_settings`.
+  // the importer. A board that does not exist yet will get its template's settings, or else
+  // `new_settings`.
   Importer(const Connection& server, v1::AddScoreRequest target, std::span<const ScoreRow> rows,
            v1::Board new_settings);
 
+  // Whether the settings are for the file to choose.
   bool is_new() const { return is_new_; }
 
   // The order that the board has, or will get.
@@ -36,6 +38,7 @@ class Importer {
   void Write() const;
 
  private:
+  void AdoptTemplateOr(v1::Board new_settings);
   bool Increments() const;
   std::unordered_map<std::string, double> CurrentScores() const;
   v1::AddScoresRequest ToRequest(std::span<const ScoreRow> batch) const;

@@ -6,6 +6,115 @@
 namespace rung::cli {
 namespace {
 
+std::string FormatBoardsUnder(const std::string& prefix) {
+  return prefix.empty() ? "every board" : prefix + "*";
+}
+
+struct MemberCommand {
+  v1::GetMemberRequest request;
+
+  void Declare(CLI::App& command) {
+    AddMemberArgument(command, request);
+    AddText(command, "--prefix", *request.mutable_prefix(),
+            "Only boards whose names begin with this");
+    AddViewOption(command, request);
+  }
+
+  void Run(const Connection& server, const Output& output) {
+    request.set_page_size(kMaxPageEntries);
+    request.set_with_times(true);
+    const auto all = server.AllPages(&Leaderboards::GetMember, request);
+    Table table({{"BOARD"},
+                 {"SEASON"},
+                 {"RANK", Align::kRight},
+                 {"SCORE", Align::kRight},
+                 {"UPDATED"},
+                 {""}});
+    for (const auto& item : all.boards()) {
+      const v1::Entry& entry = item.entry();
+      table.AddRow({item.board(), item.season().id(), std::to_string(entry.rank()),
+                    FormatScore(entry.score()),
+                    entry.has_update_time() ? FormatTime(entry.update_time()) : "",
+                    item.hidden() ? "hidden" : ""});
+    }
+    output.Show(all, table);
+    if (table.empty()) output.Remark("No entries");
+  }
+};
+
+struct CorrectCommand {
+  v1::CorrectScoreRequest request;
+
+  void Declare(CLI::App& command) {
+    AddBoardArgument(command, request);
+    AddMemberArgument(command, request);
+    AddScoreArguments(command, request, "The right score");
+    AddMetadataOption(command, request);
+    AddSeasonOption(command, request);
+    AddText(command, "--team", *request.mutable_team(),
+            "The team that it counts for (default: the one that the entry has earned for)");
+  }
+
+  void Run(const Connection& server, const Output& output) const {
+    const auto reply = server.Call(&Leaderboards::CorrectScore, request);
+    output.Show(reply, ChangeTable(reply));
+  }
+};
+
+struct BanCommand {
+  v1::BanMemberRequest request;
+
+  void Declare(CLI::App& command) {
+    AddMemberArgument(command, request);
+    AddText(command, "--prefix", *request.mutable_prefix(),
+            "Only on boards whose names begin with this");
+  }
+
+  void Run(const Connection& server, const Output& output) const {
+    const auto reply = server.Call(&Leaderboards::BanMember, request);
+    output.Show(reply, absl::StrFormat("%s %s banned on %s", request.member(),
+                                       reply.changed() ? "is now" : "was already",
+                                       FormatBoardsUnder(reply.prefix())));
+  }
+};
+
+struct UnbanCommand {
+  v1::UnbanMemberRequest request;
+
+  void Declare(CLI::App& command) {
+    AddMemberArgument(command, request);
+    AddText(command, "--prefix", *request.mutable_prefix(), "The prefix that the ban was given");
+  }
+
+  void Run(const Connection& server, const Output& output) const {
+    const auto reply = server.Call(&Leaderboards::UnbanMember, request);
+    output.Show(reply, absl::StrFormat("%s %s ban for %s", request.member(),
+                                       reply.changed() ? "no longer has a" : "had no",
+                                       FormatBoardsUnder(reply.prefix())));
+  }
+};
+
+struct ListBansCommand {
+  v1::ListBansRequest request;
+
+  void Declare(CLI::App& command) {
+    AddText(command, "MEMBER", *request.mutable_member(), "Only this member's");
+    AddText(command, "--prefix", *request.mutable_prefix(), "Only prefixes that begin with this");
+  }
+
+  void Run(const Connection& server, const Output& output) {
+    request.set_page_size(kMaxPageEntries);
+    const auto all = server.AllPages(&Leaderboards::ListBans, request);
+    Table table({{"MEMBER"}, {"BOARDS"}, {""}});
+    for (const auto& ban : all.bans()) {
+      table.AddRow({ban.member(), ban.prefix() + "*",
+                    ban.unfinished() ? "unfinished: ban or unban again" : ""});
+    }
+    output.Show(all, table);
+    if (table.empty()) output.Remark("No bans");
+  }
+};
+
 struct RemoveScoreCommand {
   v1::RemoveScoreRequest request;
 
@@ -97,10 +206,15 @@ struct EraseCommand {
 }  // namespace
 
 void AddModerationCommands(Commands& commands) {
+  commands.Add<MemberCommand>("member", "Show a member's entry on every board");
+  commands.Add<CorrectCommand>("correct", "Set a member's score, even in a closed season");
   commands.Add<RemoveScoreCommand>("remove", "Remove a member's score from one season");
   commands.Add<HideCommand>("hide", "Leave a member out of a board's ranks, and keep its scores");
   commands.Add<UnhideCommand>("unhide", "Put a hidden member back");
   commands.Add<ListHiddenCommand>("hidden", "List a board's hidden members");
+  commands.Add<BanCommand>("ban", "Hide a member on every board, future ones too");
+  commands.Add<UnbanCommand>("unban", "Lift a ban");
+  commands.Add<ListBansCommand>("bans", "List bans");
   commands.Add<EraseCommand>("erase", "Erase a member from every board and season, for good");
 }
 

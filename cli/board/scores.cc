@@ -10,42 +10,36 @@
 namespace rung::cli {
 namespace {
 
-std::string FormatChange(const v1::AddScoreResponse& reply) {
-  const int64_t before = reply.previous_rank();
-  if (!reply.changed()) return "unchanged";
-  if (before == 0) return "new";
-  if (before == reply.entry().rank()) return "same rank";
-  return absl::StrFormat("%s from %d", reply.entry().rank() < before ? "up" : "down", before);
+// Rounded down, so that only a leader is shown at 100.
+std::string FormatPercentile(double percentile) {
+  return FormatScore(std::floor(percentile * 10 + 1e-9) / 10);
 }
 
 struct AddCommand {
   v1::AddScoreRequest request;
   v1::ScoreMode mode = v1::SCORE_MODE_UNSPECIFIED;
+  int32_t passed = 0;
 
   void Declare(CLI::App& command) {
     AddBoardArgument(command, request);
     AddMemberArgument(command, request);
-    AddParsed(command, "SCORE", "NUMBER", "The score, or the amount to add",
-              [this](const std::string& text) { request.set_score(ParseScore(text)); })
-        ->required();
+    AddScoreArguments(command, request, "The score, or the amount to add");
     AddEnum(command, "--mode", mode, "What the score does to an entry (default: the board's mode)");
-    AddParsed(command, "--tiebreakers", "N,...", "A value for each of the board's tiebreakers",
-              [this](const std::string& list) {
-                for (const auto& text : SplitList(list))
-                  request.add_tiebreakers(ParseInteger(text));
-              });
-    AddParsed(command, "--metadata", "TEXT", "Up to 1 KiB to keep with the entry",
-              [this](const std::string& text) { request.set_metadata(text); });
+    AddMetadataOption(command, request);
     AddSeasonOption(command, request);
+    AddText(command, "--team", *request.mutable_team(), "The team that the score is for");
+    AddText(command, "--pool", *request.mutable_pool(), "In a league, whom to share a cohort with");
+    AddCount(command, "--passed", passed, "Also name up to this many members that it overtook");
     AddText(command, "--request-id", *request.mutable_request_id(),
             "Makes the command safe to repeat, for ten minutes by default");
   }
 
   void Run(const Connection& server, const Output& output) {
     request.set_mode(mode);
+    request.set_passed_limit(passed);
     const auto reply = server.Call(&Leaderboards::AddScore, request);
-    output.Show(
-        reply, EntryTable(reply.entry(), FormatChange(reply) + (reply.hidden() ? ", hidden" : "")));
+    output.Show(reply, ChangeTable(reply));
+    for (const v1::Entry& entry : reply.passed()) output.Remark("Passed " + entry.member());
   }
 };
 
@@ -59,7 +53,7 @@ struct TopCommand {
     AddBoardArgument(command, request);
     AddCount(command, "-n", n, "How many entries");
     CLI::Option* from = AddCount(command, "--from-rank", from_rank, "Start at this rank");
-    AddSeasonOption(command, request);
+    AddReadOptions(command, request);
     command.add_flag("--watch", watch, "Show the top again whenever it changes, until Ctrl-C")
         ->excludes(from);
   }
@@ -79,7 +73,7 @@ struct TopCommand {
 
   v1::TopNResponse ReadPastOnePage(const Connection& server) const {
     const size_t limit = from_rank > 1 ? SIZE_MAX : static_cast<size_t>(n);
-    v1::TopNResponse top = ReadWholeBoard(server, request.board(), request.season(), limit);
+    v1::TopNResponse top = ReadWholeBoard(server, request, limit);
     Entries& entries = *top.mutable_entries();
     entries.erase(entries.begin(), std::ranges::find_if(entries, [&](const v1::Entry& entry) {
                     return entry.rank() >= from_rank;
@@ -97,6 +91,8 @@ struct TopCommand {
     watched.set_board(request.board());
     watched.set_season(request.season());
     watched.set_n(n);
+    watched.set_view(request.view());
+    watched.set_with_times(request.with_times());
 
     constexpr std::string_view kClearScreen = "\x1b[H\x1b[J";
     server.Check(server.client().Watch(watched, [&](const v1::WatchTopNResponse& top) {
@@ -114,14 +110,14 @@ struct RankCommand {
   void Declare(CLI::App& command) {
     AddBoardArgument(command, request);
     AddMemberArgument(command, request);
-    AddSeasonOption(command, request);
+    AddReadOptions(command, request);
+    AddAsMemberOption(command, request);
   }
 
   void Run(const Connection& server, const Output& output) const {
     const auto reply = server.Call(&Leaderboards::Rank, request);
-    // Rounded down, so that only a leader is shown at 100.
-    const double percentile = std::floor(reply.percentile() * 10 + 1e-9) / 10;
-    output.Show(reply, EntryTable(reply.entry(), "percentile " + FormatScore(percentile)));
+    output.Show(reply,
+                EntryTable(reply.entry(), "percentile " + FormatPercentile(reply.percentile())));
     output.Remark(FormatShare(1, reply.total(), reply.season()));
   }
 };
@@ -134,7 +130,8 @@ struct AroundCommand {
     AddBoardArgument(command, request);
     AddMemberArgument(command, request);
     AddCount(command, "-n", n, "How many entries in all, up to 1,000");
-    AddSeasonOption(command, request);
+    AddReadOptions(command, request);
+    AddAsMemberOption(command, request);
   }
 
   void Run(const Connection& server, const Output& output) {
@@ -153,7 +150,7 @@ struct FriendsCommand {
     AddBoardArgument(command, request);
     AddNames(command, "MEMBER", members, "Members of the group");
     AddText(command, "--set", *request.mutable_set(), "A set whose members are in the group too");
-    AddSeasonOption(command, request);
+    AddReadOptions(command, request);
   }
 
   void Run(const Connection& server, const Output& output) {
@@ -168,6 +165,53 @@ struct FriendsCommand {
   }
 };
 
+struct RankOfScoreCommand {
+  v1::RankOfScoreRequest request;
+
+  void Declare(CLI::App& command) {
+    AddBoardArgument(command, request);
+    AddScoreArguments(command, request, "A newcomer's score");
+    AddSeasonOption(command, request);
+    AddViewOption(command, request);
+  }
+
+  void Run(const Connection& server, const Output& output) const {
+    const auto reply = server.Call(&Leaderboards::RankOfScore, request);
+    output.Show(reply, Fields({{"rank", std::to_string(reply.rank())},
+                               {"percentile", FormatPercentile(reply.percentile())}}));
+    output.Remark(FormatShare(reply.total(), reply.total(), reply.season()));
+  }
+};
+
+struct HistogramCommand {
+  v1::HistogramRequest request;
+
+  void Declare(CLI::App& command) {
+    AddBoardArgument(command, request);
+    AddParsed(command, "EDGES", "NUMBER,...",
+              "Where one count ends and the next begins, lowest first",
+              [this](const std::string& list) {
+                for (const auto& text : SplitList(list)) request.add_edges(ParseScore(text));
+              })
+        ->required();
+    AddSeasonOption(command, request);
+    AddViewOption(command, request);
+  }
+
+  void Run(const Connection& server, const Output& output) const {
+    const auto reply = server.Call(&Leaderboards::Histogram, request);
+    const auto edge = [&](int i) {
+      return i < 0 || i == request.edges_size() ? "" : FormatScore(request.edges(i));
+    };
+    Table table({{"FROM", Align::kRight}, {"BELOW", Align::kRight}, {"ENTRIES", Align::kRight}});
+    for (int i = 0; i < reply.counts_size(); ++i) {
+      table.AddRow({edge(i - 1), edge(i), FormatCount(reply.counts(i))});
+    }
+    output.Show(reply, table);
+    output.Remark(FormatShare(reply.total(), reply.total(), reply.season()));
+  }
+};
+
 }  // namespace
 
 void AddScoreCommands(Commands& commands) {
@@ -176,6 +220,8 @@ void AddScoreCommands(Commands& commands) {
   commands.Add<RankCommand>("rank", "Show a member's rank");
   commands.Add<AroundCommand>("around", "Show a member and its neighbours");
   commands.Add<FriendsCommand>("friends", "Rank a group of members among themselves");
+  commands.Add<RankOfScoreCommand>("rank-of", "Show the rank that a score would get");
+  commands.Add<HistogramCommand>("histogram", "Count the entries in ranges of scores");
 }
 
 }  // namespace rung::cli

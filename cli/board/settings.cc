@@ -1,5 +1,8 @@
 #include "cli/board/settings.h"
 
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "cli/frame/calendar.h"
 
 namespace rung::cli {
@@ -10,11 +13,32 @@ std::string FormatSeasonEnds(const v1::Board& board) {
   return board.seasons().has_calendar() ? FormatCalendar(board.seasons().calendar()) : "by hand";
 }
 
+int32_t ParseCountOrZero(const std::string& text) { return text == "0" ? 0 : ParseCount(text); }
+
+// "silver:7:5"
+void AddTier(const std::string& text, v1::League& league) {
+  const std::vector<std::string> parts = absl::StrSplit(text, ':');
+  if (parts.size() != 3) {
+    throw Failure(absl::StrFormat("\"%s\" is not NAME:PROMOTE:DEMOTE, such as silver:7:5", text));
+  }
+  v1::League::Tier& tier = *league.add_tiers();
+  tier.set_name(parts[0]);
+  tier.set_promote(ParseCountOrZero(parts[1]));
+  tier.set_demote(ParseCountOrZero(parts[2]));
+}
+
+std::string FormatTiers(const v1::League& league) {
+  return absl::StrJoin(league.tiers(), ",", [](std::string* out, const v1::League::Tier& tier) {
+    absl::StrAppendFormat(out, "%s:%d:%d", tier.name(), tier.promote(), tier.demote());
+  });
+}
+
 }  // namespace
 
 void SettingOptions::Declare(CLI::App& command) {
   DeclareRanking(command);
   DeclareSeasons(command);
+  DeclareGroups(command);
 }
 
 CLI::Option* SettingOptions::Add(CLI::App& command, const std::string& name,
@@ -68,6 +92,11 @@ void SettingOptions::DeclareSeasons(CLI::App& command) {
             [](v1::Board&board, Text text) {
               board.mutable_seasons()->set_keep(ParseCount(text));
             }),
+        Add(command, "--rolling", "N", "seasons.rolling",
+            "Also rank the last N seasons together; 0 for none",
+            [](v1::Board&board, Text text) {
+              board.mutable_seasons()->set_rolling(ParseCountOrZero(text));
+            }),
         Add(command, "--grace", "DURATION", "seasons.grace",
             "How long an ended season still takes scores that name it",
             [](v1::Board&board, Text text) {
@@ -83,6 +112,36 @@ void SettingOptions::DeclareSeasons(CLI::App& command) {
        command.get_options([](CLI::Option* option) { return option->get_group() == "Calendar"; })) {
     manual->excludes(option);
   }
+}
+
+void SettingOptions::DeclareGroups(CLI::App& command) {
+  using Text = const std::string&;
+  const auto add = [&](Text name, Text type_name, Text field, Text help, Setter set) {
+    Add(command, name, type_name, "league." + field, help, set)->group("League");
+  };
+  add("--tiers", "NAME:UP:DOWN,...", "tiers",
+      "The tiers from the lowest, with how many of a cohort each promotes and demotes",
+      [](v1::Board& board, Text list) {
+        for (Text text : SplitList(list)) AddTier(text, *board.mutable_league());
+      });
+  add("--cohort-size", "N", "cohort_size", "How many members play each other (default: 30)",
+      [](v1::Board& board, Text text) {
+        board.mutable_league()->set_cohort_size(ParseCount(text));
+      });
+  add("--min-promotion-score", "NUMBER|none", "min_promotion_score", "Promote no worse score",
+      [](v1::Board& board, Text text) {
+        if (text != "none") board.mutable_league()->set_min_promotion_score(ParseScore(text));
+      });
+  add("--max-idle-drop", "N", "max_idle_drop",
+      "Drop a member one tier for each season that it misses, up to this many",
+      [](v1::Board& board, Text text) {
+        board.mutable_league()->set_max_idle_drop(ParseCountOrZero(text));
+      });
+  const auto with_teams = [this] {
+    given_.set_teams(true);
+    paths_.emplace_back("teams");
+  };
+  command.add_flag_callback("--teams", with_teams, "Also rank the teams that scores name");
 }
 
 void SettingOptions::CheckForNewBoard() const {
@@ -123,6 +182,7 @@ google::protobuf::FieldMask SettingOptions::Mask() const {
 Table SettingsTable(const v1::Board& board, const v1::Season& season, const Times& next_ends,
                     std::optional<int64_t> total) {
   const v1::SeasonSettings& seasons = board.seasons();
+  const v1::League& league = board.league();
   const bool has_grace = seasons.grace().seconds() > 0 || seasons.grace().nanos() > 0;
   return Fields({
       {"board", board.name()},
@@ -138,6 +198,13 @@ Table SettingsTable(const v1::Board& board, const v1::Season& season, const Time
       {"seasons kept", board.has_seasons() ? FormatCount(seasons.keep()) : ""},
       {"grace", has_grace ? FormatDuration(seasons.grace()) : ""},
       {"close queue", seasons.close_queue()},
+      {"rolling", seasons.rolling() > 0 ? FormatCount(seasons.rolling(), "season") : ""},
+      {"tiers", FormatTiers(league)},
+      {"cohort size", board.has_league() ? FormatCount(league.cohort_size()) : ""},
+      {"min promotion score",
+       league.has_min_promotion_score() ? FormatScore(league.min_promotion_score()) : ""},
+      {"max idle drop", league.max_idle_drop() > 0 ? FormatCount(league.max_idle_drop()) : ""},
+      {"teams", board.teams() ? "yes" : ""},
   });
 }
 

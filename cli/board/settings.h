@@ -34,6 +34,7 @@ class SettingOptions {
                    const std::string& path, const std::string& help, Setter set);
   void DeclareRanking(CLI::App& command);
   void DeclareSeasons(CLI::App& command);
+  void DeclareGroups(CLI::App& command);
 
   v1::Board given_;
   std::vector<std::string> paths_;

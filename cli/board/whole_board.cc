@@ -36,11 +36,13 @@ int64_t RankAfter(const Entries& ahead, const v1::Entry& entry, v1::RankStyle st
 
 }  // namespace
 
-v1::TopNResponse ReadWholeBoard(const Connection& server, const std::string& board,
-                                const std::string& season, size_t limit) {
+v1::TopNResponse ReadWholeBoard(const Connection& server, const v1::TopNRequest& wanted,
+                                size_t limit) {
   v1::ScanBoardRequest request;
-  request.set_board(board);
-  request.set_season(season);
+  request.set_board(wanted.board());
+  request.set_season(wanted.season());
+  request.set_view(wanted.view());
+  request.set_with_times(wanted.with_times());
 
   v1::TopNResponse top;
   v1::RankStyle style = v1::RANK_STYLE_ORDINAL;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_format.h"
-#include "core/board/scores/board.h"
+#include "core/board/value/board.h"
 #include "core/keys/glob.h"
 #include "core/keys/result_memory.h"
 
@@ -137,7 +137,7 @@ absl::StatusOr<bool> RenameKey::Run(Keyspace& keyspace) const {
   }
   RUNG_RETURN_IF_ERROR(ClearDestination(keyspace, destination, value->type()));
   keyspace.Rename(*value, destination);
-  if (value->type() == Board::kType) static_cast<Board*>(value)->YieldSeasonIds();
+  if (value->type() == Board::kType) static_cast<Board*>(value)->OnRenamed(key);
   return true;
 }
 

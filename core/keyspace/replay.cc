@@ -4,7 +4,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_format.h"
 #include "core/base/bytes.h"
-#include "core/board/scores/board.h"
+#include "core/board/value/board.h"
 #include "core/container/prefetch.h"
 #include "core/keyspace/keyspace.h"
 #include "core/queue/tasks/queue.h"

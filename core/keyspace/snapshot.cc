@@ -25,9 +25,9 @@ bool Snapshot::Write(ValueId id, const Value* value, size_t stop_at_bytes, std::
     dump.Once(0, [&] { dump.Put(kNextIdTable, "", ByteWriter().Varint(end_).view()); });
     keyspace_.receipts_.Dump(dump, 1);
     keyspace_.close_tasks_.Dump(dump, 2);
-    keyspace_.clients_.Dump(dump, 3);
-    keyspace_.templates_.Dump(dump, 4);
-    keyspace_.bans_.Dump(dump, 5);
+    keyspace_.clients_.Dump(dump, 3);  // And 4.
+    keyspace_.templates_.Dump(dump, 5);
+    keyspace_.bans_.Dump(dump, 6);
   } else if (value != nullptr) {
     if (!std::exchange(started_, true)) {
       dump.Put(kCreationTable, "", CreationRow(value->type(), value->name()));

@@ -15,10 +15,17 @@ UNKNOWN_FIELD = b"\xf8\x07\x01"
 
 REQUESTS = {
     "add_score": pb.AddScoreRequest(
-        board="b", member="zoë", score=-2.5, mode=2, tiebreakers=[-1], metadata=b"\xff"
+        board="b",
+        member="zoë",
+        score=-2.5,
+        mode=2,
+        tiebreakers=[-1],
+        metadata=b"\xff",
+        team="t",
+        passed_limit=2,
     ),
-    "top_n": pb.TopNRequest(board="b", n=300, start_rank=2, season="current"),
-    "rank": pb.RankRequest(board="b", member="mia", season="current"),
+    "top_n": pb.TopNRequest(board="b", n=300, start_rank=1, season="current", view=pb.VIEW_MEMBERS),
+    "rank": pb.RankRequest(board="b", member="mia", season="current", view=1, as_member=True),
 }
 
 
@@ -35,7 +42,7 @@ def call(server):
 
     reset = [
         dict(key_delete=dict(keys=["b"])),
-        dict(create_board=dict(board=dict(name="b", tiebreakers=[pb.ORDER_ASCENDING]))),
+        dict(create_board=dict(board=dict(name="b", tiebreakers=[pb.ORDER_ASCENDING], teams=True))),
         dict(add_score=dict(board="b", member="mia", score=1, tiebreakers=[7], metadata=b"m")),
         dict(add_score=dict(board="b", member="ana", score=2, tiebreakers=[8])),
     ]

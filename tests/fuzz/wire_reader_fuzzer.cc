@@ -37,7 +37,17 @@ void CheckRequest(std::string_view bytes, Command (*read)(WireReader&, Arena&),
   WireReader in(bytes);
   const Command command = read(in, arena);
   if (!in.done()) return;
-  Require(rebuild(command).SerializeAsString() == Parsed<Request>(bytes).SerializeAsString());
+  auto parsed = Parsed<Request>(bytes);
+  if constexpr (requires { parsed.view(); }) {
+    if (parsed.view() == v1::VIEW_UNSPECIFIED) parsed.set_view(v1::VIEW_MEMBERS);
+  }
+  Require(rebuild(command).SerializeAsString() == parsed.SerializeAsString());
+}
+
+template <typename Request>
+void SetOptions(ReadOptions options, Request& request) {
+  request.set_view(static_cast<v1::View>(static_cast<int>(options.view) + 1));
+  request.set_with_times(options.with_times);
 }
 
 v1::AddScoreRequest ToScoreRequest(const AddScore& add) {
@@ -49,6 +59,9 @@ v1::AddScoreRequest ToScoreRequest(const AddScore& add) {
   for (const int64_t value : add.tiebreakers) request.add_tiebreakers(value);
   if (add.metadata) request.set_metadata(std::string(*add.metadata));
   request.set_season(std::string(add.season));
+  request.set_pool(std::string(add.pool));
+  request.set_team(std::string(add.team));
+  request.set_passed_limit(add.passed_limit);
   return request;
 }
 
@@ -59,6 +72,7 @@ v1::TopNRequest ToTopRequest(const TopN& top) {
   request.set_page_token(std::string(top.page_token));
   request.set_start_rank(top.start_rank);
   request.set_season(std::string(top.season));
+  SetOptions(top.options, request);
   return request;
 }
 
@@ -67,6 +81,8 @@ v1::RankRequest ToRankRequest(const RankMember& rank) {
   request.set_board(std::string(rank.board));
   request.set_member(std::string(rank.member));
   request.set_season(std::string(rank.season));
+  SetOptions(rank.options, request);
+  request.set_as_member(rank.as_member);
   return request;
 }
 

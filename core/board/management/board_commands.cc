@@ -7,7 +7,7 @@
 #include "core/base/page_token.h"
 #include "core/base/reason.h"
 #include "core/board/management/convert.h"
-#include "core/board/scores/board.h"
+#include "core/board/value/board.h"
 #include "core/queue/tasks/queue.h"
 
 namespace rung {
@@ -16,27 +16,24 @@ namespace {
 constexpr size_t kDefaultListSize = 100;
 
 BoardSummary Summarize(const Board& board) {
-  return {std::string(board.name()), board.settings(), board.member_count(), board.current().info};
-}
-
-std::string_view CloseQueueOf(const BoardSettings& settings) {
-  return settings.seasons ? settings.seasons->close_queue : std::string_view();
+  return {std::string(board.name()), board.settings(), board.member_count(),
+          board.current().CopyOfInfo()};
 }
 
 absl::Status CheckSettings(const BoardSettings& settings, std::string_view board,
                            Keyspace& keyspace) {
   RUNG_RETURN_IF_ERROR(settings.Validate());
-  if (CloseQueueOf(settings) == board) {
+  if (settings.close_queue() == board) {
     return absl::InvalidArgumentError("seasons.close_queue is the board's own name; use another");
   }
-  return keyspace.Find<Queue>(CloseQueueOf(settings)).status();
+  return keyspace.Find<Queue>(settings.close_queue()).status();
 }
 
 }  // namespace
 
 void CreateBoard::ForEachKey(KeyVisitor visit) const {
   visit("board.name", board);
-  if (!CloseQueueOf(settings).empty()) visit("seasons.close_queue", CloseQueueOf(settings));
+  if (!settings.close_queue().empty()) visit("seasons.close_queue", settings.close_queue());
 }
 
 absl::StatusOr<CreateBoard::Result> CreateBoard::Run(Keyspace& keyspace) const {
@@ -70,19 +67,14 @@ absl::StatusOr<UpdateBoard::Result> UpdateBoard::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(Board * found, FindExistingBoard(keyspace, board));
   RUNG_ASSIGN_OR_RETURN(BoardSettings next, edit(found->settings()));
   RUNG_RETURN_IF_ERROR(CheckSettings(next, board, keyspace));
-  if (next.columns != found->settings().columns) {
+  RUNG_RETURN_IF_ERROR(found->settings().CheckChangeTo(next));
+  if (next.league != found->settings().league && found->has_closing_season()) {
     return absl::FailedPreconditionError(
-        "order and tiebreakers cannot be changed, since that would reorder entries; create a new "
-        "board");
+        "league cannot change while a season is closing, since its outcome depends on the rules; "
+        "retry once it has closed");
   }
-  if (found->settings().seasons && !next.seasons) {
-    return absl::FailedPreconditionError(
-        "seasons cannot be taken away; to stop them ending, clear seasons.calendar");
-  }
-  if (next.rank_style == RankStyle::kDense && found->settings().rank_style != RankStyle::kDense) {
-    RUNG_ASSIGN_OR_RETURN(const bool ready, found->PrepareDenseRanks(is_first_slice));
-    if (!ready) return Result{Summarize(*found), false};
-  }
+  RUNG_ASSIGN_OR_RETURN(const bool ready, found->PrepareFor(next, is_first_slice));
+  if (!ready) return Result{Summarize(*found), false};
   found->Configure(std::move(next));
   return Result{Summarize(*found), true};
 }
@@ -109,6 +101,10 @@ absl::StatusOr<ListBoards::Result> ListBoards::Run(Keyspace& keyspace) const {
 
 absl::StatusOr<DeleteBoard::Result> DeleteBoard::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(Board * found, FindExistingBoard(keyspace, board));
+  if (found->IsSettling() && !found->settings().close_queue().empty()) {
+    return absl::FailedPreconditionError(absl::StrFormat(
+        "\"%s\" is still scheduling its cohorts' close tasks; retry in a few seconds", board));
+  }
   keyspace.Drop(*found);
   return Result{};
 }
@@ -119,7 +115,7 @@ absl::StatusOr<CloseSeason::Result> CloseSeason::Run(Keyspace& keyspace) const {
     return absl::FailedPreconditionError(
         absl::StrFormat("\"%s\" has no seasons; update it to have them first", board));
   }
-  RUNG_ASSIGN_OR_RETURN(const Season* named, found->FindSeason(season));
+  RUNG_ASSIGN_OR_RETURN(const Season* named, found->FindSeason(ending.empty() ? season : ending));
   if (named == &found->current()) {
     if (found->season_count() >= kMaxSeasons) {
       found->DropSurplusSoon();
@@ -129,6 +125,8 @@ absl::StatusOr<CloseSeason::Result> CloseSeason::Run(Keyspace& keyspace) const {
                           "or shorten seasons.grace, and retry",
                           board, kMaxSeasons));
     }
+    RUNG_ASSIGN_OR_RETURN(const bool ready, found->PrepareToEndSeason(ending.empty()));
+    if (!ready) return Result{.current = *named->info, .finished = false};
     found->EndSeasonNow();
     RUNG_ASSIGN_OR_RETURN(named, found->FindSeason("previous"));
   }

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "core/board/scores/entry.h"
-#include "core/board/scores/season.h"
-#include "core/board/scores/settings.h"
+#include "core/board/seasons/season.h"
+#include "core/board/settings/settings.h"
 #include "core/keyspace/command.h"
 
 namespace rung {
@@ -53,7 +53,8 @@ struct GetBoard {
   std::string_view board;
 };
 
-// A large board's switch to dense ranks takes many slices, and nothing changes before the last.
+// On a large board, dense ranks and a new rolling window take many slices. Nothing changes before
+// the last.
 struct UpdateBoard {
   static constexpr CommandInfo kInfo{"UpdateBoard", Role::kWrite, Growth::kNone};
   struct Result : BoardSummary {
@@ -101,8 +102,8 @@ struct DeleteBoard {
   std::string_view board;
 };
 
+// A large board's next rolling window takes many slices, and the season ends in the last.
 struct CloseSeason {
-  static constexpr CommandInfo kInfo{"CloseSeason", Role::kWrite, Growth::kGrows};
   // Of one board. Hiding or erasing a member looks in them all, in one step.
   static constexpr size_t kMaxSeasons = 50'000;
   struct Result {
@@ -110,13 +111,23 @@ struct CloseSeason {
 
     SeasonInfo closed;
     SeasonInfo current;
+    bool finished = true;
   };
 
+  // Its own draft of the window must not get it refused halfway.
+  CommandInfo info() const {
+    return {"CloseSeason", Role::kWrite, ending.empty() ? Growth::kGrows : Growth::kNone};
+  }
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  bool Continue(const Result& result) {
+    if (!result.finished) ending = result.current.id;
+    return !result.finished;
+  }
 
   std::string_view board;
   std::string_view season;
+  std::string ending;  // After the first slice: the id, in case the season ends some other way.
 };
 
 struct ListSeasons {

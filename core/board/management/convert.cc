@@ -39,7 +39,8 @@ absl::StatusOr<Board*> ConvertToBoard(const SortedSet& set, const BoardSettings&
                                       Keyspace& keyspace) {
   RUNG_RETURN_IF_ERROR(CheckConvertible(set));
   // The board and its rows in the log, at their largest, are there before the set is freed.
-  const size_t copies = settings.rank_style == RankStyle::kDense ? 4 : 3;
+  const size_t rankings = settings.rolling() != 0 ? 2 : 1;
+  const size_t copies = 2 + rankings * (settings.rank_style == RankStyle::kDense ? 2 : 1);
   const size_t key_bytes = settings.columns.tie_words() * sizeof(uint64_t);
   RUNG_RETURN_IF_ERROR(keyspace.CheckMemoryFor(copies * (set.bytes() + set.size() * key_bytes)));
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "absl/status/statusor.h"
-#include "core/board/scores/board.h"
+#include "core/board/value/board.h"
 #include "core/sorted_set/sorted_set.h"
 
 namespace rung {

@@ -12,7 +12,7 @@ namespace rung {
 
 absl::StatusOr<ScanBoard::Result> ScanBoard::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(const size_t count, PageSize("page_size", page_size, kMaxPageEntries));
-  const Listing listing("ScanBoard", board);
+  const Listing listing("ScanBoard", board, static_cast<uint64_t>(options.view));
   RUNG_ASSIGN_OR_RETURN(const std::string position, listing.PositionOf(page_token));
   ByteReader in(position);
   const Ranking::Source source{.key = in.Varint(), .season = in.Varint()};
@@ -22,9 +22,12 @@ absl::StatusOr<ScanBoard::Result> ScanBoard::Run(Keyspace& keyspace) const {
   if (!position.empty() && hash_seed != HashOf("")) {
     return absl::AbortedError("the scan began on another node, or before a restart; start again");
   }
-  RUNG_ASSIGN_OR_RETURN(const Ranking ranking, position.empty()
-                                                   ? Ranking::Open(keyspace, board, season)
-                                                   : Ranking::Reopen(keyspace, board, source));
+  RUNG_ASSIGN_OR_RETURN(const Ranking ranking,
+                        position.empty() ? Ranking::Open(keyspace, board, season, options)
+                                         : Ranking::Reopen(keyspace, board, source, options));
+  if (!position.empty() && ranking.source().season != source.season) {
+    return absl::AbortedError("the rolling window has turned since the scan began; start again");
+  }
 
   Result page{.total = ranking.size(), .season = ranking.season(), .rank_style = ranking.style()};
   size_t bytes = 0;

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "core/board/scores/entry.h"
-#include "core/board/scores/season.h"
-#include "core/board/scores/settings.h"
+#include "core/board/seasons/season.h"
+#include "core/board/settings/settings.h"
 #include "core/keyspace/command.h"
 
 namespace rung {
@@ -44,6 +44,7 @@ struct ScanBoard {
   std::string_view season;
   int64_t page_size = 0;
   std::string_view page_token;
+  ReadOptions options;
   size_t reply_budget = kReplyBudgetBytes;
 };
 

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <iterator>
 
+#include "absl/strings/str_format.h"
 #include "core/base/page_token.h"
-#include "core/board/scores/board.h"
 #include "core/board/scores/ranking.h"
+#include "core/board/scores/scoring.h"
+#include "core/board/value/board.h"
 #include "core/set/set.h"
 #include "core/sorted_set/sorted_set.h"
 
@@ -16,15 +18,10 @@ constexpr size_t kDefaultHiddenPage = 100;
 constexpr size_t kKeysPerEraseSlice = 128;
 
 void EraseFrom(Board& board, std::string_view member, EraseMember::Result& tally) {
-  size_t entries = 0;
-  board.ForEachSeason([&](Season& season) {
-    if (!season.ladder.Find(member)) return;
-    board.EraseEntry(season, member);
-    ++entries;
-  });
-  const bool was_hidden = board.SetHidden(member, false);
-  tally.entries += entries;
-  if (entries > 0 || was_hidden) ++tally.boards;
+  if (const std::optional<size_t> entries = board.Forget(member)) {
+    tally.entries += *entries;
+    ++tally.boards;
+  }
 }
 
 template <typename AnySet>
@@ -50,6 +47,25 @@ absl::StatusOr<RemoveScore::Result> RemoveFromSortedSet(const RemoveScore& remov
 
 }  // namespace
 
+absl::StatusOr<CorrectScore::Result> CorrectScore::Run(Keyspace& keyspace) const {
+  RUNG_ASSIGN_OR_RETURN(Board * board, FindExistingBoard(keyspace, score.board));
+  RUNG_ASSIGN_OR_RETURN(Season * season, board->FindSeason(score.season));
+  const std::span<const Share> shares = season->SharesOf(score.member);
+  if (score.team.empty() && shares.size() > 1) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "the member has earned for %d teams; name the team that the corrected score counts for",
+        shares.size()));
+  }
+  const std::string team(score.team.empty() && !shares.empty() ? shares[0].team : score.team);
+  AddScore set = score;
+  set.mode = ScoreMode::kSet;
+  set.team = team;
+  RUNG_RETURN_IF_ERROR(CheckScoreFields(set, board->settings()));
+  RUNG_RETURN_IF_ERROR(Keyspace::CheckRoom(*board));
+  board->SettleCohortOf(*season, set.member);
+  return AddToBoard(set, *board, *season, 0);
+}
+
 absl::StatusOr<RemoveScore::Result> RemoveScore::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckBoardMember(member));
   if (SortedSet* set = keyspace.Find<SortedSet>(board).value_or(nullptr)) {
@@ -62,8 +78,8 @@ absl::StatusOr<RemoveScore::Result> RemoveScore::Run(Keyspace& keyspace) const {
 
   Result result{BoardEntry(found->settings().columns, entry->key, member, entry->metadata,
                            named->ladder.RankAt(entry->key, entry->position)),
-                named->info};
-  found->EraseEntry(*named, member);
+                named->CopyOfInfo()};
+  found->RemoveEntry(*named, member);
   return result;
 }
 
@@ -71,7 +87,7 @@ absl::StatusOr<bool> SetHidden::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckBoardMember(member));
   RUNG_ASSIGN_OR_RETURN(Board * found, FindExistingBoard(keyspace, board));
   keyspace.results() = {};  // So that no later page lists the member.
-  return found->SetHidden(member, hidden);
+  return found->SetHiddenMark(member, hidden);
 }
 
 absl::StatusOr<ListHiddenMembers::Result> ListHiddenMembers::Run(Keyspace& keyspace) const {
@@ -79,7 +95,7 @@ absl::StatusOr<ListHiddenMembers::Result> ListHiddenMembers::Run(Keyspace& keysp
   RUNG_ASSIGN_OR_RETURN(const Board* found, FindExistingBoard(keyspace, board));
   const Listing listing("ListHiddenMembers", board);
   RUNG_ASSIGN_OR_RETURN(const std::string from, listing.PositionOf(page_token));
-  const Ranked& hidden = found->hidden_members();
+  const Ranked& hidden = found->hidden_marks();
 
   Result page;
   size_t bytes = 0;

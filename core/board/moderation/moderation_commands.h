@@ -1,4 +1,4 @@
-// Removing, hiding and erasing members. All of them reach closed seasons too.
+// Correcting, removing, hiding and erasing members. All of them reach closed seasons too.
 #pragma once
 
 #include <cstdint>
@@ -10,10 +10,22 @@
 #include <vector>
 
 #include "core/board/scores/entry.h"
-#include "core/board/scores/season.h"
+#include "core/board/scores/score_commands.h"
+#include "core/board/seasons/season.h"
 #include "core/keyspace/command.h"
 
 namespace rung {
+
+// Sets an entry in any kept season. Without a team, an entry that has earned for one stays with it.
+struct CorrectScore {
+  static constexpr CommandInfo kInfo{"CorrectScore", Role::kOperator, Growth::kGrows};
+  using Result = AddScore::Result;
+
+  void ForEachKey(KeyVisitor visit) const { score.ForEachKey(visit); }
+  absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+
+  AddScore score;  // Its mode is ignored.
+};
 
 // From a board or a plain sorted set.
 struct RemoveScore {

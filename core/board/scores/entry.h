@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
 
 #include "absl/container/inlined_vector.h"
-#include "core/board/scores/standing.h"
+#include "core/base/time.h"
+#include "core/board/league/cohorts.h"
+#include "core/board/settings/standing.h"
 
 namespace rung {
 
@@ -24,7 +27,7 @@ struct BoardEntry {
   }
 
   auto reply_fields() const {
-    return std::tie(member, score, rank, tiebreakers, metadata, group_rank);
+    return std::tie(member, score, rank, tiebreakers, metadata, group_rank, zone, update_time);
   }
   bool operator==(const BoardEntry&) const = default;
 
@@ -34,6 +37,16 @@ struct BoardEntry {
   absl::InlinedVector<int64_t, kMaxTiebreakers> tiebreakers;
   std::string metadata;
   int64_t group_rank = 0;
+  std::optional<Zone> zone;
+  std::optional<WallTime> update_time;
+};
+
+// Which of a board's rankings a read sees.
+enum class View : uint8_t { kMembers, kTeams, kRolling };
+
+struct ReadOptions {
+  View view = View::kMembers;
+  bool with_times = false;  // Whether entries have their update_time.
 };
 
 }  // namespace rung

@@ -1,18 +1,17 @@
 #include "core/board/scores/score_commands.h"
 
-#include <utf8cpp/utf8.h>
-
 #include <algorithm>
-#include <cmath>
+#include <memory>
 #include <tuple>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_format.h"
 #include "core/base/reason.h"
-#include "core/board/scores/board.h"
+#include "core/board/rules/templates.h"
+#include "core/board/scores/scoring.h"
 #include "core/queue/tasks/lease_commands.h"
-#include "core/sorted_set/sorted_set.h"
 
 namespace rung {
 namespace {
@@ -25,7 +24,8 @@ size_t ScoreReplyBytes(size_t member_bytes, size_t metadata_bytes) {
 // Where a score goes: a season of a board, a sorted set, or a board that is yet to be created.
 struct Target {
   const BoardSettings& settings() const {
-    return board != nullptr ? board->settings() : DefaultBoardSettings();
+    if (board != nullptr) return board->settings();
+    return from_template ? *from_template : DefaultBoardSettings();
   }
   Arithmetic arithmetic() const {
     return sorted_set != nullptr ? Arithmetic::kBinary : Arithmetic::kDecimal;
@@ -34,6 +34,7 @@ struct Target {
   Board* board = nullptr;
   Season* season = nullptr;
   SortedSet* sorted_set = nullptr;
+  std::unique_ptr<BoardSettings> from_template;
 };
 
 absl::StatusOr<Target> TargetOf(const AddScore& add, Keyspace& keyspace) {
@@ -50,30 +51,17 @@ absl::StatusOr<Target> TargetOf(const AddScore& add, Keyspace& keyspace) {
   if (value != nullptr && value->type() != SortedSet::kType) {
     return WrongType(*value, TypeName(Board::kType));
   }
+  Target target{.sorted_set = static_cast<SortedSet*>(value)};
+  if (value == nullptr) {
+    RUNG_ASSIGN_OR_RETURN(target.from_template,
+                          SettingsForNewBoard(keyspace.templates(), add.board));
+  }
   RUNG_RETURN_IF_ERROR(CheckNoSeason(add.board, add.season));
-  return Target{.sorted_set = static_cast<SortedSet*>(value)};
+  return target;
 }
 
-absl::Status CheckFields(const AddScore& add, const BoardSettings& settings) {
-  RUNG_RETURN_IF_ERROR(CheckBoardMember(add.member));
-  if (std::isnan(add.score)) return absl::InvalidArgumentError("score is NaN; give a number");
-  if (std::isinf(add.score)) return absl::OutOfRangeError("score is infinite; give a finite one");
-  if (add.metadata) {
-    RUNG_RETURN_IF_ERROR(CheckBytes("metadata", add.metadata->size(), kMaxMetadataBytes));
-  }
-  const size_t wanted = settings.columns.tiebreakers.size();
-  if (add.tiebreakers.size() != wanted &&
-      !(add.tiebreakers.empty() && add.mode.value_or(settings.mode) == ScoreMode::kIncrement)) {
-    return absl::InvalidArgumentError(
-        absl::StrFormat("tiebreakers: the score has %d, but \"%s\" takes %d",
-                        add.tiebreakers.size(), add.board, wanted));
-  }
-  return absl::OkStatus();
-}
-
-// All that can be checked without looking at the member's entry.
 absl::Status CheckScore(const AddScore& add, const Target& target) {
-  RUNG_RETURN_IF_ERROR(CheckFields(add, target.settings()));
+  RUNG_RETURN_IF_ERROR(CheckScoreFields(add, target.settings()));
   if (target.sorted_set != nullptr && add.metadata && !add.metadata->empty()) {
     return absl::FailedPreconditionError(
         absl::StrFormat("\"%s\" is a plain sorted set, which holds no metadata", add.board));
@@ -82,82 +70,23 @@ absl::Status CheckScore(const AddScore& add, const Target& target) {
   return target.board != nullptr ? Keyspace::CheckRoom(*target.board) : absl::OkStatus();
 }
 
-// The member's new standing, or none if the score is not taken because it is no better.
-absl::StatusOr<std::optional<Standing>> Decide(const AddScore& add, const BoardSettings& settings,
-                                               Arithmetic arithmetic,
-                                               const std::optional<Standing>& old) {
-  Standing next{add.score};
-  std::ranges::copy(add.tiebreakers, next.tiebreakers.begin());
-  const ScoreMode mode = add.mode.value_or(settings.mode);
-  if (mode == ScoreMode::kIncrement && old) {
-    RUNG_ASSIGN_OR_RETURN(next, Sum(*old, next, arithmetic));
-  }
-  if (next.score < settings.min_score || next.score > settings.max_score) {
-    return absl::OutOfRangeError(
-        absl::StrFormat("the score would be %.15g; \"%s\" takes scores from %.15g to %.15g",
-                        next.score, add.board, settings.min_score, settings.max_score));
-  }
-  const Columns& columns = settings.columns;
-  if (mode == ScoreMode::kBest && old && columns.KeyOf(next) >= columns.KeyOf(*old)) {
-    return std::nullopt;
-  }
-  return next;
-}
-
-absl::StatusOr<AddScore::Result> AddToBoard(const AddScore& add, Board& board, Season& season) {
-  const Columns& columns = board.settings().columns;
-  const Ladder& ladder = season.ladder;
-  const std::optional<Ladder::Found> old = ladder.Find(add.member);
-  const std::optional<Standing> before =
-      old ? std::optional(columns.StandingOf(old->key)) : std::nullopt;
-  RUNG_ASSIGN_OR_RETURN(const std::optional<Standing> taken,
-                        Decide(add, board.settings(), Arithmetic::kDecimal, before));
-
-  const int64_t previous_rank = old ? ladder.RankAt(old->key, old->position) : 0;
-  Ladder::Found entry = old ? *old : Ladder::Found{{.hidden = board.IsHidden(add.member)}};
-  // An entry that stays where it is keeps its sequence number, and so its place among ties.
-  if (taken && taken != before) entry.key = board.AsLatest(columns.KeyOf(*taken));
-  if (taken && add.metadata) entry.metadata = *add.metadata;
-  const bool changed = !old || entry.key != old->key || entry.metadata != old->metadata;
-
-  AddScore::Result result{BoardEntry(columns, entry.key, add.member, entry.metadata, previous_rank),
-                          changed, previous_rank, season.info, entry.hidden};
-  if (changed) {
-    result.entry.rank = ladder.RankAt(entry.key, board.PutEntry(season, add.member, entry));
-  }
-  return result;
-}
-
-AddScore AsAddScore(const ScoreWrite& write, const Board& board) {
-  return {board.name(), write.member, write.value,
-          write.increment ? ScoreMode::kIncrement : ScoreMode::kSet};
-}
-
-absl::StatusOr<AddScore::Result> AddToSortedSet(const AddScore& add, SortedSet& set) {
-  const std::optional<Placement> old = set.members().Locate(add.member);
-  const Columns& columns = SortedSetAsBoard().columns;
-  const std::optional<Standing> before =
-      old ? std::optional(columns.StandingOf(old->key)) : std::nullopt;
-  RUNG_ASSIGN_OR_RETURN(const std::optional<Standing> taken,
-                        Decide(add, DefaultBoardSettings(), Arithmetic::kBinary, before));
-
-  const int64_t previous_rank = old ? set.size() - old->rank : 0;
-  if (!taken || taken == before) {
-    return AddScore::Result{BoardEntry(columns, old->key, add.member, "", previous_rank), false,
-                            previous_rank};
-  }
-  const size_t below = set.Put(add.member, taken->score);
-  return AddScore::Result{
-      BoardEntry(columns, columns.KeyOf(*taken), add.member, "", set.size() - below), true,
-      previous_rank};
+absl::StatusOr<AddScore::Result> AddToNewBoard(const AddScore& add, const Target& target,
+                                               Keyspace& keyspace) {
+  // A board with settings stays when it is empty, so a score that is refused must not create one.
+  Shares shares;
+  RUNG_RETURN_IF_ERROR(PreviewScore(add, target.settings(), std::nullopt).status());
+  RUNG_RETURN_IF_ERROR(CreditTeam(add, target.settings(), 0, shares));
+  Board& board = keyspace.Create<Board>(add.board);
+  if (target.from_template) board.Configure(*target.from_template);
+  return AddToBoard(add, board, board.current(), 0);
 }
 
 absl::StatusOr<AddScore::Result> AddTo(const Target& target, const AddScore& add,
-                                       Keyspace& keyspace) {
-  if (target.board != nullptr) return AddToBoard(add, *target.board, *target.season);
-  if (target.sorted_set != nullptr) return AddToSortedSet(add, *target.sorted_set);
-  Board& board = keyspace.Create<Board>(add.board);
-  return AddToBoard(add, board, board.current());
+                                       Keyspace& keyspace, size_t passed_bytes) {
+  if (add.passed_limit > 0) keyspace.CountWork(add.passed_limit);
+  if (target.board != nullptr) return AddToBoard(add, *target.board, *target.season, passed_bytes);
+  if (target.sorted_set == nullptr) return AddToNewBoard(add, target, keyspace);
+  return AddToSortedSet(add, *target.sorted_set, keyspace, passed_bytes);
 }
 
 // Plays scores through in order without changing anything, to find any that would be refused.
@@ -168,21 +97,25 @@ class Rehearsal {
   absl::Status Try(const AddScore& add, Keyspace& keyspace) {
     RUNG_ASSIGN_OR_RETURN(const Target target, TargetOf(add, keyspace));
     RUNG_RETURN_IF_ERROR(CheckScore(add, target));
-    const auto [slot, is_first] = entries_.try_emplace({add.board, target.season, add.member});
+    const Key key{add.board, target.season, add.member};
+    const auto [slot, is_first] = entries_.try_emplace(key);
     Entry& entry = slot->second;
     if (is_first) entry = Stored(target, add.member);
 
-    RUNG_ASSIGN_OR_RETURN(const std::optional<Standing> taken,
-                          Decide(add, target.settings(), target.arithmetic(), entry.standing));
+    RUNG_ASSIGN_OR_RETURN(
+        const std::optional<Standing> taken,
+        DecideStanding(add, target.settings(), target.arithmetic(), entry.standing));
     if (taken) entry.standing = taken;
     if (taken && add.metadata) entry.metadata_bytes = add.metadata->size();
     reply_bytes_ += ScoreReplyBytes(add.member.size(), entry.metadata_bytes);
-    return absl::OkStatus();
+    if (!taken || !target.settings().teams) return absl::OkStatus();
+    return CreditTeam(add, target.settings(), 0, SharesOf(key, target, add.member));
   }
 
   size_t reply_bytes() const { return reply_bytes_; }
 
  private:
+  using Key = std::tuple<std::string_view, const Season*, std::string_view>;  // The last: a member.
   struct Entry {
     std::optional<Standing> standing;
     size_t metadata_bytes = 0;
@@ -192,20 +125,29 @@ class Rehearsal {
     if (target.sorted_set != nullptr) {
       if (const auto score = target.sorted_set->ScoreOf(member)) return {Standing{*score}};
     } else if (target.board != nullptr) {
-      if (const auto found = target.season->ladder.Find(member)) {
+      if (const auto found = target.season->ladder.Get(member)) {
         return {target.settings().columns.StandingOf(found->key), found->metadata.size()};
       }
     }
     return {};
   }
 
-  absl::flat_hash_map<std::tuple<std::string_view, const Season*, std::string_view>, Entry>
-      entries_;
+  Shares& SharesOf(const Key& key, const Target& target, std::string_view member) {
+    const auto [slot, is_first] = shares_.try_emplace(key);
+    if (is_first && target.season != nullptr) {
+      const std::span<const Share> stored = target.season->SharesOf(member);
+      slot->second.assign(stored.begin(), stored.end());
+    }
+    return slot->second;
+  }
+
+  absl::flat_hash_map<Key, Entry> entries_;
+  absl::flat_hash_map<Key, Shares> shares_;
   size_t reply_bytes_ = 0;
 };
 
 // Call before each of `scores` in turn: now and then it loads what the next few will touch.
-void PrefetchFrom(size_t next, const std::vector<AddScore>& scores, const Keyspace& keyspace) {
+void PrefetchFrom(size_t next, std::span<const AddScore> scores, const Keyspace& keyspace) {
   if (next % kPrefetchWindow != 0) return;
   absl::InlinedVector<Hint, kPrefetchWindow> hints;
   for (size_t i = next; i < std::min(next + kPrefetchWindow, scores.size()); ++i) {
@@ -214,11 +156,24 @@ void PrefetchFrom(size_t next, const std::vector<AddScore>& scores, const Keyspa
   keyspace.Prefetch(hints);
 }
 
-absl::Status Rehearse(const std::vector<AddScore>& scores, size_t reply_budget,
-                      Keyspace& keyspace) {
-  // Catching up can close a season and so create a queue: let it all happen before anything is
-  // read.
-  for (const AddScore& add : scores) keyspace.FindAny(add.board);
+}  // namespace
+
+absl::StatusOr<AddScore::Result> AddScore::Run(Keyspace& keyspace) const {
+  RUNG_ASSIGN_OR_RETURN(const Target target, TargetOf(*this, keyspace));
+  RUNG_RETURN_IF_ERROR(CheckScore(*this, target));
+  return AddTo(target, *this, keyspace, kMaxPassedBytes);
+}
+
+absl::StatusOr<size_t> CheckScores(std::span<const AddScore> scores, size_t reply_budget,
+                                   Keyspace& keyspace) {
+  RUNG_RETURN_IF_ERROR(CheckCount("scores", scores.size(), kMaxBatchOperations));
+  // Catching up can close a season or settle a cohort, and so create a queue: let it all happen
+  // before anything is read.
+  for (const AddScore& add : scores) {
+    Value* value = keyspace.FindAny(add.board);
+    if (value == nullptr || value->type() != Board::kType) continue;
+    static_cast<Board*>(value)->CatchUpWithBans(add.member);
+  }
 
   Rehearsal rehearsal(scores.size());
   for (size_t i = 0; i < scores.size(); ++i) {
@@ -229,41 +184,21 @@ absl::Status Rehearse(const std::vector<AddScore>& scores, size_t reply_budget,
   }
   RUNG_RETURN_IF_ERROR(
       CheckBytes("the reply to these scores", rehearsal.reply_bytes(), kReplyBudgetBytes));
-  if (rehearsal.reply_bytes() <= reply_budget) return absl::OkStatus();
+  if (rehearsal.reply_bytes() <= reply_budget) return reply_budget - rehearsal.reply_bytes();
   return ErrorFor(Reason::kRequestFull,
                   "the batch's reply is too full for these scores; send them again");
 }
 
-}  // namespace
-
-// The writes of the sorted-set commands are scores like any other.
-absl::StatusOr<double> Board::ScoreAfter(const ScoreWrite& write, std::optional<double> old) {
-  // Replies give a board's members as text. Those of AddScore arrive as text already.
-  if (!utf8::is_valid(write.member)) {
-    return absl::InvalidArgumentError("member is not valid UTF-8, which a board's members must be");
+std::vector<AddScore::Result> ApplyScores(std::span<const AddScore> scores, size_t spare_bytes,
+                                          Keyspace& keyspace) {
+  std::vector<AddScore::Result> results;
+  results.reserve(scores.size());
+  for (const AddScore& add : scores) {
+    PrefetchFrom(results.size(), scores, keyspace);
+    results.push_back(AddTo(TargetOf(add, keyspace).value(), add, keyspace, spare_bytes).value());
+    for (const BoardEntry& passed : results.back().passed) spare_bytes -= ReplySize(passed);
   }
-  const std::optional<Standing> before = old ? std::optional(Standing{*old}) : std::nullopt;
-  RUNG_ASSIGN_OR_RETURN(const Standing after,
-                        PreviewScore(AsAddScore(write, *this), settings(), before));
-  return after.score;
-}
-
-void Board::Write(const ScoreWrite& write, double /*score*/) {
-  AddToBoard(AsAddScore(write, *this), *this, current()).value();
-}
-
-absl::StatusOr<Standing> PreviewScore(const AddScore& add, const BoardSettings& settings,
-                                      const std::optional<Standing>& old) {
-  RUNG_RETURN_IF_ERROR(CheckFields(add, settings));
-  RUNG_ASSIGN_OR_RETURN(const std::optional<Standing> taken,
-                        Decide(add, settings, Arithmetic::kDecimal, old));
-  return taken ? *taken : *old;
-}
-
-absl::StatusOr<AddScore::Result> AddScore::Run(Keyspace& keyspace) const {
-  RUNG_ASSIGN_OR_RETURN(const Target target, TargetOf(*this, keyspace));
-  RUNG_RETURN_IF_ERROR(CheckScore(*this, target));
-  return AddTo(target, *this, keyspace);
+  return results;
 }
 
 void AddScores::ForEachKey(KeyVisitor visit) const {
@@ -272,19 +207,12 @@ void AddScores::ForEachKey(KeyVisitor visit) const {
 }
 
 absl::StatusOr<AddScores::Result> AddScores::Run(Keyspace& keyspace) const {
-  RUNG_RETURN_IF_ERROR(CheckCount("scores", scores.size(), kMaxBatchOperations));
-  RUNG_RETURN_IF_ERROR(Rehearse(scores, reply_budget, keyspace));
+  RUNG_ASSIGN_OR_RETURN(const size_t spare_bytes, CheckScores(scores, reply_budget, keyspace));
   if (ack) {
     RUNG_RETURN_IF_ERROR(CheckToken(keyspace, *ack));
     FinishTask(keyspace, *ack);
   }
-  Result results;
-  results.reserve(scores.size());
-  for (const AddScore& add : scores) {
-    PrefetchFrom(results.size(), scores, keyspace);
-    results.push_back(AddTo(TargetOf(add, keyspace).value(), add, keyspace).value());
-  }
-  return results;
+  return ApplyScores(scores, spare_bytes, keyspace);
 }
 
 }  // namespace rung

@@ -49,6 +49,8 @@ class TaskStore : public Value {
     });
   }
   void Erase(Handle task);
+  // Changes nothing else about the task. An empty payload has no row.
+  void SetPayload(Handle task, std::string payload);
   // Rises whenever a task's progress is set, and means nothing outside this process.
   uint64_t revision() const { return revision_; }
 
@@ -87,8 +89,7 @@ class TaskStore : public Value {
   void AmendProgress(Handle task, TaskProgress progress) {
     Place(task, std::move(progress), record(task).lease_end);
   }
-  // An empty, null or default part has no row.
-  void SetPayload(Handle task, std::string payload);
+  // A null or default part has no row.
   void SetRepeat(Handle task, std::shared_ptr<const Repeat> repeat);
   void SetReplacement(Handle task, std::unique_ptr<TaskVersion> replacement);
   void SetOptions(Handle task, TaskOptions options);

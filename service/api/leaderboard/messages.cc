@@ -10,7 +10,7 @@ namespace rung::service {
 namespace {
 
 absl::StatusOr<SeasonSettings> ToSeasonSettings(const v1::SeasonSettings& in) {
-  SeasonSettings seasons{.close_queue = in.close_queue()};
+  SeasonSettings seasons{.close_queue = in.close_queue(), .rolling = in.rolling()};
   if (in.has_calendar()) {
     RUNG_ASSIGN_OR_RETURN(seasons.calendar, FromProto(in.calendar()));
   }
@@ -24,6 +24,39 @@ void SetSeasonSettings(const SeasonSettings& seasons, v1::SeasonSettings& out) {
   out.set_keep(seasons.keep);
   if (seasons.grace != Duration::zero()) SetDuration(seasons.grace, *out.mutable_grace());
   out.set_close_queue(seasons.close_queue);
+  out.set_rolling(seasons.rolling);
+}
+
+absl::StatusOr<LeagueSettings> ToLeague(const v1::League& in) {
+  RUNG_RETURN_IF_ERROR(CheckCount("league.tiers", in.tiers_size(), LeagueSettings::kMaxTiers));
+  LeagueSettings league{.max_idle_drop = in.max_idle_drop()};
+  if (in.cohort_size() != 0) league.cohort_size = in.cohort_size();
+  for (const v1::League::Tier& tier : in.tiers()) {
+    league.tiers.push_back({tier.name(), tier.promote(), tier.demote()});
+  }
+  if (in.has_min_promotion_score()) league.min_promotion_score = in.min_promotion_score();
+  return league;
+}
+
+void SetLeague(const LeagueSettings& league, v1::League& out) {
+  out.set_cohort_size(league.cohort_size);
+  for (const Tier& tier : league.tiers) {
+    v1::League::Tier& added = *out.add_tiers();
+    added.set_name(tier.name);
+    added.set_promote(tier.promote);
+    added.set_demote(tier.demote);
+  }
+  if (league.min_promotion_score) out.set_min_promotion_score(*league.min_promotion_score);
+  out.set_max_idle_drop(league.max_idle_drop);
+}
+
+void WriteTime(int field, WallTime time, WireWriter& out) {
+  google::protobuf::Timestamp stamp;
+  SetTimestamp(time, stamp);
+  out.Nested(field, [&] {
+    out.Integer(google::protobuf::Timestamp::kSecondsFieldNumber, stamp.seconds());
+    out.Integer(google::protobuf::Timestamp::kNanosFieldNumber, stamp.nanos());
+  });
 }
 
 }  // namespace
@@ -43,6 +76,10 @@ absl::StatusOr<BoardSettings> ToSettings(const v1::Board& board) {
   if (board.has_seasons()) {
     RUNG_ASSIGN_OR_RETURN(settings.seasons, ToSeasonSettings(board.seasons()));
   }
+  if (board.has_league()) {
+    RUNG_ASSIGN_OR_RETURN(settings.league, ToLeague(board.league()));
+  }
+  settings.teams = board.teams();
   return settings;
 }
 
@@ -56,6 +93,8 @@ void SetSettings(const BoardSettings& settings, v1::Board& out) {
   if (std::isfinite(settings.min_score)) out.set_min_score(settings.min_score);
   if (std::isfinite(settings.max_score)) out.set_max_score(settings.max_score);
   if (settings.seasons) SetSeasonSettings(*settings.seasons, *out.mutable_seasons());
+  if (settings.league) SetLeague(*settings.league, *out.mutable_league());
+  out.set_teams(settings.teams);
 }
 
 void WriteEntry(int field, const BoardEntry& entry, WireWriter& out) {
@@ -66,14 +105,20 @@ void WriteEntry(int field, const BoardEntry& entry, WireWriter& out) {
     out.Packed(v1::Entry::kTiebreakersFieldNumber, entry.tiebreakers);
     out.Bytes(v1::Entry::kMetadataFieldNumber, entry.metadata);
     out.Integer(v1::Entry::kGroupRankFieldNumber, entry.group_rank);
+    if (entry.zone) out.Integer(v1::Entry::kZoneFieldNumber, FromEnum<v1::Zone>(*entry.zone));
+    if (entry.update_time) WriteTime(v1::Entry::kUpdateTimeFieldNumber, *entry.update_time, out);
   });
 }
 
 void WriteSeason(int field, const std::optional<SeasonInfo>& season, WireWriter& out) {
   if (!season) return;
-  v1::Season message;
-  SetSeason(*season, message);
-  out.Nested(field, [&] { out.Fields(message); });
+  out.Nested(field, [&] {
+    out.Bytes(v1::Season::kIdFieldNumber, season->id);
+    WriteTime(v1::Season::kStartTimeFieldNumber, season->start, out);
+    if (season->end != WallTime::max())
+      WriteTime(v1::Season::kEndTimeFieldNumber, season->end, out);
+    out.Integer(v1::Season::kStateFieldNumber, FromEnum<v1::SeasonState>(season->state));
+  });
 }
 
 void SetSeason(const SeasonInfo& season, v1::Season& out) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <utility>
 
 #include "absl/status/statusor.h"
@@ -10,12 +11,35 @@
 #include "core/board/scores/score_commands.h"
 #include "rung/v1/leaderboard.pb.h"
 #include "service/api/convert.h"
+#include "service/api/enums.h"
 #include "service/api/wire/wire_writer.h"
 
 namespace rung::service {
 
 absl::StatusOr<BoardSettings> ToSettings(const v1::Board& board);
 void SetSettings(const BoardSettings& settings, v1::Board& out);
+
+// From a request's `view`, and its `with_times` if it has one.
+template <typename Request>
+absl::StatusOr<ReadOptions> ToReadOptions(const Request& request) {
+  ReadOptions options;
+  RUNG_ASSIGN_OR_RETURN(options.view, ToEnum("view", request.view(), View::kRolling));
+  if constexpr (requires { request.with_times(); }) options.with_times = request.with_times();
+  return options;
+}
+
+// The fields that AddScore and CorrectScore share.
+template <typename Request>
+AddScore ToScore(const Request& request) {
+  AddScore add{.board = request.board(),
+               .member = request.member(),
+               .score = request.score(),
+               .tiebreakers = std::span(request.tiebreakers().data(), request.tiebreakers_size()),
+               .season = request.season(),
+               .team = request.team()};
+  if (request.has_metadata()) add.metadata = request.metadata();
+  return add;
+}
 
 void SetSeason(const SeasonInfo& season, v1::Season& out);
 
@@ -36,6 +60,22 @@ void WriteEntryPage(const EntryPage& page, WireWriter& out) {
     out.Bytes(Response::kNextPageTokenFieldNumber, page.next_page_token);
   }
   WriteSeason(Response::kSeasonFieldNumber, page.season, out);
+  if constexpr (requires { Response::kPreviousPageTokenFieldNumber; }) {
+    out.Bytes(Response::kPreviousPageTokenFieldNumber, page.previous_page_token);
+  }
+}
+
+template <typename Response>
+void WriteScore(const AddScore::Result& result, WireWriter& out) {
+  WriteEntry(Response::kEntryFieldNumber, result.entry, out);
+  out.Integer(Response::kChangedFieldNumber, result.changed);
+  out.Integer(Response::kPreviousRankFieldNumber, result.previous_rank);
+  WriteSeason(Response::kSeasonFieldNumber, result.season, out);
+  out.Integer(Response::kHiddenFieldNumber, result.hidden);
+  if constexpr (requires { Response::kPassedFieldNumber; }) {
+    for (const BoardEntry& entry : result.passed)
+      WriteEntry(Response::kPassedFieldNumber, entry, out);
+  }
 }
 
 template <typename Response>

@@ -52,7 +52,7 @@ absl::StatusOr<std::shared_ptr<SharedTop>> SharedTops::Get(TopN wanted, Keyspace
   // Tops come in three lengths, so that watchers share one whatever `n` each has asked for.
   wanted.n = wanted.n <= 10 ? 10 : wanted.n <= 100 ? 100 : static_cast<int64_t>(kMaxPageEntries);
   const Version version = keyspace.VersionOf(wanted.board);
-  Key key{wanted.board, wanted.season, wanted.n};
+  Key key{wanted.board, wanted.season, wanted.n, wanted.options.view, wanted.options.with_times};
   if (const auto found = tops_.find(key); found != tops_.end()) {
     if (auto top = found->second.lock(); top && top->version() == version) return top;
   }

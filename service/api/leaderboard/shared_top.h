@@ -54,7 +54,8 @@ class SharedTops {
                                                  ClientMemory& memory);
 
  private:
-  using Key = std::tuple<std::string, std::string, int64_t>;  // Board, season and length.
+  // Board, season, length, view, and whether it has times.
+  using Key = std::tuple<std::string, std::string, int64_t, View, bool>;
 
   absl::flat_hash_map<Key, std::weak_ptr<SharedTop>> tops_;
   size_t sweep_at_size_ = 0;

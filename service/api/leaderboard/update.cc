@@ -33,12 +33,14 @@ void MergeSetFields(const v1::Board& given, v1::Board& board) {
   // A list and a duration are each one value, which Protobuf would mix with the old one.
   if (!given.tiebreakers().empty()) board.clear_tiebreakers();
   if (given.seasons().has_grace()) board.mutable_seasons()->clear_grace();
+  if (!given.league().tiers().empty()) board.mutable_league()->clear_tiers();
   board.MergeFrom(given);
 }
 
 void MergeNamedFields(const v1::Board& given, const FieldMask& mask, v1::Board& board) {
   const bool has_seasons = board.has_seasons() || given.has_seasons();
   const bool has_calendar = board.seasons().has_calendar() || given.seasons().has_calendar();
+  const bool has_league = board.has_league() || given.has_league();
   FieldMaskUtil::MergeOptions replace;
   replace.set_replace_message_fields(true);
   replace.set_replace_repeated_fields(true);
@@ -46,6 +48,7 @@ void MergeNamedFields(const v1::Board& given, const FieldMask& mask, v1::Board& 
   // Protobuf creates every message on the way to a field, even to reset it.
   if (!has_calendar && board.has_seasons()) board.mutable_seasons()->clear_calendar();
   if (!has_seasons) board.clear_seasons();
+  if (!has_league) board.clear_league();
 }
 
 absl::StatusOr<BoardSettings> Edited(const BoardSettings& present,

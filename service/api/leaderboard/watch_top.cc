@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "service/api/convert.h"
+#include "service/api/leaderboard/messages.h"
 
 namespace rung::service {
 namespace {
@@ -34,6 +35,9 @@ void WatchTop::OnMessage(v1::WatchTopNRequest request) {
   if (!pause.ok()) return stream().Finish(pause.status());
   const absl::StatusOr<size_t> n = PageSize("n", request.n(), kDefaultEntries);
   if (!n.ok()) return stream().Finish(n.status());
+  const absl::StatusOr<ReadOptions> options = ToReadOptions(request);
+  if (!options.ok()) return stream().Finish(options.status());
+  options_ = *options;
   pause_ = *pause;
   n_ = *n;
   request_ = std::move(request);
@@ -41,8 +45,10 @@ void WatchTop::OnMessage(v1::WatchTopNRequest request) {
 }
 
 void WatchTop::Await() {
-  const TopN top{
-      .board = request_.board(), .n = static_cast<int64_t>(n_), .season = request_.season()};
+  const TopN top{.board = request_.board(),
+                 .n = static_cast<int64_t>(n_),
+                 .season = request_.season(),
+                 .options = options_};
   Submit(AwaitTop{top, seen_, tops_.get(), &stream().engine().client_memory()}, Request::kForever,
          [this](absl::StatusOr<AwaitTop::Result> result) { OnTop(std::move(result)); });
 }

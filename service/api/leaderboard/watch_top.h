@@ -54,6 +54,7 @@ class WatchTop final : public TypedStreamHandler<v1::WatchTopNRequest, v1::Watch
   std::shared_ptr<SharedTops> tops_;
   v1::WatchTopNRequest request_;
   size_t n_ = 0;
+  ReadOptions options_;
   Duration pause_{};
   std::optional<Version> seen_;
   std::optional<uint64_t> sent_;  // The page itself could take megabytes for each watcher.

@@ -14,6 +14,17 @@ std::optional<ScoreMode> ReadMode(WireReader& in) {
   return mode.value_or(ScoreMode{});
 }
 
+template <typename Fields>
+ReadOptions ReadViewAndTimes(WireReader& in) {
+  const auto number = static_cast<int32_t>(in.Integer(Fields::kViewFieldNumber));
+  ReadOptions options{.with_times = in.Integer(Fields::kWithTimesFieldNumber) != 0};
+  if (number == v1::VIEW_UNSPECIFIED) return options;
+  const absl::StatusOr<View> view = ToEnum("view", number, View::kRolling);
+  in.Expect(view.ok());
+  options.view = view.value_or(View{});
+  return options;
+}
+
 }  // namespace
 
 AddScore ReadScore(WireReader& in, google::protobuf::Arena& arena) {
@@ -24,7 +35,10 @@ AddScore ReadScore(WireReader& in, google::protobuf::Arena& arena) {
           .mode = ReadMode(in),
           .tiebreakers = in.Packed(Fields::kTiebreakersFieldNumber, kMaxTiebreakers, arena),
           .metadata = in.Bytes(Fields::kMetadataFieldNumber),
-          .season = in.Text(Fields::kSeasonFieldNumber)};
+          .season = in.Text(Fields::kSeasonFieldNumber),
+          .pool = in.Text(Fields::kPoolFieldNumber),
+          .team = in.Text(Fields::kTeamFieldNumber),
+          .passed_limit = static_cast<int32_t>(in.Integer(Fields::kPassedLimitFieldNumber))};
 }
 
 TopN ReadTop(WireReader& in, google::protobuf::Arena& /*arena*/) {
@@ -33,14 +47,17 @@ TopN ReadTop(WireReader& in, google::protobuf::Arena& /*arena*/) {
           .n = static_cast<int32_t>(in.Integer(Fields::kNFieldNumber)),
           .page_token = in.Text(Fields::kPageTokenFieldNumber),
           .start_rank = in.Integer(Fields::kStartRankFieldNumber),
-          .season = in.Text(Fields::kSeasonFieldNumber)};
+          .season = in.Text(Fields::kSeasonFieldNumber),
+          .options = ReadViewAndTimes<Fields>(in)};
 }
 
 RankMember ReadRank(WireReader& in, google::protobuf::Arena& /*arena*/) {
   using Fields = v1::RankRequest;
   return {.board = in.Text(Fields::kBoardFieldNumber),
           .member = in.Text(Fields::kMemberFieldNumber),
-          .season = in.Text(Fields::kSeasonFieldNumber)};
+          .season = in.Text(Fields::kSeasonFieldNumber),
+          .options = ReadViewAndTimes<Fields>(in),
+          .as_member = in.Integer(Fields::kAsMemberFieldNumber) != 0};
 }
 
 }  // namespace rung::service

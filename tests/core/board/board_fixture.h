@@ -5,7 +5,11 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "core/board/groups/league_commands.h"
+#include "core/board/groups/team_commands.h"
 #include "core/board/management/board_commands.h"
+#include "core/board/management/template_commands.h"
+#include "core/board/moderation/member_commands.h"
 #include "core/board/moderation/moderation_commands.h"
 #include "core/board/scores/read_commands.h"
 #include "core/board/scores/score_commands.h"
@@ -32,18 +36,37 @@ inline std::vector<int64_t> Ranks(const EntryPage& page) {
   return ranks;
 }
 
+// As "mia 10".
+inline std::vector<std::string> Scores(const std::vector<BoardEntry>& entries) {
+  std::vector<std::string> lines;
+  for (const BoardEntry& entry : entries) {
+    lines.push_back(absl::StrFormat("%s %.15g", entry.member, entry.score));
+  }
+  return lines;
+}
+
 // Works on one board, named "b".
 class BoardTest : public KeyspaceTest {
  protected:
   using KeyspaceTest::KeyspaceTest;
 
+  // Runs every slice.
+  template <Command C>
+  absl::StatusOr<typename C::Result> TryWhole(C command) {
+    absl::StatusOr<typename C::Result> result = Try(command);
+    if constexpr (requires { command.Continue(*result); }) {
+      while (result.ok() && command.Continue(*result)) result = Try(command);
+    }
+    return result;
+  }
+  template <Command C>
+  typename C::Result DoWhole(const C& command) {
+    return TryWhole(command).value();
+  }
+
   void Create(const BoardSettings& settings) { Do(CreateBoard{"b", settings}); }
   absl::StatusOr<BoardSummary> Update(const BoardSettings& settings) {
-    UpdateBoard update{"b", [&](const BoardSettings&) { return settings; }};
-    for (;;) {
-      RUNG_ASSIGN_OR_RETURN(const UpdateBoard::Result result, Try(update));
-      if (!update.Continue(result)) return BoardSummary(result);
-    }
+    return TryWhole(UpdateBoard{"b", [&](const BoardSettings&) { return settings; }});
   }
 
   AddScore::Result Submit(std::string_view member, double score,
@@ -60,6 +83,9 @@ class BoardTest : public KeyspaceTest {
 
   std::vector<std::string> Top(std::string_view season = "") {
     return Names(Do(TopN{.board = "b", .n = 1000, .season = season}));
+  }
+  std::vector<std::string> ScoresIn(View view, std::string_view season = "") {
+    return Scores(Do(TopN{.board = "b", .n = 1000, .season = season, .options = {view}}).entries);
   }
   BoardEntry EntryOf(std::string_view member) { return Do(RankMember{"b", member}).entry; }
 

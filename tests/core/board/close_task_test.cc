@@ -70,6 +70,13 @@ TEST_F(SeasonTest, ARenamedBoardGivesUpTheIdsOfAnotherBoardsTasks) {
   EXPECT_THAT(Top("1"), ElementsAre("mia"));
 }
 
+TEST_F(SeasonTest, ATaskFollowsItsBoardToItsNewName) {
+  Create(ByHand("closes"));
+  Do(CloseSeason{"b"});
+  Do(RenameKey{"b", "archive"});
+  EXPECT_THAT(TakeTasks(), ElementsAre(R"({"board": "archive", "season": "1"})"));
+}
+
 TEST_F(SeasonTest, RecordsOfFinishedTasksDoNotPileUp) {
   Create(ByHand("closes"));
   for (int i = 0; i < 100; ++i) {

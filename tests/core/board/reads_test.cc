@@ -1,7 +1,7 @@
 #include <set>
 
 #include "core/board/management/scan_board.h"
-#include "core/board/scores/board.h"
+#include "core/board/value/board.h"
 #include "core/set/set.h"
 #include "tests/core/board/board_fixture.h"
 

@@ -2,7 +2,7 @@
 #include <limits>
 #include <random>
 
-#include "core/board/scores/decimal_sum.h"
+#include "core/board/settings/decimal_sum.h"
 #include "core/set/set.h"
 #include "core/sorted_set/sorted_set.h"
 #include "tests/core/board/board_fixture.h"

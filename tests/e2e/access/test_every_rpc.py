@@ -16,7 +16,9 @@ NEEDS = {
         Admin/GetCaller Admin/GetStatus Key/Count Key/Describe Key/List
         Leaderboard/Around Leaderboard/GetBoard Leaderboard/ListBoards Leaderboard/ListSeasons
         Leaderboard/ListHiddenMembers Leaderboard/Rank Leaderboard/RankAmong Leaderboard/TopN
-        Leaderboard/ScanBoard
+        Leaderboard/ScanBoard Leaderboard/GetCohort Leaderboard/GetMember Leaderboard/GetTeam
+        Leaderboard/GetTemplate Leaderboard/Histogram Leaderboard/ListBans Leaderboard/ListTemplates
+        Leaderboard/RankOfScore
         Leaderboard/WatchTopN Queue/GetQueue Queue/GetTask Queue/ListQueues Queue/ListTasks
         Set/Card Set/Contains Set/Diff Set/Intersect Set/Members Set/Random Set/Union
         SortedSet/Card SortedSet/Count SortedSet/Diff SortedSet/Intersect SortedSet/Random
@@ -25,12 +27,14 @@ NEEDS = {
         Key/Delete Key/Expire Key/Rename
         Leaderboard/AddScore Leaderboard/AddScores Leaderboard/CloseSeason Leaderboard/CreateBoard
         Leaderboard/DeleteBoard Leaderboard/HideMember Leaderboard/RemoveScore
-        Leaderboard/UnhideMember Leaderboard/UpdateBoard
+        Leaderboard/SetTier Leaderboard/UnhideMember Leaderboard/UpdateBoard
         Queue/CancelTasks Queue/Complete
         Queue/Ack Queue/Cancel Queue/Extend Queue/Nack Queue/PopDue Queue/Reschedule Queue/Schedule
         Queue/StreamDue Set/Add Set/Move Set/Pop Set/Remove
         SortedSet/Add SortedSet/Increment SortedSet/Pop SortedSet/Remove SortedSet/RemoveRange""",
     "operator": """
+        Leaderboard/BanMember Leaderboard/CorrectScore Leaderboard/DeleteTemplate
+        Leaderboard/SetTemplate Leaderboard/UnbanMember
         Queue/PauseQueue Queue/Purge Queue/Redrive Queue/ResumeQueue Queue/UpdateQueue""",
     "admin": "Admin/Backup Key/DeleteAll Leaderboard/EraseMember",
 }
@@ -91,6 +95,8 @@ def request_for(method, key, store=False):
     }
     if "board" in fields and fields["board"].message_type:
         fillers["board"] = lambda: {"name": key(), "seasons": {"close_queue": key()}}
+    if method.name == "SetTemplate":
+        fillers["board"] = lambda: {"seasons": {"close_queue": key()}}
     if store or "keys" not in fields and "range" not in fields:
         fillers["destination"] = key
     return class_of(method.input_type)(**{f: fill() for f, fill in fillers.items() if f in fields})

@@ -58,3 +58,22 @@ def test_no_store_and_no_rename_replaces_a_board_or_a_queue(rung, client):
         done = rung.cli("intersect", "no1", "no2", "--store", key, check=False)
         assert done.returncode != 0 and f"is a {key}" in done.stderr
         assert client("TYPE", key) == key
+
+
+def test_writes_reach_the_cohort_the_teams_and_the_window_and_bans_hold(rung, client):
+    settings = {"seasons": {"rolling": 2}, "league": {"tiers": [{}]}, "teams": True}
+    rung.boards.CreateBoard(boards.CreateBoardRequest(board={"name": "b", **settings}))
+    rung.boards.BanMember(boards.BanMemberRequest(member="cheat"))
+    for member in "mia", "kai":
+        rung.boards.AddScore(boards.AddScoreRequest(board="b", member=member, score=5, team="red"))
+    client.pipeline("ZINCRBY b 2 mia", "ZADD b 3 zoe 99 cheat", "ZREM b kai")
+
+    def view(which):
+        entries = rung.boards.TopN(boards.TopNRequest(board="b", view=which)).entries
+        return [(entry.member, entry.score) for entry in entries]
+
+    assert client("ZREVRANGE", "b", 0, -1) == [b"mia", b"zoe"]
+    assert view(boards.VIEW_ROLLING) == [("mia", 7), ("zoe", 3)]
+    assert view(boards.VIEW_TEAMS) == [("red", 5)]
+    cohort = rung.boards.GetCohort(boards.GetCohortRequest(board="b", member="zoe"))
+    assert [entry.member for entry in cohort.entries] == ["mia", "zoe"]

@@ -23,7 +23,7 @@ const Store::Options kTinyStore{
 Simulation::Simulation(uint64_t seed, Coverage& coverage, Bug bug)
     : random_(seed), coverage_(coverage), bug_(bug) {
   log_.InjectFaults([this] { return store_ ? DuringLogWrite() : MemoryLog::Fault::kNone; });
-  commits_[0] = {RowsOf(Keyspace())};
+  commits_[0] = {RowsOf(Keyspace()), {}, DerivedBoardState(*std::make_unique<Keyspace>())};
   RestartFollower();
 }
 
@@ -91,7 +91,7 @@ void Simulation::NoteTables(std::string_view effects, std::set<TypeAndTable>& ta
 
 absl::Status Simulation::Commit() {
   NoteTables(WholeSnapshot(*keyspace_), coverage_.tables_in_snapshots);
-  commits_[requests_] = {RowsOf(*keyspace_), model_};
+  commits_[requests_] = {RowsOf(*keyspace_), model_, DerivedBoardState(*keyspace_)};
   const bool committed = store_->Step(mutex_).ok();
   RUNG_RETURN_IF_ERROR(request_during_write_);
   if (!committed) return Crash();
@@ -106,8 +106,8 @@ MemoryLog::Fault Simulation::DuringLogWrite() {
 }
 
 std::unique_ptr<Keyspace> Simulation::NewKeyspace() {
-  auto keyspace = std::make_unique<Keyspace>(
-      Keyspace::Options{.ziplist = {.max_entries = OneIn(2) ? 4U : 128U}, .seed = random_()});
+  auto keyspace = std::make_unique<Keyspace>(Keyspace::Options{
+      .ziplist = {.max_entries = OneIn(2) ? 4U : 128U}, .seed = random_(), .slice_steps = 6});
   keyspace->set_now(now_);
   return keyspace;
 }
@@ -205,12 +205,16 @@ absl::Status Simulation::CheckRecovered() {
     }
     ++coverage_.failed_writes_found_committed;
   }
+  const std::string derived = DerivedBoardState(*keyspace_);
+  if (derived != match->second.derived) {
+    return absl::InternalError("the same rows give other teams, windows or cohorts");
+  }
   for (const auto& [row, value] : rows) {
     if (std::get<1>(row) == kCreationTable) coverage_.types.insert(ValueType(value.front()));
   }
   model_ = match->second.model;
   acknowledged_ = requests_;
-  commits_ = {{requests_, {rows, model_}}};
+  commits_ = {{requests_, {rows, model_, derived}}};
   return absl::OkStatus();
 }
 

@@ -53,6 +53,7 @@ class Simulation {
   struct Moment {
     Rows rows;
     Model model;
+    std::string derived;  // What boards work out from their rows.
   };
 
   bool OneIn(int n) { return random_() % n == 0; }

@@ -2,6 +2,8 @@
 
 #include <iostream>
 
+#include "core/board/value/tables.h"
+
 namespace rung::storage {
 namespace {
 
@@ -18,6 +20,11 @@ TEST(SimulationTest, RecoversWhatWasAcknowledged) {
   std::cout << coverage.crashes << " crashes, " << coverage.crashes_during_checkpoints
             << " of them in checkpoints; " << coverage.checkpoints << " checkpoints finished\n";
   EXPECT_EQ(coverage.types.size(), kValueTypeCount);
+  const int board = static_cast<int>(ValueType::kBoard);
+  EXPECT_EQ(coverage.tables_logged.erase({board, board_rows::kWindowSlices}), 1);
+  for (const Table table : {board_rows::kSeats, board_rows::kTiers, board_rows::kWindow}) {
+    EXPECT_TRUE(coverage.tables_logged.contains({board, table}));
+  }
   EXPECT_THAT(coverage.tables_logged, testing::IsSubsetOf(coverage.tables_in_snapshots));
   EXPECT_GT(coverage.crashes, 100);
   EXPECT_GT(coverage.checkpoints, 30);
