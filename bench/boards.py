@@ -1,6 +1,6 @@
 """What the heavy leaderboard calls cost everyone else, beside the same load without them.
 
-bench/run boards [--durable] [--runs N]
+bench/run boards [--durable] [--runs N] [--scale FRACTION] [--only PART]
 """
 
 import argparse
@@ -16,12 +16,14 @@ from collections.abc import Callable
 from typing import Any
 
 import grpc
+from board_costs import LEAGUE, ROLLING, create, report_costs
 from harness import CLIENT_CORE, Server, load, load_command, rung, wait_until
 from rung.v1 import leaderboard_pb2 as pb
 from rung.v1.leaderboard_pb2_grpc import LeaderboardServiceStub
 
 MEMBERS = 1_000_000
-BOARDS = 100_000
+LEAGUE_MEMBERS = 3_000_000
+BOARDS = 1_000_000
 WATCHERS = 1_000
 CONNECTIONS = 10
 UPDATES = 2_000_000
@@ -42,42 +44,60 @@ def latency_during(server: Server, action: Callable[[], object]) -> tuple[float,
     return took * 1e3, report["p99_us"] / 1e3, report["max_us"] / 1e3
 
 
-def stalls(server: Server, boards: Any) -> dict[str, tuple[float, float, float]]:
+def stalls(server: Server, boards: Any, scale: float) -> dict[str, tuple[float, float, float]]:
     """Each close also deletes the season before it, which is as large."""
+    members, players, levels = (int(size * scale) for size in (MEMBERS, LEAGUE_MEMBERS, BOARDS))
 
-    def close() -> None:
-        boards.CloseSeason(pb.CloseSeasonRequest(board="league"))
+    def close(board: str) -> None:
+        boards.CloseSeason(pb.CloseSeasonRequest(board=board))
+        previous = pb.TopNRequest(board=board, season="previous", n=1)
+        while boards.TopN(previous).season.state != pb.SEASON_STATE_CLOSED:
+            time.sleep(0.01)
 
     def erase() -> None:
-        erased = boards.EraseMember(pb.EraseMemberRequest(member="mia"))
-        assert erased.boards == BOARDS
+        assert boards.EraseMember(pb.EraseMemberRequest(member="mia")).boards == levels
 
-    load(server, "grpc", key="league", work="fill", operations=MEMBERS)
-    add_to_every_level(boards, "mia")
-    return {
-        "Nothing": latency_during(server, lambda: None),
-        f"Close a season of {MEMBERS:,}": latency_during(server, close),
-        f"Erase from {BOARDS:,} boards": latency_during(server, erase),
+    def ban() -> None:
+        assert boards.BanMember(pb.BanMemberRequest(member="mia")).changed
+
+    for board, size in {"season": members, "window": members, "league": players}.items():
+        load(server, "grpc", key=board, work="fill", members=size, operations=size)
+    add_to_every_level(boards, "mia", levels)
+    actions: dict[str, Callable[[], object]] = {
+        "Nothing": lambda: None,
+        f"Close a season of {members:,}": lambda: close("season"),
+        f"Close and settle a league of {players:,}": lambda: close("league"),
+        f"Turn a window of {members:,}": lambda: close("window"),
+        f"Ban over {levels:,} boards": ban,
+        f"Erase from {levels:,} boards": erase,
     }
+    results = {name: latency_during(server, action) for name, action in actions.items()}
+    boards.UnbanMember(pb.UnbanMemberRequest(member="mia"))
+    server.redis().delete("payouts")
+    return results
 
 
-def add_to_every_level(boards: Any, member: str) -> None:
-    for first in range(0, BOARDS, 1000):
-        levels = (f"level:{number}" for number in range(first, first + 1000))
-        scores = [pb.AddScoreRequest(board=level, member=member) for level in levels]
+def add_to_every_level(boards: Any, member: str, levels: int) -> None:
+    for first in range(0, levels, 1000):
+        names = (f"level:{number}" for number in range(first, min(first + 1000, levels)))
+        scores = [pb.AddScoreRequest(board=name, member=member) for name in names]
         boards.AddScores(pb.AddScoresRequest(scores=scores))
 
 
-def report_stalls(server: Server, runs: int) -> None:
+def report_stalls(server: Server, runs: int, scale: float) -> None:
     boards = LeaderboardServiceStub(grpc.insecure_channel(f"127.0.0.1:{server.grpc_port}"))
-    league = pb.Board(name="league", seasons=pb.SeasonSettings(keep=1, close_queue="payouts"))
-    boards.CreateBoard(pb.CreateBoardRequest(board=league))
-    load(server, "grpc", key="league", work="fill", operations=MEMBERS)
-    boards.CloseSeason(pb.CloseSeasonRequest(board="league"))
+    seasons = {"keep": 1, "close_queue": "payouts"}
+    create(boards, "season", seasons=seasons)
+    create(boards, "league", **{**LEAGUE, "seasons": seasons})
+    create(boards, "window", **{**ROLLING, "seasons": {"keep": 1, "rolling": 2}})
+    for board in "season", "window":
+        size = int(MEMBERS * scale)
+        load(server, "grpc", key=board, work="fill", members=size, operations=size)
+        boards.CloseSeason(pb.CloseSeasonRequest(board=board))
     load(server, "grpc", key="bystander", work="fill", members=1000, operations=1000)
-    add_to_every_level(boards, "zoe")
+    add_to_every_level(boards, "zoe", int(BOARDS * scale))
 
-    results = [stalls(server, boards) for _ in range(runs)]
+    results = [stalls(server, boards, scale) for _ in range(runs)]
     print("| Meanwhile | Takes | Others' p99 | Others' worst |\n|---|---|---|---|")
     for name in results[0]:
         columns = zip(*(result[name] for result in results), strict=True)
@@ -137,12 +157,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--durable", action="store_true", help="in place of --in-memory")
     parser.add_argument("--runs", type=int, default=5, help="to take the median of")
+    parser.add_argument("--scale", type=float, default=1, help="of the data in stalls and costs")
+    parser.add_argument("--only", choices=["stalls", "costs", "watchers"])
     arguments = parser.parse_args()
     os.sched_setaffinity(0, {int(CLIENT_CORE)})
-    with rung(arguments.durable) as server:
-        report_stalls(server, arguments.runs)
-    with rung(arguments.durable) as server:
-        report_watchers(server, arguments.runs)
+    parts: dict[str, Callable[[Server], None]] = {
+        "stalls": lambda server: report_stalls(server, arguments.runs, arguments.scale),
+        "costs": lambda server: report_costs(
+            server, arguments.runs, int(MEMBERS * arguments.scale)
+        ),
+        "watchers": lambda server: report_watchers(server, arguments.runs),
+    }
+    for name, report in parts.items():
+        if arguments.only in (None, name):
+            with rung(arguments.durable) as server:
+                report(server)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@
 #include <random>
 #include <string>
 
+#include "core/board/groups/league_commands.h"
 #include "core/board/management/board_commands.h"
 #include "core/board/scores/read_commands.h"
 #include "core/board/scores/score_commands.h"
@@ -17,7 +18,7 @@ constexpr int kPlayers = 1'000'000;
 
 class FullBoard {
  public:
-  explicit FullBoard(const BoardSettings& settings) : columns_(settings.columns) {
+  explicit FullBoard(const BoardSettings& settings) : settings_(settings) {
     Execute(CreateBoard{"board", settings}, keyspace_).value();
     for (int i = 0; i < kPlayers; ++i) Run(Score(Player(i)));
   }
@@ -29,8 +30,13 @@ class FullBoard {
 
   std::string_view AnyPlayer() { return Player(random_() % kPlayers); }
   AddScore Score(std::string_view player) {
-    return {"board", player, static_cast<double>(random_() % 1'000'000'000), ScoreMode::kSet,
-            std::span(tiebreakers_, columns_.tiebreakers.size())};
+    // The last five digits of the name make clans of ten.
+    return {.board = "board",
+            .member = player,
+            .score = static_cast<double>(random_() % 1'000'000'000),
+            .mode = ScoreMode::kSet,
+            .tiebreakers = std::span(tiebreakers_, settings_.columns.tiebreakers.size()),
+            .team = settings_.teams ? player.substr(player.size() - 5) : ""};
   }
   double BytesPerMember() { return 1.0 * keyspace_.FindAny("board")->bytes() / kPlayers; }
 
@@ -41,7 +47,7 @@ class FullBoard {
     return name_;
   }
 
-  Columns columns_;
+  BoardSettings settings_;
   Keyspace keyspace_;
   std::mt19937_64 random_;
   std::string name_ = "player:0000000";
@@ -59,9 +65,16 @@ void Register(const std::string& name, const BoardSettings& settings, Next next)
 }
 
 void RegisterAll() {
+  const BoardSettings league{.seasons = SeasonSettings{}, .league = LeagueSettings{.tiers = {{}}}};
+  Register("league/GetCohort", league, [](FullBoard& b) {
+    return GetCohort{"board", b.AnyPlayer()};
+  });
   const std::map<std::string, BoardSettings> boards = {
       {"default", {}},
       {"seasons", {.seasons = SeasonSettings{}}},
+      {"league", league},
+      {"teams", {.teams = true}},
+      {"window", {.mode = ScoreMode::kIncrement, .seasons = SeasonSettings{.rolling = 7}}},
       {"tiebreaker", {.columns = {.tiebreakers = {Order::kAscending}}}},
       {"competition", {.rank_style = RankStyle::kCompetition}},
       {"dense", {.rank_style = RankStyle::kDense}}};
