@@ -1,8 +1,8 @@
-"""A game backend that plays one season: scores, friends, and the close.
+"""A game backend with a weekly league and clans, which plays one week of it.
 
     PYTHONPATH=build/python python3 examples/game.py
 
-Closing the season leaves a task on a queue, and payout.py pays the winners from there.
+The close leaves a task for each cohort on a queue, and payout.py pays the winners from there.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from rung.types import Entry
 
 BOARD = "league"
 PAYOUT_QUEUE = "league-payouts"
+CLANS = {"mia": "owls", "kai": "owls", "zoe": "foxes", "ana": "foxes", "leo": "foxes"}
 
 
 class Game:
@@ -22,14 +23,25 @@ class Game:
 
     def set_up(self) -> str:
         """Returns the current season's id. Safe to call at every start."""
-        # A live game would add a calendar here, and Rung would close each season on time.
         reply = self.client.create_board(
-            board={"name": BOARD, "mode": "increment", "seasons": {"close_queue": PAYOUT_QUEUE}}
+            board={
+                "name": BOARD,
+                "mode": "increment",
+                "seasons": {"calendar": {"period": "weekly"}, "close_queue": PAYOUT_QUEUE},
+                "league": {
+                    "cohort_size": 5,  # A live game would keep the default of 30.
+                    "tiers": [
+                        {"name": name, "promote": 2, "demote": 1}
+                        for name in ("bronze", "silver", "gold")
+                    ],
+                },
+                "teams": True,
+            }
         )
         return reply.season.id
 
-    def record_match(self, season: str, match_id: str, points: dict[str, int]) -> None:
-        """Counts a match for all of its players or none.
+    def record_match(self, match_id: str, points: dict[str, int]) -> None:
+        """Counts a match for all of its players or none, in their cohorts and for their clans.
 
         A repeat counts once only within the server's --request-id-ttl, ten minutes by default. If
         phones may resend a match for longer, start rungd with a longer one, such as 24h, and refuse
@@ -37,22 +49,22 @@ class Game:
         """
         self.client.add_scores(
             scores=[
-                {"board": BOARD, "season": season, "member": player, "score": score}
+                {"board": BOARD, "member": player, "score": score, "team": CLANS[player]}
                 for player, score in points.items()
             ],
             request_id=match_id,
         )
 
-    def befriend(self, player: str, friends: list[str]) -> None:
-        self.client.sets.add(key=f"friends:{player}", members=friends)
+    def show_cohort(self, player: str) -> None:
+        """The player's own screen, on which a ban would not show."""
+        cohort = self.client.get_cohort(board=BOARD, member=player, as_member=True)
+        show(f"{player}'s cohort in {cohort.tier_name}", cohort.entries)
 
-    def top(self, season: str) -> list[Entry]:
-        return self.client.top_n(board=BOARD, season=season).entries
+    def show_clans(self) -> None:
+        show("Clans", self.client.top_n(board=BOARD, view="teams").entries)
 
-    def among_friends(self, player: str) -> list[Entry]:
-        return self.client.rank_among(
-            board=BOARD, members=[player], set=f"friends:{player}"
-        ).entries
+    def tier_of(self, player: str) -> str:
+        return self.client.get_cohort(board=BOARD, member=player).tier_name
 
     def close(self, season: str) -> None:
         """Naming the season makes a retry harmless: it cannot close the next one."""
@@ -62,10 +74,11 @@ class Game:
 def show(title: str, entries: Iterable[Entry]) -> None:
     print(title)
     for entry in entries:
-        print(f"  {entry.group_rank or entry.rank}. {entry.member} {entry.score:g}")
+        zone = f" ({entry.zone})" if entry.zone in ("promote", "demote") else ""
+        print(f"  {entry.group_rank or entry.rank}. {entry.member} {entry.score:g}{zone}")
 
 
-def play_season(game: Game) -> None:
+def play_week(game: Game) -> None:
     season = game.set_up()
     matches = [
         {"mia": 30, "zoe": 50, "kai": 10},
@@ -73,23 +86,22 @@ def play_season(game: Game) -> None:
         {"mia": 60, "kai": 25, "zoe": 20},
     ]
     for number, points in enumerate(matches):
-        game.record_match(season, f"{BOARD}/{season}/match-{number}", points)
+        game.record_match(f"{BOARD}/{season}/match-{number}", points)
     # Ana and Zoe both have 70, and Ana got there first.
-    show(f"Season {season}", game.top(season))
+    game.show_cohort("kai")
+    game.show_clans()
 
-    game.befriend("kai", ["zoe", "leo"])
-    show("Kai and friends", game.among_friends("kai"))
-
+    # Rung would do this by itself on Monday.
     game.close(season)
-    print(f"Season {season} is closed")
+    print("Next week:", ", ".join(f"{player} in {game.tier_of(player)}" for player in CLANS))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Play one season of a small game.")
+    parser = argparse.ArgumentParser(description="Play one week of a small league.")
     parser.add_argument("--server", default="127.0.0.1:7400")
     with rung.Client(parser.parse_args().server) as client:
         try:
-            play_season(Game(client))
+            play_week(Game(client))
         except rung.RungError as error:
             sys.exit(error.message)
 

@@ -1,8 +1,8 @@
-"""A worker that pays the top three of each season that game.py closes.
+"""A worker that pays the top three of each cohort in the seasons that game.py closes.
 
     PYTHONPATH=build/python python3 examples/payout.py
 
-A task can be delivered twice, but the coins and the task's ack go in one call, so a season is paid
+A task can be delivered twice, but the coins and the task's ack go in one call, so a cohort is paid
 once, even with several workers, and even if one of them dies halfway.
 """
 
@@ -14,13 +14,15 @@ import rung
 from game import PAYOUT_QUEUE
 
 WALLETS = "coins"
-PRIZES = [500, 250, 100]
+PRIZES = [500, 250, 100]  # Times the tier.
 
 
-def pay(client: rung.Client, job: rung.Job) -> None:
+def pay(job: rung.Job) -> None:
     closed = json.loads(job.payload)
-    top = client.top_n(board=closed["board"], season=closed["season"], n=len(PRIZES))
-    prizes = {entry.member: prize for entry, prize in zip(top.entries, PRIZES, strict=False)}
+    winners = [place["member"] for place in closed["standings"]]
+    prizes = {
+        member: prize * closed["tier"] for member, prize in zip(winners, PRIZES, strict=False)
+    }
     job.complete(
         scores=[
             {"board": WALLETS, "member": member, "score": prize, "mode": "increment"}
@@ -28,19 +30,19 @@ def pay(client: rung.Client, job: rung.Job) -> None:
         ]
     )
     for member, prize in prizes.items():
-        print(f"Season {closed['season']}: paid {member} {prize} coins", flush=True)
+        print(f"Cohort {closed['cohort']}: paid {member} {prize} coins", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Pay the winners of closed seasons.")
     parser.add_argument("--server", default="127.0.0.1:7400")
-    parser.add_argument("--once", action="store_true", help="stop after paying one season")
+    parser.add_argument("--once", action="store_true", help="stop after paying one cohort")
     args = parser.parse_args()
 
     with rung.Client(args.server) as client:
 
         def handle(job: rung.Job) -> None:
-            pay(client, job)
+            pay(job)
             if args.once:
                 worker.stop()
 

@@ -4,10 +4,8 @@ import os
 import subprocess
 import sys
 
-import pytest
 from cli_helpers import running, scores
-from harness import ROOT, STUBS
-from rung.v1 import leaderboard_pb2 as pb
+from harness import ROOT, STUBS, wait_until
 from rung.v1.key_pb2 import KeyServiceDescribeRequest
 
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(STUBS)}
@@ -22,41 +20,28 @@ def run_example(*arguments):
     return subprocess.check_output(command, env=ENVIRONMENT, text=True, timeout=60).splitlines()
 
 
-def test_each_season_is_played_closed_and_paid(server):
+def test_each_week_is_played_closed_and_paid(server):
     assert run_example(server, "game.py") == [
-        "Season 1",
-        "  1. mia 90",
-        "  2. ana 70",
+        "kai's cohort in bronze",
+        "  1. mia 90 (promote)",
+        "  2. ana 70 (promote)",
         "  3. zoe 70",
         "  4. kai 35",
         "  5. leo 20",
-        "Kai and friends",
-        "  1. zoe 70",
-        "  2. kai 35",
-        "  3. leo 20",
-        "Season 1 is closed",
+        "Clans",
+        "  1. foxes 160",
+        "  2. owls 125",
+        "Next week: mia in silver, kai in bronze, zoe in bronze, ana in silver, leo in bronze",
     ]
     server.restart()
-    assert run_example(server, "payout.py", "--once")[0] == "Season 1: paid mia 500 coins"
+    assert run_example(server, "payout.py", "--once")[0] == "Cohort 1: paid mia 500 coins"
     assert scores(server, "coins") == [("mia", 500), ("ana", 250), ("zoe", 100)]
 
-    run_example(server, "game.py")
-    assert run_example(server, "payout.py", "--once")[0] == "Season 2: paid mia 500 coins"
-    assert scores(server, "coins") == [("mia", 1000), ("ana", 500), ("zoe", 200)]
-    assert server.keys.Describe(KeyServiceDescribeRequest(key="league-payouts")).size == 0
-
-
-@pytest.mark.parametrize(("remade", "cause"), [(False, "no board"), (True, "no such season")])
-def test_a_season_whose_board_was_deleted_is_neither_paid_nor_acked(server, remade, cause):
-    run_example(server, "game.py")
-    board = server.boards.GetBoard(pb.GetBoardRequest(board="league")).board
-    server.boards.DeleteBoard(pb.DeleteBoardRequest(board="league"))
-    if remade:
-        server.boards.CreateBoard(pb.CreateBoardRequest(board=board))
-        server.cli("add", "league", "newcomer", 1)
-
-    command = example(server, "payout.py", "--once")
-    with running(command, env=ENVIRONMENT, text=True, stderr=subprocess.PIPE) as worker:
-        assert cause in next(line for line in worker.stderr if "NOT_FOUND" in line)
-    assert scores(server, "coins") == []
-    assert server.keys.Describe(KeyServiceDescribeRequest(key="league-payouts")).size == 1
+    assert "mia in gold" in run_example(server, "game.py")[-1]
+    # A task holds its cohort's standings, so it is paid even once the board is gone.
+    server.cli("board", "delete", "league")
+    with running(example(server, "payout.py"), env=ENVIRONMENT, stdout=subprocess.DEVNULL):
+        payouts = KeyServiceDescribeRequest(key="league-payouts")
+        wait_until(lambda: server.keys.Describe(payouts).size == 0, "both cohorts to be paid")
+    paid = {"mia": 1500, "ana": 750, "zoe": 600, "kai": 250, "leo": 100}
+    assert dict(scores(server, "coins")) == paid
