@@ -80,11 +80,9 @@ absl::StatusOr<CompleteTask::Result> CompleteTask::Run(Keyspace& keyspace) const
   if (token) RUNG_RETURN_IF_ERROR(CheckToken(keyspace, *token));
   RUNG_RETURN_IF_ERROR(CheckFollowUps(*this, keyspace));
   if (info().growth == Growth::kDrains) RUNG_RETURN_IF_ERROR(CheckRoomToFinish(keyspace, *token));
+  RUNG_ASSIGN_OR_RETURN(const size_t spare_bytes, scores.Check(keyspace, reply_budget));
 
-  // The scores are all or nothing by themselves, and are the last step that can fail.
-  Result result;
-  scores.reply_budget = reply_budget;
-  RUNG_ASSIGN_OR_RETURN(result.scores, scores.Run(keyspace));
+  Result result{.scores = scores.Apply(keyspace, spare_bytes)};
   if (token) FinishTask(keyspace, *token);
   result.tasks.reserve(tasks.size());
   keyspace.CountWork(tasks.size());

@@ -36,7 +36,7 @@ struct CompleteTask {
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
 
   std::optional<LeaseToken> token;  // None for an AddScores call that has no `ack`.
-  mutable AddScores scores;         // Run hands it the reply's budget.
+  AddScores scores;
   std::vector<ScheduleTask> tasks;
   std::string_view traceparent;
   // For the scores. The follow-ups are few and small enough to count as one item beyond it.

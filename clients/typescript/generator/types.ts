@@ -20,7 +20,8 @@ const SCALARS: Record<string, [input: string, output: string] | undefined> = {
 
 /** Fields of message type that the server always sets, which the protos have no way to say. */
 const ALWAYS_SET = [
-  /\.((AddScore|Rank|RemoveScore)Response|ScanBoardResponse\.Item)\.entry$/,
+  /\.(((Add|Correct|Remove)Score|Rank)Response|(ScanBoard|GetMember)Response\.Item)\.entry$/,
+  /\.(GetCohortResponse\.season|GetTeamResponse\.team|SetTemplateResponse\.template)$/,
   /\.((Schedule|Reschedule|Cancel|GetTask)Response\.task|\w+QueueResponse\.queue)$/,
   /\.GetStatusResponse\.(uptime|boards|queues|sets|sortedSets|tasks|memory)$/,
   /(Create|Get|Update)BoardResponse\.board$/,

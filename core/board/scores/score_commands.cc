@@ -11,7 +11,6 @@
 #include "core/base/reason.h"
 #include "core/board/rules/templates.h"
 #include "core/board/scores/scoring.h"
-#include "core/queue/tasks/lease_commands.h"
 
 namespace rung {
 namespace {
@@ -164,8 +163,7 @@ absl::StatusOr<AddScore::Result> AddScore::Run(Keyspace& keyspace) const {
   return AddTo(target, *this, keyspace, kMaxPassedBytes);
 }
 
-absl::StatusOr<size_t> CheckScores(std::span<const AddScore> scores, size_t reply_budget,
-                                   Keyspace& keyspace) {
+absl::StatusOr<size_t> AddScores::Check(Keyspace& keyspace, size_t budget) const {
   RUNG_RETURN_IF_ERROR(CheckCount("scores", scores.size(), kMaxBatchOperations));
   // Catching up can close a season or settle a cohort, and so create a queue: let it all happen
   // before anything is read.
@@ -184,14 +182,13 @@ absl::StatusOr<size_t> CheckScores(std::span<const AddScore> scores, size_t repl
   }
   RUNG_RETURN_IF_ERROR(
       CheckBytes("the reply to these scores", rehearsal.reply_bytes(), kReplyBudgetBytes));
-  if (rehearsal.reply_bytes() <= reply_budget) return reply_budget - rehearsal.reply_bytes();
+  if (rehearsal.reply_bytes() <= budget) return budget - rehearsal.reply_bytes();
   return ErrorFor(Reason::kRequestFull,
                   "the batch's reply is too full for these scores; send them again");
 }
 
-std::vector<AddScore::Result> ApplyScores(std::span<const AddScore> scores, size_t spare_bytes,
-                                          Keyspace& keyspace) {
-  std::vector<AddScore::Result> results;
+AddScores::Result AddScores::Apply(Keyspace& keyspace, size_t spare_bytes) const {
+  Result results;
   results.reserve(scores.size());
   for (const AddScore& add : scores) {
     PrefetchFrom(results.size(), scores, keyspace);
@@ -203,16 +200,11 @@ std::vector<AddScore::Result> ApplyScores(std::span<const AddScore> scores, size
 
 void AddScores::ForEachKey(KeyVisitor visit) const {
   for (const AddScore& add : scores) visit("scores.board", add.board);
-  if (ack) visit("ack", ack->queue);
 }
 
 absl::StatusOr<AddScores::Result> AddScores::Run(Keyspace& keyspace) const {
-  RUNG_ASSIGN_OR_RETURN(const size_t spare_bytes, CheckScores(scores, reply_budget, keyspace));
-  if (ack) {
-    RUNG_RETURN_IF_ERROR(CheckToken(keyspace, *ack));
-    FinishTask(keyspace, *ack);
-  }
-  return ApplyScores(scores, spare_bytes, keyspace);
+  RUNG_ASSIGN_OR_RETURN(const size_t spare_bytes, Check(keyspace, reply_budget));
+  return Apply(keyspace, spare_bytes);
 }
 
 }  // namespace rung

@@ -12,7 +12,6 @@
 #include "core/board/seasons/season.h"
 #include "core/board/settings/settings.h"
 #include "core/keyspace/command.h"
-#include "core/queue/tasks/lease_token.h"
 
 namespace rung {
 
@@ -54,27 +53,21 @@ struct AddScore {
 absl::StatusOr<Standing> PreviewScore(const AddScore& add, const BoardSettings& settings,
                                       const std::optional<Standing>& old);
 
-// The two steps of adding scores all or none, for commands that do something else between them.
-//
-// The first fails if any score would be refused, or if the reply would not fit `reply_budget`.
-// Otherwise it returns how much of that is left, which the second may fill with members passed.
-absl::StatusOr<size_t> CheckScores(std::span<const AddScore> scores, size_t reply_budget,
-                                   Keyspace& keyspace);
-std::vector<AddScore::Result> ApplyScores(std::span<const AddScore> scores, size_t spare_bytes,
-                                          Keyspace& keyspace);
-
-// All of the scores, and the end of the task that `ack` is a token for; or nothing.
+// All of the scores, or none.
 struct AddScores {
+  static constexpr CommandInfo kInfo{"AddScores", Role::kWrite, Growth::kGrows};
   using Result = std::vector<AddScore::Result>;
 
-  CommandInfo info() const {
-    return {"AddScores", Role::kWrite, ack ? Growth::kDrains : Growth::kGrows};
-  }
   void ForEachKey(KeyVisitor visit) const;
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
 
+  // The two steps of Run, for a command that has steps of its own. Check fails if any score would
+  // be refused, or if the reply would not fit `budget`. Otherwise it returns how much of that is
+  // left, which Apply may fill with the members passed.
+  absl::StatusOr<size_t> Check(Keyspace& keyspace, size_t budget) const;
+  Result Apply(Keyspace& keyspace, size_t spare_bytes) const;
+
   std::vector<AddScore> scores;
-  std::optional<LeaseToken> ack;
   size_t reply_budget = kReplyBudgetBytes;
 };
 

@@ -5,6 +5,7 @@
 #include "service/api/calendar_convert.h"
 #include "service/api/convert.h"
 #include "service/api/enums.h"
+#include "service/api/wire/wire_time.h"
 
 namespace rung::service {
 namespace {
@@ -48,15 +49,6 @@ void SetLeague(const LeagueSettings& league, v1::League& out) {
   }
   if (league.min_promotion_score) out.set_min_promotion_score(*league.min_promotion_score);
   out.set_max_idle_drop(league.max_idle_drop);
-}
-
-void WriteTime(int field, WallTime time, WireWriter& out) {
-  google::protobuf::Timestamp stamp;
-  SetTimestamp(time, stamp);
-  out.Nested(field, [&] {
-    out.Integer(google::protobuf::Timestamp::kSecondsFieldNumber, stamp.seconds());
-    out.Integer(google::protobuf::Timestamp::kNanosFieldNumber, stamp.nanos());
-  });
 }
 
 }  // namespace

@@ -44,7 +44,6 @@ AddScore ToScore(const Request& request) {
 void SetSeason(const SeasonInfo& season, v1::Season& out);
 
 absl::StatusOr<AddScore> DecodeScore(const v1::AddScoreRequest& request);
-void WriteScore(const AddScore::Result& result, WireWriter& out);
 
 void WriteEntry(int field, const BoardEntry& entry, WireWriter& out);
 void WriteSeason(int field, const std::optional<SeasonInfo>& season, WireWriter& out);
@@ -65,7 +64,7 @@ void WriteEntryPage(const EntryPage& page, WireWriter& out) {
   }
 }
 
-template <typename Response>
+template <typename Response = v1::AddScoreResponse>
 void WriteScore(const AddScore::Result& result, WireWriter& out) {
   WriteEntry(Response::kEntryFieldNumber, result.entry, out);
   out.Integer(Response::kChangedFieldNumber, result.changed);

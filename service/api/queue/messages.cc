@@ -12,16 +12,6 @@
 namespace rung::service {
 namespace {
 
-// A Timestamp has the same fields as a Duration. No time or span here is negative.
-void WriteSpan(int field, Duration span, WireWriter& out) {
-  google::protobuf::Duration parts;
-  SetDuration(span, parts);
-  out.Nested(field, [&] {
-    out.Integer(google::protobuf::Duration::kSecondsFieldNumber, parts.seconds());
-    out.Integer(google::protobuf::Duration::kNanosFieldNumber, parts.nanos());
-  });
-}
-
 void WriteRepeat(int field, const Repeat& repeat, WireWriter& out) {
   v1::Repeat message;
   if (const Duration* interval = repeat.interval()) {
@@ -81,10 +71,6 @@ void WriteHistory(const Task& task, WireWriter& out) {
 }
 
 }  // namespace
-
-void WriteTime(int field, WallTime time, WireWriter& out) {
-  WriteSpan(field, time.time_since_epoch(), out);
-}
 
 absl::StatusOr<std::optional<Duration>> DurationIf(bool present, std::string_view field,
                                                    const google::protobuf::Duration& span) {

@@ -9,6 +9,7 @@
 #include "core/queue/tasks/lease_commands.h"
 #include "core/queue/tasks/task_commands.h"
 #include "rung/v1/queue.pb.h"
+#include "service/api/wire/wire_time.h"
 #include "service/api/wire/wire_writer.h"
 #include "service/metrics/metrics.h"
 
@@ -29,7 +30,6 @@ absl::StatusOr<TokenCommand> DecodeTokens(
 absl::StatusOr<NackTasks> DecodeNack(const v1::NackRequest& request);
 absl::StatusOr<ExtendLeases> DecodeExtend(const v1::ExtendRequest& request);
 
-void WriteTime(int field, WallTime time, WireWriter& out);
 void WriteTask(int field, const Task& task, WireWriter& out);
 // Also records how late they are.
 void WriteDeliveries(int field, const std::vector<Delivery>& deliveries, Metrics& metrics,

@@ -191,19 +191,6 @@ TEST_F(BoardTest, AddScoresIsRefusedIfItsReplyWouldBeTooLarge) {
                 "the limit is 3 MiB");
 }
 
-TEST_F(BoardTest, AnAckPaysOnceAndOnlyWithItsScores) {
-  Do(ScheduleTask{.queue = "rewards"});
-  const std::string text = Do(PopDue{.queues = {"rewards"}}).at(0).token;
-  const LeaseToken token = LeaseToken::Parse("ack", text).value();
-
-  ExpectRefused(AddScores{{Increment("", 5)}, token}, StatusCode::kInvalidArgument, "member");
-  Do(AddScores{{Increment("mia", 5)}, token});
-  ExpectRefused(AddScores{{Increment("mia", 5)}, token}, StatusCode::kFailedPrecondition, "");
-  EXPECT_EQ(EntryOf("mia").score, 5);
-  Advance(std::chrono::hours(1));
-  EXPECT_THAT(Do(PopDue{.queues = {"rewards"}}), IsEmpty());
-}
-
 TEST_F(BoardTest, APlainSortedSetRanksAsZrevrangeDoes) {
   SortedSet& set = keyspace().Create<SortedSet>("b");
   set.Put("ana", 5);
