@@ -34,7 +34,7 @@ absl::StatusOr<GetTeam::Result> GetTeam::Run(Keyspace& keyspace) const {
   size_t bytes = 0;
   auto rank = static_cast<int64_t>(all.VisitAfter(SortKey(last), [&](const RankedItem& item) {
     BoardEntry& entry = entries.emplace_back(teams.columns(), item.key, item.member, "", 0);
-    if (with_times) entry.update_time = TimeOfSequence(item.key[1]);
+    if (with_times) entry.update_time = UpdateTimeOf(item.key[1]);
     last = item.key;
     bytes += ReplySize(entry) + sizeof(entry.rank);
     return entries.size() < count && bytes < reply_budget;

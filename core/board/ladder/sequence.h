@@ -17,7 +17,7 @@ namespace rung {
 inline constexpr int kSequenceCountBits = 3;
 inline constexpr uint64_t kSequenceGeneration = uint64_t{1} << 55;
 
-inline uint64_t NextSequence(uint64_t last, WallTime now) {
+inline uint64_t NextTieSequence(uint64_t last, WallTime now) {
   // Short of the field's end, so that counting on cannot carry into the generation.
   constexpr int64_t kLatestMicros = (int64_t{1} << 52) - (int64_t{1} << 44);
   // A sequence may run a second ahead of the clock, as it does within a large batch.
@@ -30,7 +30,7 @@ inline uint64_t NextSequence(uint64_t last, WallTime now) {
   return last - next < kMostAhead || in_last_generation ? last + 1 : next + kSequenceGeneration;
 }
 
-inline std::optional<WallTime> TimeOfSequence(uint64_t sequence) {
+inline std::optional<WallTime> UpdateTimeOf(uint64_t sequence) {
   constexpr uint64_t kEarliestMicros = uint64_t{1} << 45;  // In 1971. Below it lie plain counts.
   const uint64_t micros = (sequence % kSequenceGeneration) >> kSequenceCountBits;
   return micros < kEarliestMicros ? std::nullopt : std::optional(WallTime(Duration(micros)));

@@ -133,7 +133,7 @@ std::string_view Ranking::MetadataOf(std::string_view member) const {
 }
 
 void Ranking::Finish(BoardEntry& entry, const SortKey& key) const {
-  if (with_times_) entry.update_time = TimeOfSequence(key[columns().tie_words()]);
+  if (with_times_) entry.update_time = UpdateTimeOf(key[columns().tie_words()]);
   // A sorted set holds any bytes, and one name that is not UTF-8 would spoil the whole reply.
   if (backwards() && !utf8::is_valid(entry.member)) {
     entry.member = utf8::replace_invalid(entry.member);

@@ -90,7 +90,7 @@ void Board::ApplyBansOfNewName(std::string_view old_name) {
 }
 
 uint64_t Board::next_sequence() const {
-  return NextSequence(last_sequence_, keyspace().now().wall);
+  return NextTieSequence(last_sequence_, keyspace().now().wall);
 }
 
 SortKey Board::AsLatest(SortKey key) const {

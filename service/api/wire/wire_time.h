@@ -3,9 +3,8 @@
 
 #include <google/protobuf/duration.pb.h>
 
-#include <chrono>
-
 #include "core/base/time.h"
+#include "service/api/convert.h"
 #include "service/api/wire/wire_writer.h"
 
 namespace rung::service {

@@ -90,11 +90,11 @@ TEST_F(StandingReadsTest, AnEntryKnowsWhenItsScoreLastChangedEvenIfTheClockSteps
 
 TEST(SequenceTest, RisesWhateverTheClockDoesAndGivesNoTimeForFormatOne) {
   uint64_t last = 250'000'000;
-  EXPECT_EQ(TimeOfSequence(last), std::nullopt);
+  EXPECT_EQ(UpdateTimeOf(last), std::nullopt);
   for (int i = 0; i < 1000; ++i) {
     for (const WallTime now :
          {WallTime::max(), WallTime::max(), kTestStart.wall, WallTime::min()}) {
-      const uint64_t next = NextSequence(last, now);
+      const uint64_t next = NextTieSequence(last, now);
       ASSERT_GT(next, std::exchange(last, next));
     }
   }
