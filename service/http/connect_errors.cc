@@ -1,22 +1,14 @@
 #include "service/http/connect_errors.h"
 
-#include <google/protobuf/util/json_util.h>
-#include <google/protobuf/wrappers.pb.h>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "rung/v1/error.pb.h"
 #include "service/api/convert.h"
+#include "service/http/json_codec.h"
 
 namespace rung::service::http {
 namespace {
-
-std::string JsonOf(const google::protobuf::Message& message) {
-  std::string json;
-  (void)google::protobuf::util::MessageToJsonString(message, &json);  // These have only strings.
-  return json;
-}
 
 std::string CodeNameOf(const absl::Status& error) {
   if (absl::IsCancelled(error)) return "canceled";
@@ -59,15 +51,13 @@ std::string_view HttpStatusOf(const absl::Status& error) {
 std::string ErrorJson(const absl::Status& error) {
   v1::Error fields;
   SetError(error, fields);
-  google::protobuf::StringValue message;
-  message.set_value(fields.message());
   std::string json =
-      absl::StrCat(R"({"code":")", CodeNameOf(error), R"(","message":)", JsonOf(message));
+      absl::StrCat(R"({"code":")", CodeNameOf(error), R"(","message":)", Quoted(fields.message()));
   if (fields.has_info()) {
     std::string value = absl::Base64Escape(fields.info().SerializeAsString());
     value.erase(value.find_last_not_of('=') + 1);
     absl::StrAppend(&json, R"(,"details":[{"type":"google.rpc.ErrorInfo","value":")", value,
-                    R"(","debug":)", JsonOf(fields.info()), "}]");
+                    R"(","debug":{"reason":")", fields.info().reason(), R"("}}])");
   }
   return json + "}";
 }

@@ -1,4 +1,7 @@
 // Between Protobuf's standard JSON form and its bytes. Thread-safe.
+//
+// Protobuf 3.21's own converter describes the types afresh for each message, which costs about as
+// much as a whole gRPC call. Of the well-known types, this one has those that the API uses.
 #pragma once
 
 #include <google/protobuf/descriptor.h>
@@ -15,5 +18,7 @@ absl::StatusOr<std::string> FromJson(const google::protobuf::Descriptor& type,
                                      std::string_view json);
 absl::StatusOr<std::string> ToJson(const google::protobuf::Descriptor& type,
                                    std::string_view bytes);
+// A JSON string. Bytes that are not UTF-8 become U+FFFD.
+std::string Quoted(const std::string& text);
 
 }  // namespace rung::service::http

@@ -22,8 +22,6 @@ class BeastParser final : public beast::http::basic_parser</*isRequest=*/true> {
     eager(true);
   }
 
-  size_t declared_bytes() const { return declared_bytes_; }
-
  private:
   using Text = beast::string_view;
   using Error = beast::error_code;
@@ -51,9 +49,7 @@ class BeastParser final : public beast::http::basic_parser</*isRequest=*/true> {
       }
     }
   }
-  void on_body_init_impl(const boost::optional<uint64_t>& length, Error& /*error*/) override {
-    declared_bytes_ = length.value_or(0);
-  }
+  void on_body_init_impl(const boost::optional<uint64_t>& /*length*/, Error& /*error*/) override {}
   size_t on_body_impl(Text bytes, Error& /*error*/) override {
     request_.body.append(bytes.data(), bytes.size());
     return bytes.size();
@@ -67,7 +63,6 @@ class BeastParser final : public beast::http::basic_parser</*isRequest=*/true> {
   void on_finish_impl(Error& /*error*/) override {}
 
   HttpRequest& request_;
-  size_t declared_bytes_ = 0;
 };
 
 Refusal RefusalFor(const beast::error_code& error) {
@@ -118,7 +113,7 @@ bool RequestParser::has_head() const { return state_->parser->is_header_done(); 
 bool RequestParser::done() const { return state_->parser->is_done(); }
 
 size_t RequestParser::body_bytes() const {
-  return std::max(state_->parser->declared_bytes(), request_.body.size());
+  return std::max<size_t>(state_->parser->content_length().value_or(0), request_.body.size());
 }
 
 HttpRequest RequestParser::Take() {
