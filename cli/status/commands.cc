@@ -89,11 +89,25 @@ struct StatusCommand {
   }
 };
 
+struct WhoAmICommand {
+  void Declare(CLI::App& /*command*/) {}
+
+  void Run(const Connection& server, const Output& output) const {
+    const auto caller = server.Call(&v1::AdminService::Stub::GetCaller, v1::GetCallerRequest());
+    const Lines lines{
+        {"name", caller.name().empty() ? "none: the server has no tokens" : caller.name()},
+        {"role", caller.role()},
+        {"prefix", caller.prefix()}};
+    output.Show(caller, Fields(lines));
+  }
+};
+
 }  // namespace
 
 void AddStatusCommands(Commands& commands) {
   commands.Add<StatusCommand>("status",
                               "Summarize the server: memory, storage, keys, tasks, nodes");
+  commands.Add<WhoAmICommand>("whoami", "Show the token's name, role and prefix");
 }
 
 }  // namespace rung::cli

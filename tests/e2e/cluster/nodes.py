@@ -21,7 +21,14 @@ class Node(Server):
 
     def __init__(self, folder, *flags, credentials=None):
         self.redis_port = free_port()
-        super().__init__(folder, "--resp-listen", f"127.0.0.1:{self.redis_port}", *flags)
+        self.http_address = f"127.0.0.1:{free_port()}"
+        ports = [
+            "--resp-listen",
+            f"127.0.0.1:{self.redis_port}",
+            "--http-listen",
+            self.http_address,
+        ]
+        super().__init__(folder, *ports, *flags)
         self.credentials = credentials or {}
         self.frozen = False
         self.starts = itertools.count(1)
