@@ -25,7 +25,8 @@ WORKDIR /var/lib/rung
 VOLUME /var/lib/rung
 # On these addresses rungd starts only with tokens, client certificates or --insecure.
 ENV RUNG_LISTEN=0.0.0.0:7400 RUNG_METRICS_LISTEN=0.0.0.0:7401
-EXPOSE 7400 7401
+# The last is for the console and the HTTP API, given --http-listen 0.0.0.0:7402.
+EXPOSE 7400 7401 7402
 HEALTHCHECK --interval=5s --timeout=5s --start-period=30m --retries=6 \
   CMD curl -fsS --noproxy '*' -o /dev/null "http://127.0.0.1:${RUNG_METRICS_LISTEN##*:}/healthz"
 ENTRYPOINT ["rungd"]

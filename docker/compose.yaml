@@ -3,7 +3,8 @@
 #
 #   docker compose -f docker/compose.yaml --profile demo up --build
 #
-# The profile "cluster" adds three nodes on PostgreSQL, behind port 7500.
+# The console is at http://localhost:7402. The profile "cluster" adds three nodes on PostgreSQL,
+# behind ports 7500 and 7502.
 name: rung
 
 x-rung: &rung
@@ -19,6 +20,8 @@ x-node: &node
   profiles: [cluster]
   environment:
     RUNG_INSECURE: "true"
+    RUNG_HTTP_LISTEN: 0.0.0.0:7402
+    RUNG_HTTP_HOSTS: balancer
     RUNG_POSTGRES: host=/var/run/postgresql user=postgres
   volumes:
     - postgres-socket:/var/run/postgresql
@@ -32,10 +35,13 @@ services:
     <<: *rung
     environment:
       RUNG_INSECURE: "true"
+      RUNG_HTTP_LISTEN: 0.0.0.0:7402
+      RUNG_HTTP_HOSTS: rung
       RUNG_RESP_LISTEN: 0.0.0.0:6379
     ports:
       - 127.0.0.1:7400:7400
       - 127.0.0.1:7401:7401
+      - 127.0.0.1:7402:7402
       # Not 6379, which a Redis on this machine may have.
       - 127.0.0.1:7379:6379
     volumes:
@@ -120,6 +126,7 @@ services:
     security_opt: ["no-new-privileges:true"]
     ports:
       - 127.0.0.1:7500:7400
+      - 127.0.0.1:7502:7402
     volumes:
       - ./haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro
     depends_on: [node1, node2, node3]

@@ -18,7 +18,8 @@ set(CPACK_PACKAGE_CONTACT "The Rung authors" CACHE STRING "The package's maintai
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "server for game leaderboards and delayed tasks")
 set(CPACK_PACKAGE_DESCRIPTION
   "Rung serves leaderboards, task queues, sets and sorted sets from memory, over
-gRPC and the Redis protocol, and keeps every acknowledged write on disk.")
+gRPC, HTTP and the Redis protocol, and keeps every acknowledged write on disk.
+It has a web console.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

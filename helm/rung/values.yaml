@@ -55,6 +55,11 @@ tls:
   peerName: ""  # Empty: SERVICE.NAMESPACE.svc.
   peerCa: /etc/rung/tls/ca.crt  # The Secret's ca.crt.
 
+# Serve the console and the HTTP API too, on port 7402, with the same tokens and TLS.
+http:
+  enabled: false
+  hosts: []  # The names that browsers use, if a proxy in between changes the Host header.
+
 # Serve the Redis protocol too, on port 6379.
 redis:
   enabled: false
@@ -84,9 +89,9 @@ dashboard:
 
 networkPolicy:
   enabled: false
-  # NetworkPolicy peers that may reach the gRPC and Redis ports, and the metrics port. An empty list
-  # admits nobody. The metrics port asks for no token: narrow `scrapers` to your Prometheus. The
-  # nodes of a cluster always reach each other.
+  # NetworkPolicy peers that may reach the gRPC, HTTP and Redis ports, and the metrics port. An empty
+  # list admits nobody. The metrics port asks for no token: narrow `scrapers` to your Prometheus.
+  # The nodes of a cluster always reach each other.
   clients:
     - podSelector: {}
   scrapers:

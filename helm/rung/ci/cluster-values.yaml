@@ -3,6 +3,7 @@ postgres: {connection: "host=db dbname=rung user=rung", caSecret: db-ca, allowDa
 ipv6: true
 serviceMonitor: {enabled: true}
 tls: {secretName: rung-tls, requireClientCertificate: true}
+http: {enabled: true}
 redis: {enabled: true}
 networkPolicy: {enabled: true, clients: []}
 affinity:

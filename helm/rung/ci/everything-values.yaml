@@ -2,6 +2,7 @@
 image: {pullSecrets: [registry]}
 persistence: {storageClass: fast}
 tls: {secretName: rung-tls, requireClientCertificate: true}
+http: {enabled: true, hosts: [rung.example.com, "rung.example.com:8443"]}
 redis: {enabled: true}
 service: {annotations: {team: games}}
 serviceMonitor: {enabled: true, labels: {release: monitoring}}

@@ -2,6 +2,12 @@
 {{- $any := .Values.ipv6 | ternary "[::]" "0.0.0.0" -}}
 - --listen={{ $any }}:7400
 - --metrics-listen={{ $any }}:7401
+{{- if .Values.http.enabled }}
+- --http-listen={{ $any }}:7402
+{{- with .Values.http.hosts }}
+- {{ join "," . | print "--http-hosts=" | quote }}
+{{- end }}
+{{- end }}
 {{- if .Values.redis.enabled }}
 - --resp-listen={{ $any }}:6379
 {{- end }}
@@ -44,6 +50,9 @@ lifecycle:
 ports:
   - {name: grpc, containerPort: 7400}
   - {name: metrics, containerPort: 7401}
+  {{- if .Values.http.enabled }}
+  - {name: http, containerPort: 7402}
+  {{- end }}
   {{- if .Values.redis.enabled }}
   - {name: redis, containerPort: 6379}
   {{- end }}

@@ -18,7 +18,7 @@ spec:
     {{- end }}
     {{- with .Values.networkPolicy.clients }}
     - from: {{ toJson . }}
-      ports: [{port: grpc}, {port: redis}]
+      ports: [{port: grpc}, {port: http}, {port: redis}]
     {{- end }}
     {{- with .Values.networkPolicy.scrapers }}
     - from: {{ toJson . }}

@@ -11,6 +11,9 @@ spec:
   selector: {{- include "rung.selector" . | nindent 4 }}
   ports:
     - {name: grpc, port: 7400, targetPort: grpc}
+    {{- if .Values.http.enabled }}
+    - {name: {{ .Values.tls.secretName | empty | ternary "http" "https" }}, port: 7402, targetPort: http}
+    {{- end }}
     {{- if .Values.redis.enabled }}
     - {name: redis, port: 6379, targetPort: redis}
     {{- end }}
