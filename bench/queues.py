@@ -226,7 +226,7 @@ def costs_behind_a_backlog(groups: int, args: argparse.Namespace) -> tuple[float
 
 def costs_beside_blocked_groups(groups: int, args: argparse.Namespace) -> tuple[float, ...]:
     """Each group has one task out with a worker, which is its limit, and another that is due."""
-    with harness.rung(durable=False) as server:
+    with harness.rung(durable=True) as server:
         queues = queue_pb2_grpc.QueueServiceStub(
             grpc.insecure_channel(f"127.0.0.1:{server.grpc_port}")
         )
@@ -248,7 +248,7 @@ def options(args: argparse.Namespace) -> None:
     tables: list[tuple[str, Callable[..., Sequence[float]], Mapping[str, object]]] = [
         ("and resident bytes for a pending one, with no options", plain_costs, builds),
         (f"behind {args.tasks:,} that are due", costs_behind_a_backlog, {"plain": 0, **many}),
-        ("in memory, beside groups at their limit", costs_beside_blocked_groups, blocked),
+        ("beside groups at their limit", costs_beside_blocked_groups, blocked),
     ]
     for title, measure, rows in tables:
         runs: dict[str, list[Sequence[float]]] = defaultdict(list)
@@ -290,7 +290,11 @@ def main() -> None:
     parser.add_argument("--tasks", type=int, default=MILLION, help="the backlog, and most groups")
     parser.add_argument("--seconds", type=int, default=SECONDS, help="of a run for throughput")
     parser.add_argument("--jobs", type=int, default=50_000, help="in a run against BullMQ")
-    parser.add_argument("--baseline", type=Path, help="a folder with an earlier rungd, for options")
+    parser.add_argument(
+        "--baseline",
+        type=lambda text: Path(text).resolve(),
+        help="a folder with an earlier rungd, for options",
+    )
     args = parser.parse_args()
     for name in args.parts:
         by_name[name](args)

@@ -64,12 +64,7 @@ TEST(CalendarTest, PeriodsTileTimeInAwkwardZones) {
       const Calendar calendar = Calendar::Create({.period = period, .time_zone = zone}).value();
       for (int i = 0; i < 500; ++i) {
         const WallTime time = Utc("2005-01-01 00:00") + std::chrono::minutes(random() % 20'000'000);
-        const WallTime start = calendar.Start(time);
-        const WallTime end = calendar.Next(time);
-        ASSERT_TRUE(start <= time && time < end);
-        ASSERT_EQ(calendar.Next(start), end);
-        ASSERT_EQ(calendar.Start(end - Duration(1)), start);
-        ASSERT_NE(calendar.Label(end), calendar.Label(time));
+        ASSERT_NO_FATAL_FAILURE(ExpectInOnePeriod(calendar, time));
       }
     }
   }

@@ -109,12 +109,7 @@ TEST(CronTest, PeriodsTileTimeAroundEveryChangeOfTheClocks) {
         for (int i = 0; i < 20; ++i) {
           const WallTime time(std::chrono::seconds(absl::ToUnixSeconds(at) - 7200) +
                               std::chrono::minutes(5) * (random() % 48));
-          const WallTime start = calendar.Start(time);
-          const WallTime end = calendar.Next(time);
-          ASSERT_TRUE(start <= time && time < end);
-          ASSERT_EQ(calendar.Next(start), end);
-          ASSERT_EQ(calendar.Start(end - Duration(1)), start);
-          ASSERT_NE(calendar.Label(end), calendar.Label(time));
+          ASSERT_NO_FATAL_FAILURE(ExpectInOnePeriod(calendar, time));
         }
       }
     }

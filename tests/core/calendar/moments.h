@@ -32,6 +32,15 @@ inline std::vector<std::string> MomentsAfter(const CalendarSpec& spec, const std
   return moments;
 }
 
+inline void ExpectInOnePeriod(const Calendar& calendar, WallTime time) {
+  const WallTime start = calendar.Start(time);
+  const WallTime end = calendar.Next(time);
+  ASSERT_TRUE(start <= time && time < end);
+  ASSERT_EQ(calendar.Next(start), end);
+  ASSERT_EQ(calendar.Start(end - Duration(1)), start);
+  ASSERT_NE(calendar.Label(end), calendar.Label(time));
+}
+
 inline std::string Refusal(const CalendarSpec& spec) {
   const absl::Status status = Calendar::Create(spec).status();
   EXPECT_EQ(status.code(), absl::StatusCode::kInvalidArgument);
