@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <tuple>
 
 #include "core/base/time.h"
 #include "core/queue/attributes/priority.h"
@@ -20,7 +19,6 @@ struct TaskOptions {
   TaskHeaders headers;
 
   bool operator==(const TaskOptions&) const = default;
-  auto reply_fields() const { return std::tie(priority, group, expire_after, headers); }
 
   // Empty for the defaults.
   std::string Encode() const;

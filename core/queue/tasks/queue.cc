@@ -50,8 +50,9 @@ Task Queue::Outline(Handle task) const {
                .attempts = progress.attempts,
                .state = progress.state,
                .repeat = stored.repeat(),
-               .options = OptionsOf(task),
+               .options = {.priority = stored.priority},
                .created = progress.created};
+  if (stored.group || stored.rare) outline.options = OptionsOf(task);
   if (stored.replacement()) outline.replacement_due = stored.replacement()->due;
   if (progress.expires != WallTime::max()) outline.expires = progress.expires;
   if (progress.state == TaskState::kDone) outline.finished = TimeOfSequence(progress.sequence);

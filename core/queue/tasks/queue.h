@@ -44,7 +44,7 @@ class Queue final : public TaskStore {
 
   std::string UnusedId();
   // Makes `version` the pending task under an id that is free.
-  Handle Put(std::string_view id, TaskVersion version);
+  Handle Put(std::string_view id, TaskVersion&& version);
   // These two are for a task that is not done; queue.proto describes them under OnConflict. Neither
   // drops a run that a series owes.
   ScheduleOutcome Replace(Handle task, TaskVersion version);
@@ -100,8 +100,8 @@ class Queue final : public TaskStore {
 
   // Whether the current run of a pending or leased task is due, or has begun.
   bool RunIsOwed(Handle task) const;
-  void SetContents(Handle task, TaskVersion version);
-  void Install(Handle task, TaskVersion version);
+  void SetContents(Handle task, TaskVersion&& version);
+  void Install(Handle task, TaskVersion&& version);
   void StartRun(Handle task, WallTime due, WallTime created);
   // Ends the current run, and starts a replacement that was waiting or else the series' next run.
   // Returns false, and changes nothing, if there is neither.

@@ -15,7 +15,7 @@ WallTime RunAfterOwedOne(const TaskVersion& series, WallTime now) {
 
 }  // namespace
 
-Queue::Handle Queue::Put(std::string_view id, TaskVersion version) {
+Queue::Handle Queue::Put(std::string_view id, TaskVersion&& version) {
   const Handle task = LookupOrAdd(id);
   Install(task, std::move(version));
   return task;
@@ -72,14 +72,14 @@ bool Queue::RunIsOwed(Handle task) const {
   return progress.delivered() || progress.due <= now().wall;
 }
 
-void Queue::SetContents(Handle task, TaskVersion version) {
+void Queue::SetContents(Handle task, TaskVersion&& version) {
   SetPayload(task, std::move(version.payload));
   SetRepeat(task, std::move(version.repeat));
   SetReplacement(task, nullptr);
-  SetOptions(task, std::move(version.options));
+  SetOptions(task, version.options);
 }
 
-void Queue::Install(Handle task, TaskVersion version) {
+void Queue::Install(Handle task, TaskVersion&& version) {
   const WallTime due = version.due;
   SetContents(task, std::move(version));
   StartRun(task, due, now().wall);
@@ -88,7 +88,7 @@ void Queue::Install(Handle task, TaskVersion version) {
 bool Queue::StartNext(Handle task, WallTime next_run) {
   const TaskRecord& stored = record(task);
   if (stored.replacement()) {
-    Install(task, *stored.replacement());
+    Install(task, TaskVersion(*stored.replacement()));
   } else if (stored.repeat()) {
     StartRun(task, next_run, stored.progress.created);
   } else {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/base/time.h"
+#include "core/keyspace/reply_size.h"
 #include "core/queue/attributes/task_history.h"
 #include "core/queue/attributes/task_options.h"
 #include "core/queue/policy/repeat.h"
@@ -47,11 +48,15 @@ struct Task {
   std::string_view last_error() const {
     return failures.empty() ? std::string_view() : failures.back().error;
   }
-  auto reply_fields() const {
-    return std::tuple_cat(
-        std::tie(queue, id, payload, due, attempts, state, repeat, replacement_due, options,
-                 created, expires, finished, failures, worker, next_times),
-        std::tuple(last_error()));
+  // Written out, because a walk over every field shows in the cost of a plain task.
+  size_t reply_size() const {
+    constexpr size_t kNumbersAndFraming = 128;
+    size_t bytes = kNumbersAndFraming + queue.size() + id.size() + payload.size() +
+                   options.group.size() + worker.size();
+    if (repeat) bytes += ReplySize(repeat) + ReplySize(next_times);
+    if (!options.headers.packed().empty()) bytes += ReplySize(options.headers);
+    if (!failures.empty()) bytes += ReplySize(failures) + ReplySize(last_error());
+    return bytes;
   }
 };
 

@@ -130,8 +130,8 @@ absl::StatusOr<ScheduleTask::Result> ScheduleTask::Run(Keyspace& keyspace) const
     RUNG_RETURN_IF_ERROR(CheckConflict(target->record(*existing).progress.state));
   }
   const auto [task, outcome] = Apply(*target, keyspace.now().wall);
-  Result result{outcome == ScheduleOutcome::kKept ? target->Copy(task) : target->Outline(task),
-                outcome};
+  Result result{target->Outline(task), outcome};
+  if (outcome == ScheduleOutcome::kKept) result.task.payload = target->record(task).payload;
   if (result.task.repeat) result.task.next_times = target->NextTimes(task);
   return result;
 }

@@ -59,7 +59,8 @@ ByteWriter TaskProgress::Encode() const {
   }
   if (expires != WallTime::max()) fields.AddNumber(kExpiresTag, expires.time_since_epoch().count());
   if (released) fields.Add(kReleasedTag, "");
-  const std::optional<std::string> bare_error = history.bare_error();
+  const std::optional<std::string> bare_error =
+      history.empty() ? std::nullopt : history.bare_error();
   if (!history.empty() && !bare_error) fields.Add(kHistoryTag, history.Encode());
   if (follows_expiry) fields.Add(kFollowsExpiryTag, "");
   ByteWriter out;

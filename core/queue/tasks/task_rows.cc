@@ -89,7 +89,7 @@ void TaskStore::SetReplacement(Handle task, std::unique_ptr<TaskVersion> replace
   ChangeRareParts(task, [&](RareTaskParts& parts) { parts.replacement = std::move(replacement); });
 }
 
-void TaskStore::SetOptions(Handle task, TaskOptions options) {
+void TaskStore::SetOptions(Handle task, const TaskOptions& options) {
   TaskRecord& record = tasks_.value(task);
   const bool same_rare_parts =
       options.expire_after == record.expire_after() && options.headers == record.headers();
@@ -100,7 +100,8 @@ void TaskStore::SetOptions(Handle task, TaskOptions options) {
   if (!same_rare_parts) {
     ChangeRareParts(task, [&](RareTaskParts& parts) {
       parts.expire_after = options.expire_after;
-      std::swap(parts.headers, options.headers);
+      TaskHeaders headers = options.headers;
+      std::swap(parts.headers, headers);  // Assigning would keep the old buffer.
     });
   }
   Unindex(task, record);
@@ -175,9 +176,9 @@ absl::Status TaskStore::ApplyPut(Handle task, const Row& row, std::string_view v
     RUNG_ASSIGN_OR_RETURN(Repeat repeat, Repeat::Decode(in));
     SetRepeat(task, std::make_shared<Repeat>(std::move(repeat)));
   } else if (row.table == kOptionsTable) {
-    std::optional<TaskOptions> options = TaskOptions::Decode(in.Rest());
+    const std::optional<TaskOptions> options = TaskOptions::Decode(in.Rest());
     if (!options) return Malformed(row);
-    SetOptions(task, *std::move(options));
+    SetOptions(task, *options);
   } else {
     RUNG_ASSIGN_OR_RETURN(TaskVersion version, TaskVersion::Decode(in));
     SetReplacement(task, std::make_unique<TaskVersion>(std::move(version)));

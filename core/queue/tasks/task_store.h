@@ -92,7 +92,7 @@ class TaskStore : public Value {
   // A null or default part has no row.
   void SetRepeat(Handle task, std::shared_ptr<const Repeat> repeat);
   void SetReplacement(Handle task, std::unique_ptr<TaskVersion> replacement);
-  void SetOptions(Handle task, TaskOptions options);
+  void SetOptions(Handle task, const TaskOptions& options);
   // Lets a lease that began before Keyspace::Resume run its length from then. Returns false if
   // that has passed too.
   bool RestartLease(Handle task);
