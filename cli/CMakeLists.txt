@@ -19,7 +19,8 @@ rung_library(rung_cli_credentials
   LINK rung::client CLI11::CLI11)
 
 rung_program(rung
-  SOURCES main.cc frame/*.cc backup/*.cc board/*.cc import_redis/*.cc keys/*.cc queue/*.cc
+  SOURCES main.cc frame/*.cc backup/*.cc board/*.cc demo/*.cc
+          import_redis/*.cc keys/*.cc queue/*.cc
           status/*.cc
   LINK rung_cli_credentials rung_cli_files CLI11::CLI11 PkgConfig::hiredis)
 target_compile_definitions(rung PRIVATE RUNG_VERSION="${PROJECT_VERSION}")

@@ -1,5 +1,6 @@
 #include "cli/backup/commands.h"
 #include "cli/board/commands.h"
+#include "cli/demo/commands.h"
 #include "cli/frame/program.h"
 #include "cli/import_redis/commands.h"
 #include "cli/keys/commands.h"
@@ -22,5 +23,6 @@ int main(int argc, char** argv) {
                              {"Data", cli::AddBackupCommands},
                              {"Data", cli::AddImportRedisCommands},
                              {"Server", cli::AddStatusCommands},
+                             {"Server", cli::AddDemoCommand},
                          });
 }

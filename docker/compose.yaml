@@ -78,12 +78,10 @@ services:
   demo:
     <<: *rung
     profiles: [demo]
-    entrypoint: [/demo-load]
+    entrypoint: [rung, demo]
     init: true
     environment:
       RUNG_SERVER: rung:7400
-    volumes:
-      - ./demo-load:/demo-load:ro
     healthcheck:
       disable: true
     depends_on:
