@@ -1,0 +1,45 @@
+import { call } from "../api/calls";
+import { usePagesOf } from "../api/pages";
+import { link, linkHere } from "../route";
+import { Card, Empty } from "../ui/layout";
+import { PagedTable } from "../ui/Table";
+import { Meter, Name, Score } from "../ui/values";
+import type { Selection } from "./selection";
+
+/** What each member has earned for a team. */
+export function Team({
+  selection: { board, season },
+  team,
+}: {
+  selection: Selection;
+  team: string;
+}) {
+  const pages = usePagesOf([board, season, team], async ({ pageToken, pageSize }, signal) => {
+    const page = await call(
+      "Leaderboard.GetTeam",
+      { board, season, team, pageToken, n: pageSize },
+      { signal },
+    );
+    return { items: page.entries, nextPageToken: page.nextPageToken };
+  });
+  const most = Math.max(...(pages.data ?? []).map(({ score }) => score));
+  return (
+    <Card title={<Name of={team} />} tools={<a href={linkHere({ team: "" })}>Close</a>}>
+      <PagedTable
+        label="Contributions"
+        pages={pages}
+        keyOf={({ member }) => member}
+        empty={<Empty icon="players" title="No contributions" />}
+        columns={[
+          {
+            title: "Player",
+            kind: "name",
+            cell: ({ member }) => <Name of={member} href={link("players", member)} />,
+          },
+          { title: "", cell: ({ score }) => <Meter share={Math.max(score, 0) / most} /> },
+          { title: "Earned", kind: "number", cell: ({ score }) => <Score of={score} /> },
+        ]}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,133 @@
+import {
+  type InputHTMLAttributes,
+  type ReactNode,
+  type SelectHTMLAttributes,
+  useEffect,
+  useId,
+  useState,
+} from "react";
+
+import { type Params, setParams, useRoute } from "../route";
+import { Icon } from "./Icon";
+
+interface Labelled {
+  label: string;
+  hint?: ReactNode;
+}
+
+/** For names and ids, which a browser must not complete or correct. */
+export const VERBATIM = {
+  autoComplete: "off",
+  autoCapitalize: "off",
+  autoCorrect: "off",
+  spellCheck: false,
+};
+
+function Field({ label, hint, control }: Labelled & { control: (ids: object) => ReactNode }) {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      {control({ id, "aria-describedby": hint ? `${id}hint` : undefined })}
+      {hint && <small id={`${id}hint`}>{hint}</small>}
+    </div>
+  );
+}
+
+export function TextField({
+  label,
+  hint,
+  ...input
+}: Labelled & InputHTMLAttributes<HTMLInputElement>) {
+  return (
+    <Field
+      label={label}
+      hint={hint}
+      control={(ids) => <input {...VERBATIM} {...ids} {...input} />}
+    />
+  );
+}
+
+export function TextArea({ label, hint, name }: Labelled & { name: string }) {
+  return (
+    <Field
+      label={label}
+      hint={hint}
+      control={(ids) => <textarea {...VERBATIM} {...ids} name={name} rows={4} />}
+    />
+  );
+}
+
+/** `options` has a label for each value. */
+type SelectProps = {
+  options: Record<string, string> | string[][];
+} & SelectHTMLAttributes<HTMLSelectElement>;
+
+export function Select({ options, ...select }: SelectProps) {
+  return (
+    <select {...select}>
+      {(Array.isArray(options) ? options : Object.entries(options)).map(([value, label]) => (
+        <option key={value} value={value}>
+          {label}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+export function SelectField({ label, hint, ...select }: Labelled & SelectProps) {
+  return <Field label={label} hint={hint} control={(ids) => <Select {...ids} {...select} />} />;
+}
+
+export function Checkbox({
+  label,
+  hint,
+  ...input
+}: Labelled & InputHTMLAttributes<HTMLInputElement>) {
+  return (
+    <label className="checkbox">
+      <input type="checkbox" {...input} />
+      <span>
+        {label}
+        {hint && <small>{hint}</small>}
+      </span>
+    </label>
+  );
+}
+
+const TYPING_PAUSE_MS = 200;
+
+/** A search whose text is one of the URL's parameters. It sets `also` along with it. */
+export function Search({
+  label,
+  param = "q",
+  also,
+}: {
+  label: string;
+  param?: string;
+  also?: Params;
+}) {
+  const applied = useRoute().params[param] ?? "";
+  const [typed, setTyped] = useState<Params>();
+  useEffect(() => {
+    if (!typed) return;
+    const timer = setTimeout(() => {
+      setParams(typed);
+      setTyped(undefined);
+    }, TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  return (
+    <label className="search">
+      <Icon name="search" />
+      <input
+        {...VERBATIM}
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        value={typed?.[param] ?? applied}
+        onChange={(event) => setTyped({ ...also, [param]: event.target.value })}
+      />
+    </label>
+  );
+}
