@@ -75,7 +75,7 @@ def watch_one_cycle(rung: Server) -> list[Sample]:
 
 def prepare_rung(members: int, fresh: Path, longest: Path) -> list[Sample]:
     """Leaves data folders from just after a checkpoint and from just before the end of one."""
-    with harness.rung(durable=True) as rung:
+    with harness.rung(durable=True, flags=["--history", "0"]) as rung:
         data = rung.folder / "rung-data"
         harness.load(rung, "redis", work="fill", key=KEY, members=members, batch=1000, seed=1)
         finish_checkpoint(rung)

@@ -22,5 +22,5 @@ rung_program(rung
   SOURCES main.cc frame/*.cc backup/*.cc board/*.cc demo/*.cc
           import_redis/*.cc keys/*.cc queue/*.cc
           status/*.cc
-  LINK rung_cli_credentials rung_cli_files CLI11::CLI11 PkgConfig::hiredis)
+  LINK rung_cli_credentials rung_cli_files rung_storage CLI11::CLI11 PkgConfig::hiredis)
 target_compile_definitions(rung PRIVATE RUNG_VERSION="${PROJECT_VERSION}")

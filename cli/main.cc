@@ -20,8 +20,9 @@ int main(int argc, char** argv) {
                              {"Keys", cli::AddKeyCommands},
                              {"Data", cli::AddImportCommand},
                              {"Data", cli::AddExportCommand},
-                             {"Data", cli::AddBackupCommands},
                              {"Data", cli::AddImportRedisCommands},
+                             {"Backups and undo", cli::AddBackupCommands},
+                             {"Backups and undo", cli::AddUndoCommands},
                              {"Server", cli::AddStatusCommands},
                              {"Server", cli::AddDemoCommand},
                          });

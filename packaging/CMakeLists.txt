@@ -9,7 +9,7 @@ install(FILES ../README.md ../CHANGELOG.md TYPE DOC)
 install(FILES ../LICENSE TYPE DOC RENAME copyright)
 install(DIRECTORY ../helm/rung/files/ DESTINATION ${CMAKE_INSTALL_DATADIR}/rung)
 # systemd looks under lib/ on every architecture.
-install(FILES rung.service DESTINATION lib/systemd/system)
+install(FILES rung.service rung-backup.service rung-backup.timer DESTINATION lib/systemd/system)
 install(FILES sysusers.conf DESTINATION lib/sysusers.d RENAME rung.conf)
 
 set(CPACK_GENERATOR DEB)

@@ -120,6 +120,10 @@ void AddStorageFlags(CLI::App& app, Flags& flags) {
   AddPath(app, "--restore", flags.restore, "A backup to load into an empty store");
   AddSize(app, "--checkpoint-min-bytes", flags.checkpoints.min_bytes, "1KiB",
           "The least that is logged between checkpoints, such as 16MiB");
+  AddDuration(app, "--history", flags.history.length, Duration::zero(), std::chrono::days(90),
+              "How far back a key can be restored; 0 for not at all");
+  AddSize(app, "--history-max-bytes", flags.history.max_bytes, "0",
+          "The most log that is kept for that, such as 1GiB");
 }
 
 void AddClusterFlags(CLI::App& app, Flags& flags) {

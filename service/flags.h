@@ -10,6 +10,7 @@
 #include "service/engine/limits.h"
 #include "service/log/logging.h"
 #include "storage/checkpoint_policy.h"
+#include "storage/history/history.h"
 #include "storage/postgres/postgres_log.h"
 
 namespace rung::service {
@@ -26,6 +27,7 @@ struct Flags {
   std::string advertise;
   std::string restore;  // Empty: no backup to load.
   storage::CheckpointPolicy checkpoints;
+  storage::HistoryPolicy history;
   ZiplistLimits ziplist;
   Duration request_id_ttl = Receipts::kDefaultLifetime;
   AccessFiles access;

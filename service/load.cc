@@ -20,8 +20,9 @@ absl::Status RecoverFolder(const Flags& flags, Engine& engine,
   const absl::Time start = absl::Now();
   Log(LogLevel::kInfo, absl::StrFormat("loading the data in %s", flags.data_dir));
   RUNG_ASSIGN_OR_RETURN(log, storage::OpenEmbeddedLog(flags.data_dir));
-  RUNG_ASSIGN_OR_RETURN(const storage::Recovered found,
-                        Recover(engine, *log, {.checkpoints = flags.checkpoints}));
+  RUNG_ASSIGN_OR_RETURN(
+      const storage::Recovered found,
+      Recover(engine, *log, {.checkpoints = flags.checkpoints, .history = flags.history}));
   if (found.unfinished_bytes > 0) Log(LogLevel::kInfo, "skipped an unfinished checkpoint");
   Log(LogLevel::kInfo,
       absl::StrFormat("loaded a checkpoint of %d bytes and %d bytes of later writes in %.3f s",
@@ -60,7 +61,7 @@ absl::Status JoinCluster(const Flags& flags, Engine& engine, Backing& backing) {
   Log(LogLevel::kInfo,
       absl::StrFormat("joining the cluster in %s as %s", backing.log->location(), flags.advertise));
   ClusterView& view = backing.cluster.emplace(flags.advertise, engine);
-  Node& node = backing.node.emplace(*backing.log, engine, view, flags.checkpoints);
+  Node& node = backing.node.emplace(*backing.log, engine, view, flags.checkpoints, flags.history);
   backing.reporter.emplace(*storage::postgres::ConnectionString::Parse(flags.postgres.connection),
                            view);
   RUNG_RETURN_IF_ERROR(ExplainClusterFailure(node.Join(), *backing.log));

@@ -32,12 +32,13 @@ struct CheckpointPolicy {
   size_t max_slice_bytes = 8 << 20;
 
   bool Due(const LogSizes& log) const {
-    // Dropping a large key frees much and logs almost nothing.
-    const bool shrunk = log.members < log.checkpoint_members / 2;
     // Each abandoned checkpoint puts off the next, or a crash loop would fill a shared log.
     const uint64_t delay_bytes = log.unfinished_bytes / 8;
-    return log.tail_bytes >= std::max(min_bytes, log.checkpoint_bytes / 3) + delay_bytes ||
-           (shrunk && log.checkpoint_bytes >= min_bytes);
+    return log.tail_bytes >= std::max(min_bytes, log.checkpoint_bytes / 3) + delay_bytes;
+  }
+  // Dropping a large key frees much and logs almost nothing.
+  bool Shrunk(const LogSizes& log) const {
+    return log.members < log.checkpoint_members / 2 && log.checkpoint_bytes >= min_bytes;
   }
 
   size_t SliceBytes(size_t effect_bytes_in_commit) const {

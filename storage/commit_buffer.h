@@ -17,9 +17,10 @@ enum class PartKind : uint8_t {
   kEffects = 1,  // Of one request.
   kCheckpointBegin = 2,
   kCheckpointSlice = 3,
-  kCheckpointEnd = 4,
-  kHeartbeat = 5,  // Shows followers that the writer is alive.
-  kWallTime = 6,   // The writer's, so that the next can tell whether the clock has gone back.
+  kCheckpointEnd = 4,  // Holds the History, this checkpoint included.
+  kHeartbeat = 5,      // Shows followers that the writer is alive.
+  kWallTime = 6,       // The writer's, for the effects that follow.
+  kErasure = 7,        // The log up to here holds bytes of a member that has been erased.
 };
 
 // About what a database takes to keep a heartbeat. It counts toward the next checkpoint, so that an

@@ -25,6 +25,10 @@ struct DiskPolicy {
   uint64_t BytesToGrow(const LogSizes& log) const {
     return log.data_bytes() + log.data_bytes() / 4 + 2 * reserve_bytes;
   }
+  // More than the alert RungDiskLow asks for, so that history never raises it.
+  uint64_t BytesToKeepHistory(const LogSizes& log) const {
+    return 2 * log.data_bytes() + 18 * reserve_bytes;
+  }
   // The eighth is for the effects that arrive meanwhile.
   uint64_t BytesToBeginCheckpoint(const LogSizes& log) const {
     return log.data_bytes() + log.data_bytes() / 8 + reserve_bytes;

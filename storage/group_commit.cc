@@ -5,9 +5,10 @@
 
 namespace rung::storage {
 
-void GroupCommit::Add(PartKind kind, std::string_view bytes) {
+void GroupCommit::Add(std::span<const Part> parts) {
   const MutexLock lock(mutex_);
-  if (failure_.ok()) open_.Add(kind, bytes);
+  if (!failure_.ok()) return;
+  for (const Part& part : parts) open_.Add(part.kind, part.bytes);
 }
 
 void GroupCommit::RequestCommit() {

@@ -5,8 +5,10 @@
 
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <condition_variable>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -22,7 +24,14 @@ class GroupCommit {
  public:
   using Reply = absl::AnyInvocable<void(const absl::Status& committed)>;
 
-  void Add(PartKind kind, std::string_view bytes);
+  struct Part {
+    PartKind kind;
+    std::string_view bytes;
+  };
+
+  // They go into the same commit.
+  void Add(std::span<const Part> parts);
+  void Add(PartKind kind, std::string_view bytes) { Add(std::array{Part{kind, bytes}}); }
   // Lets AwaitRequest return, if anything has been added that is not being written yet.
   void RequestCommit();
 

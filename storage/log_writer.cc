@@ -35,7 +35,9 @@ absl::Status LogWriter::Write(const CommitBuffer& commit) {
     assert(position_.unfinished > position_.checkpoint);
     position_.checkpoint = std::exchange(position_.unfinished, 0);
   }
-  return Append(rest, /*ends_commit=*/true);
+  RUNG_RETURN_IF_ERROR(Append(rest, /*ends_commit=*/true));
+  committed_ = position_.head;
+  return absl::OkStatus();
 }
 
 absl::Status LogWriter::Append(std::string_view payload, bool ends_commit) {
@@ -44,7 +46,9 @@ absl::Status LogWriter::Append(std::string_view payload, bool ends_commit) {
                       .checkpoint = position_.checkpoint,
                       .ends_commit = ends_commit,
                       .payload = payload};
-  return log_.Append(record.epoch, record.sequence, EncodeRecord(record));
+  const std::string encoded = EncodeRecord(record);
+  position_.offset += StoredBytes(encoded);
+  return log_.Append(record.epoch, record.sequence, encoded);
 }
 
 absl::Status LogWriter::RemoveUnfinishedCheckpoint() {

@@ -29,6 +29,9 @@ struct Mark {
   bool operator==(const Mark&) const = default;
 };
 
+// About what a record takes on a disk, with the header or the row that it is kept in.
+inline uint64_t StoredBytes(std::string_view encoded) { return encoded.size() + 32; }
+
 std::string EncodeRecord(const Record& record);
 Mark MarkOf(uint64_t sequence, std::string_view encoded);
 

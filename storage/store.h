@@ -1,4 +1,5 @@
-// Keeps a keyspace in a log: recovers it, commits its effects, and writes its checkpoints.
+// Keeps a keyspace in a log: recovers it, commits its effects, writes its checkpoints, and keeps
+// its history.
 //
 // It has no thread of its own. Its owner guards the keyspace with a mutex, and runs a log thread:
 //
@@ -9,10 +10,12 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/keyspace/keyspace.h"
@@ -21,6 +24,8 @@
 #include "storage/commit_times.h"
 #include "storage/disk_policy.h"
 #include "storage/group_commit.h"
+#include "storage/history/history.h"
+#include "storage/history/past.h"
 #include "storage/log/record_log.h"
 #include "storage/log_writer.h"
 #include "storage/mutex.h"
@@ -41,6 +46,7 @@ class Store {
     // The longest that the log stands still. Zero, if no one follows it.
     Duration heartbeat_interval{0};
     DiskPolicy disk;
+    HistoryPolicy history{.length = Duration::zero()};
   };
 
   struct Stats {
@@ -51,6 +57,7 @@ class Store {
     LogSizes sizes;
     std::optional<uint64_t> disk_free_bytes;  // Nothing, if the log has no disk of its own.
     uint64_t disk_needed_bytes = 0;           // With less free, CheckRoom fails.
+    std::optional<HistoryReach> history;
   };
 
   // Replays `log` into `keyspace`, which must be empty, and only then becomes the log's writer.
@@ -65,6 +72,14 @@ class Store {
   // Commits a whole checkpoint, for a keyspace that was filled without effects. A crash before it
   // returns leaves the log's contents as they were. Only before the log thread starts.
   absl::Status CheckpointNow();
+
+  // Has the log thread write a checkpoint that begins after this call. The future is abandoned if
+  // the store closes or fails first. Thread-safe.
+  std::future<absl::Status> RequestCheckpoint(bool drop_history);
+
+  // The data as it was at `time`, as far as that has been committed. OutOfRange if the history does
+  // not reach it. Thread-safe.
+  absl::StatusOr<Past> Recall(WallTime time) const;
 
   // Under the keyspace's mutex: the effects of one request, which commit together or not at all.
   void Add(std::string_view effects);
@@ -90,6 +105,9 @@ class Store {
   // Blocks until Step has work. Returns false once the store is closed and all effects are written.
   bool AwaitWork();
 
+  // Lets history age while nothing is written. Thread-safe.
+  void SetTime(WallTime now) { now_ = now; }
+
   // Commits what has been added, with a slice of a checkpoint if one is due, and releases replies.
   // It skips the slice if the mutex is busy, so a long command delays no commit or heartbeat.
   // An error is final: memory is ahead of the log, so every reply from then on gets the error.
@@ -104,6 +122,12 @@ class Store {
   // A measurement only counts the bytes of a checkpoint, to learn whether one would fit the disk.
   enum class Purpose { kCheckpoint, kMeasurement };
 
+  struct CheckpointRequest {
+    bool drop_history;
+    std::promise<absl::Status> done;
+  };
+  using CheckpointRequests = std::vector<CheckpointRequest>;
+
   // A walk over the keyspace, a slice with each Step.
   struct Scan {
     Purpose purpose;
@@ -111,30 +135,48 @@ class Store {
     uint64_t tail_bytes_before = 0;
     uint64_t bytes = 0;
     uint64_t members = 0;
+    // The rest are a checkpoint's.
+    History::Base base;
+    WallTime began;
+    uint64_t erasures = 0;  // Those whose bytes it leaves behind.
+    CheckpointRequests requests;
   };
 
   bool followed() const { return options_.heartbeat_interval > Duration::zero(); }
   bool HeartbeatDue() const { return followed() && Clock::now() >= next_heartbeat_; }
   bool Checkpointing() const { return scan_ && scan_->purpose == Purpose::kCheckpoint; }
   std::optional<Purpose> ScanWanted();
+  bool CheckpointWanted() ABSL_EXCLUSIVE_LOCKS_REQUIRED(stats_mutex_);
   void ScanSlice(Purpose purpose, Mutex& keyspace_mutex);
   // Under the keyspace's mutex. Returns how many bytes it wrote.
   size_t ScanPart(Purpose purpose, size_t bytes);
-  void AddWallTime();  // Under the keyspace's mutex.
+  void BeginScan(Purpose purpose);  // These two as well.
+  void EndCheckpoint();
   void AddHeartbeat();
   absl::Status Commit();
-  absl::Status FinishCheckpoint(const Scan& scan);
+  void FinishCheckpoint(Scan& scan);
   void FinishMeasurement(const Scan& scan);
   void AbandonCheckpoint();
   void LookAtDisk();
 
+  // In store_history.cc.
+  // Trims what the history has no more use or room for.
+  absl::Status TendHistory();
+  absl::Status MakeRoomOnDisk();
+  absl::Status AnswerCheckpointRequests();
+  absl::Status TrimToHistory();
+
   RecordLog& log_;
+  RecordLog& long_reads_;
   Keyspace& keyspace_;
   const Options options_;
   const Recovered recovered_;
   GroupCommit group_;
   std::atomic<bool> short_of_disk_ = false;
-  WallTime logged_time_ = WallTime::max();  // Under the keyspace's mutex.
+  std::atomic<WallTime> now_;
+  std::atomic<bool> clock_went_back_ = false;
+  std::atomic<uint64_t> erasures_;       // As Erasures::count, of those that have been added.
+  std::optional<WallTime> logged_time_;  // Under the keyspace's mutex.
 
   // The log thread's own.
   LogWriter writer_;
@@ -142,9 +184,19 @@ class Store {
   Clock::time_point next_heartbeat_;
   Clock::time_point next_measurement_;
   uint64_t measured_tail_bytes_ = 0;
+  uint64_t committed_erasures_;
+  std::optional<WallTime> shrunk_at_;
+  uint64_t floor_ = 0;  // Of the last trim that succeeded.
+  Clock::time_point next_trim_;
+  CheckpointRequests
+      finished_requests_;  // Their checkpoint is written, and their history is not dropped.
+  Clock::time_point drop_history_at_;
 
   mutable Mutex stats_mutex_;
   Stats stats_ ABSL_GUARDED_BY(stats_mutex_);
+  History history_ ABSL_GUARDED_BY(stats_mutex_);                    // Never empty.
+  std::optional<WallTime> erased_at_ ABSL_GUARDED_BY(stats_mutex_);  // As in Recovered.
+  CheckpointRequests requests_ ABSL_GUARDED_BY(stats_mutex_);
 };
 
 }  // namespace rung::storage

@@ -4,7 +4,9 @@ namespace rung::cli {
 
 class Commands;
 
-// `rung backup`.
+// `rung backup`, `verify` and `checkpoint`.
 void AddBackupCommands(Commands& commands);
+// `rung restore` and `audit`.
+void AddUndoCommands(Commands& commands);
 
 }  // namespace rung::cli

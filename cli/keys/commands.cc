@@ -111,6 +111,25 @@ struct DeleteKeysCommand {
   }
 };
 
+struct RenameKeyCommand {
+  v1::KeyServiceRenameRequest request;
+  bool replace = false;
+
+  void Declare(CLI::App& command) {
+    AddName(command, "KEY", *request.mutable_key(), "The key");
+    AddName(command, "NAME", *request.mutable_destination(), "Its new name");
+    command.add_flag("--replace", replace, "Delete the key that has that name, in the same step");
+  }
+
+  void Run(const Connection& server, const Output& output) {
+    request.set_if_absent(!replace);
+    const auto reply = server.Call(request);
+    if (!reply.renamed())
+      throw Failure(request.destination() + " exists; give --replace to delete it");
+    output.Show(reply, "Renamed " + request.key() + " to " + request.destination());
+  }
+};
+
 struct ExpireKeyCommand {
   v1::KeyServiceExpireRequest request;
   std::optional<google::protobuf::Duration> in;
@@ -145,6 +164,7 @@ void AddKeyCommands(Commands& commands) {
   commands.Add<DescribeKeyCommand>("describe", "Show a key's type, encoding, size and expiry");
   commands.Add<IntersectCommand>("intersect", "Find the members that keys have in common");
   commands.Add<ExpireKeyCommand>("expire", "Set or remove the time at which a key is deleted");
+  commands.Add<RenameKeyCommand>("rename", "Give a key another name");
   commands.Add<DeleteKeysCommand>("delete", "Delete keys of any type");
 }
 

@@ -14,6 +14,7 @@
 namespace rung::cli {
 namespace {
 
+using google::protobuf::util::TimeUtil;
 using ServerStatus = v1::GetStatusResponse;
 
 std::string DescribeKeys(const ServerStatus::Keys& type, std::string_view singular,
@@ -48,6 +49,22 @@ std::string DescribeLog(const ServerStatus& status) {
                          log.checkpoint_running() ? "; writing the next" : "");
 }
 
+std::string DescribeHistory(const ServerStatus& status) {
+  if (!status.has_history()) return status.has_log() ? "none: nothing can be undone" : "";
+  const ServerStatus::History& history = status.history();
+  // Rounded up, so that the time shown is within it.
+  const auto start = history.start_time() + TimeUtil::NanosecondsToDuration(999'999);
+  return absl::StrFormat("back to %s, in %s of %s", FormatTime(start),
+                         FormatBytes(history.bytes().used()), FormatBytes(history.bytes().limit()));
+}
+
+std::string DescribeLastBackup(const ServerStatus& status) {
+  if (!status.has_last_backup()) return "";
+  const ServerStatus::LastBackup& backup = status.last_backup();
+  if (!backup.has_next_due_time()) return FormatTime(backup.time());
+  return FormatTime(backup.time()) + "; the next is due by " + FormatTime(backup.next_due_time());
+}
+
 using Lines = std::vector<std::pair<std::string, std::string>>;
 
 void DescribeCluster(const ServerStatus::Cluster& cluster, Lines& lines) {
@@ -56,7 +73,7 @@ void DescribeCluster(const ServerStatus::Cluster& cluster, Lines& lines) {
   for (const ServerStatus::Node& node : cluster.nodes()) {
     std::string role = node.role() == ServerStatus::ROLE_LEADER ? "leader" : "loading";
     if (node.role() == ServerStatus::ROLE_FOLLOWER) {
-      const int64_t lag = google::protobuf::util::TimeUtil::DurationToMilliseconds(node.lag());
+      const int64_t lag = TimeUtil::DurationToMilliseconds(node.lag());
       role = absl::StrFormat("follower, lag %s ms", FormatCount(lag));
     }
     lines.emplace_back(node.address() == cluster.node() ? "this node" : "node",
@@ -78,6 +95,8 @@ struct StatusCommand {
         {"client buffers", DescribeBytes(status.client_buffers(), "large reads are refused")},
         {"waiters", FormatCount(waiters.used()) + " of " + FormatCount(waiters.limit())},
         {"storage", DescribeLog(status)},
+        {"history", DescribeHistory(status)},
+        {"last backup", DescribeLastBackup(status)},
         {"boards", DescribeKeys(status.boards(), "entry", "entries")},
         {"queues", FormatCount(status.queues().keys())},
         {"tasks", DescribeTasks(status.tasks())},

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "absl/strings/str_format.h"
+#include "absl/time/time.h"
 
 namespace rung {
 
@@ -16,6 +17,11 @@ std::string FormatBytes(uint64_t bytes) {
   for (; size >= 1024; size /= 1024) ++unit;
   // Rounded up, so that a size just past a limit does not read as equal to it.
   return absl::StrFormat("%g %ciB", std::ceil(size * 10) / 10, *unit);
+}
+
+std::string FormatMoment(WallTime time) {
+  const absl::Time moment = absl::FromUnixMicros(time.time_since_epoch().count());
+  return absl::FormatTime("%E4Y-%m-%dT%H:%M:%E6SZ", moment, absl::UTCTimeZone());
 }
 
 absl::Status CheckBytes(std::string_view field, size_t bytes, size_t limit) {

@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "core/base/time.h"
 
 namespace rung {
 
@@ -26,6 +27,8 @@ inline constexpr size_t kReplyBudgetBytes = 3 << 20;
 
 // "300 bytes", "64 KiB", "2.1 MiB"
 std::string FormatBytes(uint64_t bytes);
+// "2025-01-01T09:30:00.000250Z"
+std::string FormatMoment(WallTime time);
 
 // Each of these fails with InvalidArgument, naming `field` and the limit.
 absl::Status CheckBytes(std::string_view field, size_t bytes, size_t limit);

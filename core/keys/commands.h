@@ -134,6 +134,7 @@ struct RenameKey {
     visit("destination", destination);
   }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  std::string audit_detail() const { return std::string(key) + " to " + std::string(destination); }
 
   std::string_view key;
   std::string_view destination;

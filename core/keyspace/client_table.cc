@@ -8,6 +8,7 @@
 #include "core/base/limits.h"
 #include "core/base/reason.h"
 #include "core/base/status.h"
+#include "core/keyspace/erasures.h"
 
 namespace rung {
 namespace {
@@ -97,6 +98,29 @@ void ClientTable::Add(const BatchNumber& batch, std::string_view reply, const No
   while (bytes_ > limit_) ForgetLongestSilent();
 }
 
+uint64_t ClientTable::Withhold(std::string_view text, uint64_t cursor, size_t bytes) {
+  size_t seen = 0;
+  return clients_.Scan(cursor, [&](std::string_view key, const Client& client) {
+    for (const auto& [sequence, reply] : client.replies) {
+      if (reply.find(text) == std::string::npos) continue;
+      const Reply withheld{client.expiry, client.answered_below, sequence, kWithheldReply};
+      journal_.Record({kRootId, {{kClientTable, key, withheld.ToRow().view()}}});
+      WithholdReply(*clients_.Find(key), sequence);
+    }
+    seen += client.bytes;
+    return seen < bytes;
+  });
+}
+
+void ClientTable::WithholdReply(Client& client, uint64_t sequence) {
+  const auto found = client.replies.find(sequence);
+  if (found == client.replies.end() || found->second.empty()) return;
+  const size_t freed = found->second.size() - kWithheldReply.size();
+  std::string(kWithheldReply).swap(found->second);
+  client.bytes -= freed;
+  bytes_ -= freed;
+}
+
 // Rows may come twice or out of order, when the log is replayed over a checkpoint.
 void ClientTable::Put(std::string_view key, const Reply& reply, const Now& now) {
   const auto [handle, is_new] = clients_.Insert(key);
@@ -110,6 +134,7 @@ void ClientTable::Put(std::string_view key, const Reply& reply, const Now& now) 
   client.bytes -= client.BytesBelow(client.answered_below);
   client.replies.erase(client.replies.begin(), client.replies.lower_bound(client.answered_below));
   bytes_ += client.bytes;
+  if (reply.bytes == kWithheldReply) WithholdReply(client, reply.sequence);
 
   client.expiry = reply.expiry;
   const Duration left = std::clamp(reply.expiry, now.wall, now.wall + lifetime_) - now.wall;

@@ -49,6 +49,9 @@ class ClientTable {
   // A reply that is not `logged` may be forgotten at a restart, so its batch may run again.
   void Add(const BatchNumber& batch, std::string_view reply, const Now& now, bool logged = true);
 
+  // As Receipts::Withhold.
+  uint64_t Withhold(std::string_view text, uint64_t cursor, size_t bytes);
+
   SteadyTime next_expiry() const {
     return by_expiry_.empty() ? SteadyTime::max() : by_expiry_.begin()->first;
   }
@@ -74,6 +77,7 @@ class ClientTable {
   struct Reply;
 
   void Put(std::string_view key, const Reply& reply, const Now& now);
+  void WithholdReply(Client& client, uint64_t sequence);
   void Erase(std::string_view key);
   void ForgetLongestSilent();
 

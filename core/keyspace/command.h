@@ -76,14 +76,21 @@ enum class Growth : uint8_t {
   kDrains,  // Grows, but finishes a task. It runs until Keyspace::CheckOverdraft fails.
 };
 
+// When a command that succeeds goes into the audit trail; see core/history/auditing.h.
+enum class Auditing : uint8_t { kKeyEvents, kIfChanged, kAlways };
+
 struct CommandInfo {
   // A constructor, so that none of them can be left out.
   constexpr CommandInfo(std::string_view name, Role role, Growth growth)
-      : name(name), role(role), growth(growth) {}
+      : CommandInfo(name, role, growth,
+                    role >= Role::kOperator ? Auditing::kIfChanged : Auditing::kKeyEvents) {}
+  constexpr CommandInfo(std::string_view name, Role role, Growth growth, Auditing auditing)
+      : name(name), role(role), growth(growth), auditing(auditing) {}
 
   std::string_view name;
   Role role;
   Growth growth;
+  Auditing auditing;
 };
 
 // Takers of a key are served first come, first served, and only while it has the type they want.
@@ -140,17 +147,18 @@ bool ScopeCovers(const C& command, absl::flat_hash_set<std::string> keys) {
 }
 
 template <Command C>
-absl::StatusOr<typename C::Result> RunAudited(const C& command, Keyspace& keyspace) {
-  if constexpr (kAuditsCommands) {
-    Audit audit;
-    keyspace.set_audit(&audit);
+absl::StatusOr<typename C::Result> RunChecked(const C& command, Keyspace& keyspace) {
+  if constexpr (kChecksFootprints) {
+    Footprint footprint;
+    keyspace.set_footprint(&footprint);
     absl::StatusOr<typename C::Result> result = command.Run(keyspace);
-    keyspace.set_audit(nullptr);
-    assert((InfoOf(command).role != Role::kRead || audit.keys.empty()) && "a read changed a key");
+    keyspace.set_footprint(nullptr);
+    assert((InfoOf(command).role != Role::kRead || footprint.keys.empty()) &&
+           "a read changed a key");
     [[maybe_unused]] const bool may_grow =
-        InfoOf(command).growth != Growth::kNone || audit.checked_memory;
-    assert((may_grow || !audit.Grew()) && "undeclared growth");
-    assert(ScopeCovers(command, audit.keys) && "changed a key outside its scope");
+        InfoOf(command).growth != Growth::kNone || footprint.checked_memory;
+    assert((may_grow || !footprint.Grew()) && "undeclared growth");
+    assert(ScopeCovers(command, footprint.keys) && "changed a key outside its scope");
     return result;
   } else {
     return command.Run(keyspace);
@@ -165,7 +173,7 @@ absl::StatusOr<typename C::Result> Execute(const C& command, Keyspace& keyspace)
     if (names.ok()) names = CheckKey(field, key);
   });
   absl::StatusOr<typename C::Result> result =
-      names.ok() ? RunAudited(command, keyspace) : absl::StatusOr<typename C::Result>(names);
+      names.ok() ? RunChecked(command, keyspace) : absl::StatusOr<typename C::Result>(names);
   keyspace.Settle();
   return result;
 }

@@ -30,6 +30,9 @@ inline constexpr Table kClientTable = 4;
 inline constexpr Table kRetiredClientTable = 5;
 inline constexpr Table kTemplateTable = 6;
 inline constexpr Table kBanTable = 7;
+inline constexpr Table kAuditTable = 8;
+inline constexpr Table kErasureTable = 9;
+inline constexpr Table kLastBackupTable = 10;
 
 struct Row {
   Table table;
@@ -58,12 +61,15 @@ class Journal {
   void set_enabled(bool enabled) { enabled_ = enabled; }
 
   void Record(const Effect& effect) {
+    ++records_;
     if (enabled_) AppendEffect(effect, buffer_);
   }
+  uint64_t records() const { return records_; }  // Even while it is off.
   std::string& buffer() { return buffer_; }
 
  private:
   bool enabled_ = false;
+  uint64_t records_ = 0;
   std::string buffer_;
 };
 

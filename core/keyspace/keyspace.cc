@@ -67,7 +67,7 @@ Value& Keyspace::Add(std::string_view name, std::unique_ptr<Value> owned) {
   if (Value** holder = names_.Find(name)) Drop(**holder);
   Bind(value, name);
   Count(value, 1);
-  if (audited()) audit_->NoteCreation(value);
+  if (noting_footprint()) footprint_->NoteCreation(value);
   Log(value, {kCreationTable, "", CreationRow(value.type_, name)});
   return value;
 }
@@ -75,14 +75,16 @@ Value& Keyspace::Add(std::string_view name, std::unique_ptr<Value> owned) {
 void Keyspace::Rename(Value& value, std::string_view name) {
   if (value.name() == name) return;
   if (Value** holder = names_.Find(name)) Drop(**holder);
+  if (Listed(value.type_)) NoteEvent(KeyEvent::kRenamed, value);
   Log(value, {kNameTable, "", name});
   Unbind(value);
   Bind(value, name);
-  if (audited()) audit_->keys.emplace(name);
+  if (noting_footprint()) footprint_->keys.emplace(name);
 }
 
 void Keyspace::Drop(Value& value) {
-  if (audited()) audit_->NoteChange(value);
+  if (noting_footprint()) footprint_->NoteChange(value);
+  if (!value.vacant()) NoteEvent(KeyEvent::kDeleted, value);
   journal_.Record({value.id_});
   Touch(value);
   value.OnDrop();
@@ -97,7 +99,7 @@ void Keyspace::Drop(Value& value) {
 
 void Keyspace::DropAll() {
   if (values_.empty()) return;
-  if (audited()) audit_->keys.emplace(kEveryKey);
+  if (noting_footprint()) footprint_->keys.emplace(kEveryKey);
   journal_.Record({kRootId, Row{kDropAllTable, "", ""}});
   // Only a queue with a lease out has anything to give back, and that one has a steady timer.
   timers_[static_cast<int>(ValueType::kQueue)].steady().ForEachId(
@@ -105,6 +107,7 @@ void Keyspace::DropAll() {
   touched_.clear();
   census_.ForgetValues();
   results_ = {};
+  staged_.clear();
   Discard(std::tuple(std::exchange(values_, {}), std::exchange(dropped_, {}),
                      std::exchange(names_, {}), std::exchange(listed_, {}),
                      std::exchange(expiries_, {}), std::exchange(timers_, {})));
@@ -117,17 +120,51 @@ void Keyspace::Clear() {
   Settle();
   Discard(receipts_.Clear());
   clients_.Clear();
-  for (RootTable* table : {&close_tasks_, &templates_, &bans_}) Discard(table->Clear());
+  for (RootTable* table : {&close_tasks_, &templates_, &bans_, &last_backup_})
+    Discard(table->Clear());
+  audit_trail_.Clear();
+  Discard(erasures_.Clear());
   ++clears_;
 }
 
+void Keyspace::Resume() {
+  resumed_at_ = now_.steady;
+  while (!staged_.empty()) Drop(*values_.at(staged_.begin()->first));
+  Settle();
+}
+
+Value* Keyspace::FindStaged(ValueId id, std::string_view destination) {
+  const auto found = staged_.find(id);
+  if (found == staged_.end() || found->second.destination != destination) return nullptr;
+  Touch(*values_.at(id));  // Renews its patience.
+  return values_.at(id).get();
+}
+
+void Keyspace::NoteEvent(KeyEvent::Kind kind, const Value& value) {
+  if (events_ == nullptr || value.staged()) return;
+  if (value.expires_ && expiries_.Get(value.id_) <= now_.wall) return;  // That is time's doing.
+  const bool repeated =
+      !events_->empty() && events_->back().kind == kind && events_->back().key == value.name();
+  if (!repeated) events_->push_back({kind, std::string(value.name()), value.type_, value.size()});
+}
+
 void Keyspace::Bind(Value& value, std::string_view name) {
+  if (name.empty()) {
+    staged_.try_emplace(value.id());
+    return;
+  }
   value.name_handle_ = names_.Insert(name).first;
   names_.value(value.name_handle_) = &value;
   if (Listed(value.type_)) listed_.emplace(value.type_, name);
 }
 
 void Keyspace::Unbind(Value& value) {
+  if (value.staged()) {
+    // A checkpoint may have written their rows since they were erased.
+    if (!staged_.at(value.id()).erased_meanwhile.empty()) erasures_.CountAgain();
+    staged_.erase(value.id());
+    return;
+  }
   Report(value);
   if (Listed(value.type_)) listed_.erase({value.type_, std::string(value.name())});
   const uint32_t handle = value.name_handle_;
@@ -140,6 +177,7 @@ std::optional<WallTime> Keyspace::ExpiryOf(const Value& value) const {
 
 void Keyspace::SetExpiry(Value& value, std::optional<WallTime> time) {
   if (time) {
+    if (Listed(value.type_)) NoteEvent(KeyEvent::kTrimmed, value);
     Log(value, {kExpiryTable, "", ExpiryRow(*time)});
   } else {
     Log(value, {kExpiryTable, ""});

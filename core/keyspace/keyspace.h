@@ -19,14 +19,17 @@
 #include "core/base/time.h"
 #include "core/container/encoding.h"
 #include "core/container/string_table.h"
-#include "core/keyspace/audit.h"
+#include "core/keyspace/audit_trail.h"
 #include "core/keyspace/census.h"
 #include "core/keyspace/client_table.h"
 #include "core/keyspace/effects.h"
+#include "core/keyspace/erasures.h"
+#include "core/keyspace/footprint.h"
 #include "core/keyspace/memory_limit.h"
 #include "core/keyspace/receipts.h"
 #include "core/keyspace/result_cache.h"
 #include "core/keyspace/root_table.h"
+#include "core/keyspace/staging.h"
 #include "core/keyspace/timetable.h"
 #include "core/keyspace/value.h"
 
@@ -39,6 +42,21 @@ struct Version {
   uint32_t clears = 0;
 
   bool operator==(const Version&) const = default;
+};
+
+// Something that a command has done to a whole key, which the audit trail wants to know of. It is
+// routine, and so only sampled, if it is a trim or the key is a set or a sorted set.
+struct KeyEvent {
+  enum Kind : uint8_t {
+    kDeleted,
+    kRenamed,  // A board.
+    kTrimmed,  // A board or a queue was given an expiry, or a sorted-set command removed entries.
+  };
+
+  Kind kind;
+  std::string key;
+  ValueType type;
+  size_t size;
 };
 
 // Things to be freed outside the engine's lock.
@@ -88,6 +106,9 @@ class Keyspace {
   RootTable& close_tasks() { return close_tasks_; }
   RootTable& templates() { return templates_; }
   RootTable& bans() { return bans_; }
+  AuditTrail& audit_trail() { return audit_trail_; }
+  Erasures& erasures() { return erasures_; }
+  RootTable& last_backup() { return last_backup_; }
   ResultCache& results() { return results_; }
   Census& census() { return census_; }
   // Counts keys that have expired until their timers have run.
@@ -98,7 +119,7 @@ class Keyspace {
   void set_memory_limit(MemoryLimit* limit) { memory_limit_ = limit; }
   // For work that cannot be refused, but can keep less: a timer, or a worker's report.
   bool memory_is_short() const {
-    if (kAuditsCommands && audit_ != nullptr) audit_->checked_memory = true;
+    if (kChecksFootprints && footprint_ != nullptr) footprint_->checked_memory = true;
     return memory_limit_ != nullptr && memory_limit_->Reached();
   }
   // For a command that is about to take far more memory than its request did.
@@ -117,23 +138,30 @@ class Keyspace {
   void CountWork(size_t steps) { work_ += steps; }
   size_t slice_steps() const { return slice_steps_; }
 
-  // While there is an audit, changes to keys are noted in it.
-  void set_audit(Audit* audit) { audit_ = audit; }
+  // Rises with every change to a row, logged or not.
+  uint64_t changes() const { return changes_ + journal_.records(); }
+  // While there is a list, events are added to it.
+  void set_events(std::vector<KeyEvent>* events) { events_ = events; }
+  void NoteEvent(KeyEvent::Kind kind, const Value& value);
+
+  // While there is a footprint, changes to keys are noted in it.
+  void set_footprint(Footprint* footprint) { footprint_ = footprint; }
   // While one of these lives, changes are time's work and not the running command's: a timer would
   // make the same ones. They need not lie within what the command declares.
   class TimeWork {
    public:
-    explicit TimeWork(Keyspace& keyspace) : audit_(kAuditsCommands ? keyspace.audit_ : nullptr) {
-      if (audit_ != nullptr) ++audit_->time_work_depth;
+    explicit TimeWork(Keyspace& keyspace)
+        : footprint_(kChecksFootprints ? keyspace.footprint_ : nullptr) {
+      if (footprint_ != nullptr) ++footprint_->time_work_depth;
     }
     TimeWork(const TimeWork&) = delete;
     TimeWork& operator=(const TimeWork&) = delete;
     ~TimeWork() {
-      if (audit_ != nullptr) --audit_->time_work_depth;
+      if (footprint_ != nullptr) --footprint_->time_work_depth;
     }
 
    private:
-    Audit* const audit_;
+    Footprint* const footprint_;
   };
 
   // Lookups first apply whatever time has made due for the key. A missing key gives null.
@@ -166,6 +194,14 @@ class Keyspace {
   void Drop(Value& value);
   // Hands every value to the garbage at once, so its cost does not follow the number of keys.
   void DropAll();
+
+  // Rename gives a staged value its name. Null if there is no such type.
+  Value* CreateStaged(ValueType type, Staging staging);
+  // Null unless it is still staged, for that destination.
+  Value* FindStaged(ValueId id, std::string_view destination);
+  absl::btree_map<ValueId, Staging>& staged() { return staged_; }
+  // As Replay, but the rows are logged, and the keyspace is left to settle.
+  absl::Status ApplyRows(std::span<const Effect> effects);
 
   std::optional<WallTime> ExpiryOf(const Value& value) const;
   void SetExpiry(Value& value, std::optional<WallTime> time);
@@ -201,7 +237,8 @@ class Keyspace {
   absl::Status Replay(std::string_view effects);
   // Call before serving, after any time in which workers could not report: no lease then ends
   // until it has run its full length from now(). Costs the same whatever is stored.
-  void Resume() { resumed_at_ = now_.steady; }
+  // It also drops the staged values, whose restores have been cut off.
+  void Resume();
   SteadyTime resumed_at() const { return resumed_at_; }
   // Drops everything, request ids too, and logs nothing: what a replica does before it reloads.
   void Clear();
@@ -227,8 +264,8 @@ class Keyspace {
     return type == ValueType::kBoard || type == ValueType::kQueue;
   }
 
-  bool audited() const {
-    return kAuditsCommands && audit_ != nullptr && audit_->time_work_depth == 0;
+  bool noting_footprint() const {
+    return kChecksFootprints && footprint_ != nullptr && footprint_->time_work_depth == 0;
   }
 
   Value& Add(std::string_view name, std::unique_ptr<Value> owned);
@@ -259,16 +296,21 @@ class Keyspace {
   Now now_;
   SteadyTime resumed_at_ = SteadyTime::min();
   MemoryLimit* memory_limit_ = nullptr;
-  Audit* audit_ = nullptr;
+  Footprint* footprint_ = nullptr;
   bool passive_ = false;
   uint32_t clears_ = 0;
   uint64_t work_ = 0;
+  uint64_t changes_ = 0;
+  std::vector<KeyEvent>* events_ = nullptr;
   Journal journal_;
   Receipts receipts_;
   ClientTable clients_;
   RootTable close_tasks_{journal_, kCloseTaskTable};
   RootTable templates_{journal_, kTemplateTable};
   RootTable bans_{journal_, kBanTable};
+  RootTable last_backup_{journal_, kLastBackupTable};
+  AuditTrail audit_trail_{journal_};
+  Erasures erasures_{journal_};
   ResultCache results_;
   Census census_;
 
@@ -276,6 +318,7 @@ class Keyspace {
   absl::btree_map<ValueId, std::unique_ptr<Value>> values_;
   StringTable<Value*> names_;
   absl::btree_set<std::pair<ValueType, std::string>> listed_;
+  absl::btree_map<ValueId, Staging> staged_;
 
   Timetable<WallTime> expiries_;
   std::array<Timers, kValueTypeCount> timers_;

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <string>
+#include <vector>
 
 #include "core/base/bytes.h"
 #include "core/base/limits.h"
 #include "core/base/status.h"
+#include "core/keyspace/erasures.h"
 
 namespace rung {
 namespace {
@@ -69,6 +71,24 @@ void Receipts::Add(const RequestId& request, std::string_view reply, const Now& 
   if (journal_.enabled())
     journal_.Record({kRootId, {{kReceiptTable, key, receipt.ToRow().view()}}});
   Put(key, receipt, now);
+}
+
+uint64_t Receipts::Withhold(std::string_view text, uint64_t cursor, size_t bytes, const Now& now) {
+  std::vector<std::pair<std::string, Receipt>> found;
+  size_t seen = 0;
+  cursor = rows_.Scan(cursor, [&](std::string_view key, std::string_view packed) {
+    const Receipt receipt = Receipt::Unpack(packed);
+    if (receipt.reply.find(text) != std::string_view::npos) {
+      found.emplace_back(key, Receipt{receipt.expiry, receipt.fingerprint, kWithheldReply});
+    }
+    seen += key.size() + packed.size();
+    return seen < bytes;
+  });
+  for (const auto& [key, receipt] : found) {
+    journal_.Record({kRootId, {{kReceiptTable, key, receipt.ToRow().view()}}});
+    Put(key, receipt, now);
+  }
+  return cursor;
 }
 
 void Receipts::Put(std::string_view key, const Receipt& receipt, const Now& now) {

@@ -41,6 +41,10 @@ class Receipts {
   absl::StatusOr<std::optional<std::string_view>> Find(const RequestId& request) const;
   void Add(const RequestId& request, std::string_view reply, const Now& now);
 
+  // Replaces by kWithheldReply each reply that contains `text`, among the next `bytes` or so. The
+  // cursor is as in StringTable::Scan.
+  uint64_t Withhold(std::string_view text, uint64_t cursor, size_t bytes, const Now& now);
+
   // When Expire next has work. Rounded up to a second, so that timers take receipts in bulk.
   SteadyTime next_expiry() const { return rows_.oldest_deadline(); }
   // Forgets a bounded number of old receipts.

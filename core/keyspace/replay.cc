@@ -48,9 +48,20 @@ absl::Status Keyspace::ApplyWindow(ByteReader& in) {
     if (!ReadEffect(in, window.emplace_back()))
       return absl::DataLossError("an effect is malformed");
   }
-  PrefetchRows(window);
-  for (const Effect& effect : window) RUNG_RETURN_IF_ERROR(Apply(effect));
+  return ApplyRows(window);
+}
+
+absl::Status Keyspace::ApplyRows(std::span<const Effect> effects) {
+  PrefetchRows(effects);
+  for (const Effect& effect : effects) RUNG_RETURN_IF_ERROR(Apply(effect));
   return absl::OkStatus();
+}
+
+Value* Keyspace::CreateStaged(ValueType type, Staging staging) {
+  std::unique_ptr<Value> value = NewValue(type, *this, next_id_);
+  if (value == nullptr) return nullptr;
+  staged_[next_id_++] = std::move(staging);
+  return &Add("", std::move(value));
 }
 
 void Keyspace::PrefetchRows(std::span<const Effect> effects) const {
@@ -89,11 +100,16 @@ absl::Status Keyspace::ApplyToRoot(const Row& row) {
   if (row.table == kClientTable || row.table == kRetiredClientTable) {
     return clients_.Apply(row, now_);
   }
+  if (row.table == kAuditTable) return audit_trail_.Apply(row);
+  if (row.table == kErasureTable) {
+    erasures_.Apply(row);
+    return absl::OkStatus();
+  }
   if (row.table == kDropAllTable) {
     DropAll();
     return absl::OkStatus();
   }
-  for (RootTable* table : {&close_tasks_, &templates_, &bans_}) {
+  for (RootTable* table : {&close_tasks_, &templates_, &bans_, &last_backup_}) {
     if (row.table != table->number()) continue;
     table->Apply(row);
     return absl::OkStatus();
@@ -116,7 +132,7 @@ absl::Status Keyspace::ApplyCreation(ValueId id, const Row& row) {
 
 absl::Status Keyspace::ApplyToValue(Value& value, const Row& row) {
   if (row.table == kNameTable) {
-    if (!row.value) return value.Malformed(row);
+    if (row.value.value_or("").empty()) return value.Malformed(row);
     Rename(value, *row.value);
   } else if (row.table == kExpiryTable) {
     ByteReader in(row.value.value_or(""));

@@ -11,9 +11,10 @@ constexpr size_t kFreeInPlaceValues = 64;
 }  // namespace
 
 void Keyspace::Log(Value& value, const Row& row) {
-  if (audited() && !value.dropped_) audit_->NoteChange(value);
+  if (noting_footprint() && !value.dropped_) footprint_->NoteChange(value);
   Touch(value);
   ++value.changes_;
+  ++changes_;
   if (journal_.enabled()) journal_.Record({value.id_, row});  // Even building it shows in a load.
 }
 
@@ -26,6 +27,7 @@ void Keyspace::Touch(Value& value) {
 }
 
 void Keyspace::Count(const Value& value, int sign) {
+  if (value.staged()) return;
   Census::OfType& totals = census_.of(value.type_);
   totals.keys[static_cast<int>(value.encoding())] += sign;
   totals.members += sign * static_cast<int64_t>(value.size());
@@ -39,7 +41,8 @@ void Keyspace::Report(const Value& value) const {
 void Keyspace::Settle() {
   if (touched_.empty()) return;
   for (const Touched& touched : touched_) {
-    if (!touched.value->dropped_ && touched.value->vacant()) Drop(*touched.value);
+    Value& value = *touched.value;
+    if (!value.dropped_ && !value.staged() && value.vacant()) Drop(value);
   }
   SettleTouched();
 }
@@ -48,6 +51,10 @@ void Keyspace::SettleTouched() {
   for (const auto& [value, old_encoding, old_changes] : touched_) {
     if (value->dropped_) continue;
     value->touched_ = false;
+    if (value->staged()) {
+      SetTimers(*value, {.steady = now_.steady + Staging::kPatience});
+      continue;
+    }
     Count(*value, 1);
     if (old_encoding == Encoding::kZiplist && value->encoding() != old_encoding) {
       ++census_.of(value->type_).conversions;

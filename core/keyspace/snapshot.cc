@@ -28,6 +28,9 @@ bool Snapshot::Write(ValueId id, const Value* value, size_t stop_at_bytes, std::
     keyspace_.clients_.Dump(dump, 3);  // And 4.
     keyspace_.templates_.Dump(dump, 5);
     keyspace_.bans_.Dump(dump, 6);
+    keyspace_.audit_trail_.Dump(dump, 7);
+    keyspace_.erasures_.Dump(dump, 8);
+    keyspace_.last_backup_.Dump(dump, 9);
   } else if (value != nullptr) {
     if (!std::exchange(started_, true)) {
       dump.Put(kCreationTable, "", CreationRow(value->type(), value->name()));

@@ -46,9 +46,13 @@ bool Keyspace::RunTimerOfKind(int kind) {
       kind == kExpiryTimers ? expiries_.DueBy(now_.wall) : timers_[kind].DueBy(now_);
   if (!due) return false;
   Value& value = *values_.at(*due);
-  Touch(value);
-  value.OnTimer();
-  if (CatchUp(value)) Report(value);
+  if (value.staged()) {
+    Drop(value);
+  } else {
+    Touch(value);
+    value.OnTimer();
+    if (CatchUp(value)) Report(value);
+  }
   Settle();
   return true;
 }

@@ -5,7 +5,9 @@
 
 namespace rung {
 
-std::string_view Value::name() const { return keyspace_.names_.key(name_handle_); }
+std::string_view Value::name() const {
+  return staged() ? std::string_view() : keyspace_.names_.key(name_handle_);
+}
 
 void Value::LogPut(Table table, std::string_view key, std::string_view value) {
   keyspace_.Log(*this, {table, key, value});

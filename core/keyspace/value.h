@@ -36,8 +36,9 @@ class Value {
 
   ValueId id() const { return id_; }
   ValueType type() const { return type_; }
-  // Good until any key is renamed or dropped.
+  // Good until any key is renamed or dropped. Empty while the value is staged; see staging.h.
   std::string_view name() const;
+  bool staged() const { return name_handle_ == kNoName; }
 
   virtual size_t size() const = 0;
   virtual size_t bytes() const = 0;
@@ -71,6 +72,15 @@ class Value {
   // only for queues that have a steady deadline.
   virtual void OnDrop() {}
 
+  // For restoring a key. The member that a row is about, if it is about one.
+  virtual std::optional<std::string_view> MemberOf(const Row& /*row*/) const { return {}; }
+  // Removes all of such a member's rows. Returns whether it had any.
+  virtual bool ForgetMember(std::string_view /*member*/) { return false; }
+  // Another key that this one writes to of its own accord, if there is one.
+  virtual std::string_view linked_key() const { return {}; }
+  // Runs once a value from the past has been given a name in the present.
+  virtual void OnRestored() {}
+
  protected:
   Value(Keyspace& keyspace, ValueId id, ValueType type)
       : keyspace_(keyspace), id_(id), type_(type) {}
@@ -89,8 +99,10 @@ class Value {
  private:
   friend class Keyspace;
 
+  static constexpr uint32_t kNoName = UINT32_MAX;
+
   Keyspace& keyspace_;
-  uint32_t name_handle_ = 0;
+  uint32_t name_handle_ = kNoName;
   uint32_t changes_ = 0;
   // Packed into one word, since a small key's memory is mostly overhead.
   const ValueId id_ : 56;

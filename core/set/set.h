@@ -34,6 +34,8 @@ class Set final : public ScoreSource {
   Encoding encoding() const override { return members_.encoding(); }
   absl::Status Apply(const Row& row) override;
   void Dump(Dumper& dump) const override;
+  std::optional<std::string_view> MemberOf(const Row& row) const override { return row.key; }
+  bool ForgetMember(std::string_view member) override { return Erase(member); }
 
  private:
   static constexpr Table kMembers = 0;  // Member -> nothing.

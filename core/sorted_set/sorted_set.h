@@ -38,6 +38,10 @@ class SortedSet final : public SortedScores {
   absl::Status Apply(const Row& row) override;
   void Dump(Dumper& dump) const override;
   Ranked::Probe ProbeFor(const Hint& hint) const override;
+  std::optional<std::string_view> MemberOf(const Row& row) const override {
+    return row.table == kScores ? std::optional(row.key) : std::nullopt;
+  }
+  bool ForgetMember(std::string_view member) override { return Erase(member); }
 
  private:
   static constexpr Table kScores = 0;  // Member -> the word of its score.

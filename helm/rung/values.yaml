@@ -31,11 +31,25 @@ resources:
 
 # For the embedded log only.
 persistence:
-  # Allow three times the memory limit. Kubernetes refuses a later change of size or class here; to
-  # grow the volume, edit its PersistentVolumeClaim.
+  # Allow three times the memory limit, and 1Gi for history. Kubernetes refuses a later change of size
+  # or class here; to grow the volume, edit its PersistentVolumeClaim.
   size: 8Gi
   storageClass: ""  # Empty: the cluster's default.
   folder: rung-data  # Within the volume. Name a new one to restore a backup into.
+
+# A CronJob that saves backups to a volume of their own, which outlives the release.
+backup:
+  enabled: false
+  schedule: "17 3 * * *"
+  every: 24h  # The longest gap in that schedule. RungBackupOverdue goes by it.
+  keep: 7
+  existingClaim: ""  # Empty: the chart makes one.
+  size: 8Gi  # Allow the memory limit for each backup, and for one more.
+  storageClass: ""
+  tokenKey: admin  # The key in the tokens' Secret that holds an admin's secret alone.
+  # With tls.secretName: a Secret whose ca.crt vouches for the server, and which has a client's
+  # tls.crt and tls.key if those are required. Empty: that same Secret.
+  tlsSecret: ""
 
 # How long loading the data may take before Kubernetes starts the server again.
 recoverySeconds: 1800

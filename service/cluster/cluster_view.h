@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,7 @@ class ClusterView {
     bool database_reachable = true;
     SteadyTime current_at;  // When this node last had every committed write.
     std::vector<storage::NodeReport> others;
+    std::optional<storage::HistoryReach> history;  // As this node last saw it while it followed.
   };
 
   ClusterView(const std::string& self, const Engine& engine)

@@ -23,14 +23,15 @@ bool DatabaseAnswered(const absl::Status& status) {
 }  // namespace
 
 Node::Node(storage::RecordLog& log, Engine& engine, ClusterView& view,
-           const storage::CheckpointPolicy& checkpoints)
+           const storage::CheckpointPolicy& checkpoints, const storage::HistoryPolicy& history)
     : log_(log),
       engine_(engine),
       now_([&engine] { return engine.clock().now().steady; }),
       view_(view),
       store_options_{.checkpoints = checkpoints,
                      .max_record_bytes = kMaxRecordBytes,
-                     .heartbeat_interval = storage::kHeartbeatInterval},
+                     .heartbeat_interval = storage::kHeartbeatInterval,
+                     .history = history},
       self_(view.state().self) {
   ReloadAsFollower({});
 }
@@ -84,6 +85,8 @@ absl::Status Node::Follow() {
     state.epoch = follower_->state().epoch;
     state.position = follower_->recovered().last.sequence;
     if (caught_up) state.current_at = start;
+    state.history =
+        follower_->recovered().history.Reach(store_options_.history, engine_.clock().now().wall);
   });
   if (follower_->may_take_over()) status = TakeOver();
   if (!DatabaseAnswered(status) && !absl::IsUnavailable(status)) return status;

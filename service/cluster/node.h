@@ -18,7 +18,8 @@ namespace rung::service {
 class Node : private storage::Term::Listener {
  public:
   Node(storage::RecordLog& log, Engine& engine, ClusterView& view,
-       const storage::CheckpointPolicy& checkpoints);
+       const storage::CheckpointPolicy& checkpoints,
+       const storage::HistoryPolicy& history = {.length = Duration::zero()});
   // Resigns, if it leads.
   ~Node() override;
 

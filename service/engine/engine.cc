@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "service/engine/commit/burst.h"
+#include "service/log/logging.h"
 
 namespace rung::service {
 namespace {
@@ -18,6 +19,16 @@ constexpr Duration kTickRest = std::chrono::microseconds(100);
 constexpr Duration kDiskPollInterval = std::chrono::microseconds(500);
 
 constexpr size_t kMostIdleJournalBytes = 4 << 20;
+
+// Without its member, since no erasure could reach this line.
+void LogAuditEntry(const AuditEntry& entry) {
+  Log(LogLevel::kInfo, "audit",
+      {{"caller", entry.caller},
+       {"action", entry.action},
+       {entry.key.empty() ? "prefix" : "key", entry.key.empty() ? entry.prefix : entry.key},
+       {"detail", entry.detail},
+       {"undo_time", FormatMoment(entry.undo_time())}});
+}
 
 }  // namespace
 
@@ -33,6 +44,7 @@ Engine::Engine(const Keyspace::Options& options, Clock& clock, const Limits& lim
   keyspace_.OnWarning([this](std::string_view message, std::string_view key) {
     warnings_.Warn(message, {{"key", key}});
   });
+  keyspace_.audit_trail().OnEntry(LogAuditEntry);
 }
 
 template <typename Work>
@@ -145,7 +157,8 @@ EngineStats Engine::StatsUnderLock() {
           .waiting = dispatcher_.waiting(),
           .held = dispatcher_.held(),
           .clock_steps = clock_steps_.count(),
-          .store = store_ == nullptr ? std::nullopt : std::optional(store_->stats())};
+          .store = store_ == nullptr ? std::nullopt : std::optional(store_->stats()),
+          .last_backup = LastBackup::In(keyspace_)};
 }
 
 storage::Backups& Engine::backups() {

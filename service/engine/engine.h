@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "absl/functional/function_ref.h"
+#include "core/history/last_backup.h"
 #include "core/keyspace/keyspace.h"
 #include "service/engine/dispatcher.h"
 #include "service/engine/memory/memory_account.h"
@@ -26,6 +27,7 @@ struct EngineStats {
   size_t held = 0;     // Requests, for the disk.
   uint64_t clock_steps = 0;
   std::optional<storage::Store::Stats> store;
+  std::optional<LastBackup> last_backup;
 };
 
 // The one way to the data. A request runs on the thread that submits it, under one lock, and is
@@ -68,7 +70,10 @@ class Engine {
   absl::Status RunLog();
   void CloseLog();
   // One round of RunLog, which does not wait for work. It never waits long for the lock.
-  absl::Status Commit(storage::Store& store) { return store.Step(mutex_); }
+  absl::Status Commit(storage::Store& store) {
+    store.SetTime(clock_.now().wall);
+    return store.Step(mutex_);
+  }
 
   // The rest take no lock.
   Authority authority() const { return AuthorityAt(clock_.now().steady); }

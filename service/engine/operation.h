@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/access/grant.h"
+#include "core/history/auditing.h"
 #include "core/keyspace/command.h"
 
 namespace rung::service {
@@ -26,7 +27,7 @@ class Operation {
   virtual absl::Status Authorize(const Grant& grant) = 0;
 
   // Each replaces the result. Run returns how much of the reply's budget that takes.
-  virtual size_t Run(Keyspace& keyspace, size_t reply_budget) = 0;
+  virtual size_t Run(Keyspace& keyspace, std::string_view caller, size_t reply_budget) = 0;
   virtual void Refuse(absl::Status status) = 0;
   virtual const absl::Status& status() const = 0;
 
@@ -70,13 +71,14 @@ class Bound : public Operation {
   }
   absl::Status Authorize(const Grant& grant) override { return rung::Authorize(command, grant); }
 
-  size_t Run(Keyspace& keyspace, [[maybe_unused]] size_t reply_budget) override {
+  size_t Run(Keyspace& keyspace, std::string_view caller,
+             [[maybe_unused]] size_t reply_budget) override {
     if constexpr (requires { command.reply_budget; }) {
       command.reply_budget = std::min(command.reply_budget, reply_budget);
     }
     // Built in place, because moving a result's strings costs as much as making them.
     std::destroy_at(&result);
-    new (&result) absl::StatusOr<Result>(Execute(command, keyspace));
+    new (&result) absl::StatusOr<Result>(ExecuteAudited(command, keyspace, caller, audited_));
     if (!result.ok()) return kSmallReplyBytes + result.status().message().size();
     return std::max(kSmallReplyBytes, ReplySize(*result) + kBatchFramingBytes);
   }
@@ -111,6 +113,9 @@ class Bound : public Operation {
 
   C command;
   absl::StatusOr<Result> result;
+
+ private:
+  bool audited_ = false;
 };
 
 }  // namespace rung::service

@@ -21,6 +21,10 @@ std::optional<absl::Status> RequestIds::AnswerRepeat(Request& request) const {
   const auto first_reply = batch != nullptr ? keyspace_.clients().Find(*batch)
                                             : keyspace_.receipts().Find(std::get<RequestId>(id));
   if (first_reply.ok() && !first_reply->has_value()) return std::nullopt;
+  if (first_reply.ok() && **first_reply == kWithheldReply) {
+    return absl::FailedPreconditionError(
+        "this request has been applied, but its reply named a member that has since been erased");
+  }
   if (first_reply.ok()) request.repeatable->Repeat(**first_reply);
   return first_reply.status();
 }

@@ -95,7 +95,7 @@ void Runner::RunAdmitted(Operation& operation, size_t reply_room, Request& reque
     return Refuse(operation, std::move(status), request);
   }
   const uint64_t work_before = keyspace_.work();
-  size_t bytes = operation.Run(keyspace_, reply_room);
+  size_t bytes = operation.Run(keyspace_, request.caller->name, reply_room);
   // Nothing may come between the operations of a batch, so there the slices run back to back,
   // as far as the budget goes. Sent again, the operation goes on from there.
   if (request.operations.size() > 1) operation.SetInBatch();
@@ -104,7 +104,7 @@ void Runner::RunAdmitted(Operation& operation, size_t reply_room, Request& reque
     if (absl::Status status = CheckBudget(); !status.ok()) {
       return Refuse(operation, std::move(status), request);
     }
-    bytes = operation.Run(keyspace_, reply_room);
+    bytes = operation.Run(keyspace_, request.caller->name, reply_room);
   }
   left_.Spend(0, keyspace_.work() - work_before);
   if (bytes > kSmallReplyBytes) {

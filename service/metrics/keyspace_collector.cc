@@ -70,6 +70,7 @@ std::vector<prometheus::MetricFamily> KeyspaceCollector::Collect() const {
   scrape.Gauge("rung_waiters", "Calls and streams waiting for a key.").Add(stats.waiting);
   scrape.Gauge("rung_held_requests", "Requests waiting for the disk to catch up.").Add(stats.held);
   scrape.Counter("rung_clock_steps_total", "Jumps of the wall clock.").Add(stats.clock_steps);
+  ReportLastBackup(stats.last_backup.value_or(LastBackup{}), scrape);
   if (stats.store) ReportStore(*stats.store, scrape);
   return std::move(scrape).Finish();
 }

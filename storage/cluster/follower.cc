@@ -54,6 +54,7 @@ absl::Status Follower::CheckNothingLost(const LogState& state) {
 
 absl::Status Follower::Play(uint64_t through, EffectSink apply) {
   RUNG_RETURN_IF_ERROR(reader_.Advance(through, apply));
+  reader_.NoteFloor(state_.floor);
   const Mark& last = reader_.recovered().last;
   if (last.sequence > committed_.sequence) committed_ = last;
   return absl::OkStatus();

@@ -23,10 +23,4 @@ absl::Status Term::Append(uint64_t epoch, uint64_t sequence, std::string_view re
   return status;
 }
 
-// A failure other than fencing is ignored, since the next trim covers the same records.
-absl::Status Term::Trim(uint64_t epoch, uint64_t before) {
-  absl::Status status = log_.Trim(epoch, std::exchange(checkpoint_, before));
-  return IsFenced(status) ? status : absl::OkStatus();
-}
-
 }  // namespace rung::storage

@@ -29,8 +29,7 @@ class Term final : public RecordLog {
         clock_(std::move(clock)),
         listener_(listener),
         epoch_(epoch),
-        committed_(recovered.last),
-        checkpoint_(recovered.checkpoint) {}
+        committed_(recovered.last) {}
 
   const Mark& committed() const { return committed_; }
 
@@ -38,8 +37,6 @@ class Term final : public RecordLog {
   absl::Status Resign();
 
   absl::Status Append(uint64_t epoch, uint64_t sequence, std::string_view record) override;
-  // Stays one checkpoint behind, for the followers that are still reading.
-  absl::Status Trim(uint64_t epoch, uint64_t before) override;
 
   std::string location() const override { return log_.location(); }
   absl::StatusOr<LogState> Describe() override { return log_.Describe(); }
@@ -49,6 +46,8 @@ class Term final : public RecordLog {
   absl::StatusOr<std::vector<std::string>> Read(uint64_t after, size_t max_bytes) override {
     return log_.Read(after, max_bytes);
   }
+  RecordLog& ForLongReads() override { return log_.ForLongReads(); }
+  absl::Status Trim(uint64_t epoch, uint64_t before) override { return log_.Trim(epoch, before); }
 
  private:
   RecordLog& log_;
@@ -56,7 +55,6 @@ class Term final : public RecordLog {
   Listener& listener_;
   const uint64_t epoch_;
   Mark committed_;
-  uint64_t checkpoint_;
 };
 
 }  // namespace rung::storage

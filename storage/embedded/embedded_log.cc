@@ -101,11 +101,19 @@ class EmbeddedLog final : public RecordLog {
   }
 
   absl::StatusOr<std::vector<std::string>> Read(uint64_t after, size_t max_bytes) override {
-    const MutexLock lock(mutex_);
+    MutexLock lock(mutex_);
     if (after + 1 < state_.floor) return Trimmed();
     std::vector<std::string> records;
     size_t bytes = 0;
     for (uint64_t sequence = after + 1; sequence <= state_.head; ++sequence) {
+      if (const std::optional<SegmentName> name = SegmentToLoad(sequence)) {
+        last_read_.reset();
+        lock.Unlock();  // Commits go on while the history is read.
+        absl::StatusOr<Segment> loaded = Segment::Load(*name);
+        lock.Lock();
+        if (sequence < state_.floor) return Trimmed();
+        RUNG_ASSIGN_OR_RETURN(last_read_, std::move(loaded));
+      }
       RUNG_ASSIGN_OR_RETURN(const std::string_view record, Find(sequence));
       bytes += records.emplace_back(record).size();
       if (bytes >= max_bytes) break;
@@ -120,6 +128,7 @@ class EmbeddedLog final : public RecordLog {
     state_.floor = std::max(state_.floor, std::min(before, state_.head));
     RUNG_RETURN_IF_ERROR(folder_.Save(state_));
     writer_.reset();
+    last_read_.reset();
     std::vector<std::filesystem::path> spent;
     while (segments_.size() > 1 && *std::next(segments_.begin()) <= state_.floor) {
       spent.push_back(folder_.NameSegment(segments_.extract(segments_.begin()).value()).path);
@@ -166,17 +175,25 @@ class EmbeddedLog final : public RecordLog {
     return epoch == state_.epoch && epoch != folder_.saved().epoch;
   }
 
+  // Nothing, if the record is in memory, or in no segment.
+  std::optional<SegmentName> SegmentToLoad(uint64_t sequence) const
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    // Not read again: a record whose sync failed lasts only as long as the kernel caches it.
+    if (inherited_ && inherited_->Holds(sequence)) return std::nullopt;
+    const auto next = segments_.upper_bound(sequence);
+    if (next == segments_.begin()) return std::nullopt;
+    const uint64_t first = *std::prev(next);
+    const bool loaded = last_read_ && last_read_->first() == first && last_read_->Holds(sequence);
+    return loaded ? std::nullopt : std::optional(folder_.NameSegment(first));
+  }
+
   // The view is good until the next call.
   absl::StatusOr<std::string_view> Find(uint64_t sequence) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    // Not read again: a record whose sync failed lasts only as long as the kernel caches it.
     if (inherited_ && inherited_->Holds(sequence)) return inherited_->record(sequence);
-    const auto next = segments_.upper_bound(sequence);
-    if (next == segments_.begin()) return Lost(sequence);
-    const uint64_t first = *std::prev(next);
-    if (!last_read_ || last_read_->first() != first || !last_read_->Holds(sequence)) {
-      RUNG_ASSIGN_OR_RETURN(last_read_, Segment::Load(folder_.NameSegment(first)));
+    if (const std::optional<SegmentName> name = SegmentToLoad(sequence)) {
+      RUNG_ASSIGN_OR_RETURN(last_read_, Segment::Load(*name));
     }
-    if (!last_read_->Holds(sequence)) return Lost(sequence);
+    if (!last_read_ || !last_read_->Holds(sequence)) return Lost(sequence);
     return last_read_->record(sequence);
   }
 

@@ -60,7 +60,13 @@ class RecordLog {
   // Trimmed if the first of them is gone; DataLoss if one is missing or unreadable.
   virtual absl::StatusOr<std::vector<std::string>> Read(uint64_t after, size_t max_bytes) = 0;
 
+  // The same records, for long reads that must not hold up appends. It lasts as long as the log
+  // that stores them.
+  virtual RecordLog& ForLongReads() { return *this; }
+
   // Discards the records below `before`, but never the head. Fenced if `epoch` is not the latest.
+  // Records are deleted in segments, and each call starts one. So once a later call has discarded
+  // all that precede it, and one more has returned, none of their bytes remain.
   virtual absl::Status Trim(uint64_t epoch, uint64_t before) = 0;
 
   // Replaces each record from `first` to the head by what `shrink` makes of it, in order. An error

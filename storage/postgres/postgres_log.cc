@@ -23,8 +23,9 @@ constexpr char kTrim[] = "SELECT rung_trim($1, $2)";
 
 class PostgresLog final : public RecordLog {
  public:
-  explicit PostgresLog(ConnectionString target)
+  explicit PostgresLog(ConnectionString target, std::unique_ptr<RecordLog> reader = nullptr)
       : location_(target.Location()),
+        reader_(std::move(reader)),
         database_(std::move(target), Database::Commits::kReplicated) {}
 
   absl::Status Open(bool allow_data_loss) {
@@ -68,6 +69,8 @@ class PostgresLog final : public RecordLog {
     return records;
   }
 
+  RecordLog& ForLongReads() override { return reader_ ? *reader_ : *this; }
+
   absl::Status Trim(uint64_t epoch, uint64_t before) override {
     return WriteUnlessFenced(kTrim, {Bigint(epoch), Bigint(before)});
   }
@@ -96,6 +99,7 @@ class PostgresLog final : public RecordLog {
   }
 
   const std::string location_;
+  const std::unique_ptr<RecordLog> reader_;  // It connects only if it is used.
   Mutex mutex_;
   Database database_ ABSL_GUARDED_BY(mutex_);
   bool version_raised_ ABSL_GUARDED_BY(mutex_) = false;
@@ -105,9 +109,10 @@ class PostgresLog final : public RecordLog {
 }  // namespace postgres
 
 absl::StatusOr<std::unique_ptr<RecordLog>> OpenPostgresLog(const PostgresOptions& options) {
-  RUNG_ASSIGN_OR_RETURN(postgres::ConnectionString target,
+  RUNG_ASSIGN_OR_RETURN(const postgres::ConnectionString target,
                         postgres::ConnectionString::Parse(options.connection));
-  auto log = std::make_unique<postgres::PostgresLog>(std::move(target));
+  auto log = std::make_unique<postgres::PostgresLog>(
+      target, std::make_unique<postgres::PostgresLog>(target));
   RUNG_RETURN_IF_ERROR(log->Open(options.allow_data_loss));
   return log;
 }

@@ -2,7 +2,7 @@
 //
 // Every call ends within 2 s, and 1 s more for every 4 MiB moved. A failure of the database or the
 // network is Unavailable; nothing is retried, and the next call connects again. Calls share one
-// connection, and so run one at a time. No message shows the password.
+// connection, and so run one at a time; ForLongReads has a second. No message shows the password.
 
 #pragma once
 

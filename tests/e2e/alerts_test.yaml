@@ -346,3 +346,25 @@ tests:
             exp_annotations:
               summary: bad is 30s behind the leader.
               action: Reads that opt in to it are that old, and it would be slow to take over. Check its CPU and its link to PostgreSQL.
+
+  - name: RungBackupOverdue
+    interval: 1m
+    input_series:
+      - {series: 'rung_is_leader{instance="bad"}', values: 1x200}
+      - {series: 'rung_last_backup_timestamp_seconds{instance="bad"}', values: 0x200}
+      - {series: 'rung_backup_interval_seconds{instance="bad"}', values: 3600x200}
+      - {series: 'rung_is_leader{instance="ok"}', values: 1x200}
+      - {series: 'rung_last_backup_timestamp_seconds{instance="ok"}', values: 0+60x200}
+      - {series: 'rung_backup_interval_seconds{instance="ok"}', values: 3600x200}
+      - {series: 'rung_is_leader{instance="unscheduled"}', values: 1x200}
+      - {series: 'rung_last_backup_timestamp_seconds{instance="unscheduled"}', values: 0x200}
+      - {series: 'rung_backup_interval_seconds{instance="unscheduled"}', values: 0x200}
+    alert_rule_test:
+      - {alertname: RungBackupOverdue, eval_time: 2h}
+      - alertname: RungBackupOverdue
+        eval_time: 3h
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: bad}
+            exp_annotations:
+              summary: The last scheduled backup of bad is 3h 0m 0s old.
+              action: Read the log of the backup's CronJob, or of rung-backup.service. If backups were stopped on purpose, take a last one with --every 0s.

@@ -155,13 +155,13 @@ def test_an_expiry_outlives_a_restart(server):
 
 
 def test_endless_updates_do_not_fill_the_disk(start_server):
-    server = start_server("--checkpoint-min-bytes", "1MiB")
+    server = start_server("--checkpoint-min-bytes", "1MiB", "--history-max-bytes", "20MB")
     task = queue_pb2.ScheduleRequest(queue="jobs", on_conflict="ON_CONFLICT_REPLACE")
     for update in range(200):  # 200 MB written over 4 MB of data.
         task.id, task.payload = str(update % 4), bytes([update]) * 1_000_000
         server.queues.Schedule(task)
     server.stop()
-    assert sum(map(len, data_files(server).values())) < 50_000_000
+    assert sum(map(len, data_files(server).values())) < 70_000_000
 
 
 def flip_a_bit(data):

@@ -42,13 +42,15 @@ class FollowerTest : public testing::Test, public Term::Listener {
   }
   void Commit(std::string_view effects) { ASSERT_THAT(Write(effects), Succeeds()); }
   void Heartbeat() { Commit(""); }
+  // Keeps the one before it, as a leader does.
   void Checkpoint(std::string_view slice) {
     CommitBuffer commit;
     commit.Add(PartKind::kCheckpointBegin, {});
     commit.Add(PartKind::kCheckpointSlice, slice);
     commit.Add(PartKind::kCheckpointEnd, {});
+    const uint64_t begin = writer_->head() + 1;
     ASSERT_THAT(writer_->Write(commit), Succeeds());
-    ASSERT_THAT(writer_->Trim(), Succeeds());
+    ASSERT_THAT(writer_->Trim(std::exchange(last_checkpoint_, begin)), Succeeds());
   }
 
   // As a leader of another version would write it.
@@ -91,6 +93,7 @@ class FollowerTest : public testing::Test, public Term::Listener {
   }
 
   MemoryLog log_;
+  uint64_t last_checkpoint_ = 0;
   std::deque<Fault> faults_;
   SteadyTime now_ = kTestStart.steady;
   const SteadyClock clock_ = [this] { return now_; };

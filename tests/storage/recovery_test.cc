@@ -100,7 +100,7 @@ TEST_F(RecoveryTest, StartsWhereTheLatestFinishedCheckpointBegins) {
   EXPECT_EQ(recovered_.tail_bytes, 11);
   EXPECT_EQ(recovered_.unfinished_bytes, 0);
 
-  ASSERT_THAT(writer_->Trim(), Succeeds());
+  ASSERT_THAT(writer_->Trim(UINT64_MAX), Succeeds());
   EXPECT_GT(log_.Describe()->floor, 1);
   EXPECT_THAT(Restart(), ElementsAre("ONE", "during", "TWO", "after"));
 }

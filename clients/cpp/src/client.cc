@@ -60,12 +60,20 @@ absl::Status Client::Watch(const v1::WatchTopNRequest& request,
 
 absl::Status Client::Backup(absl::FunctionRef<absl::Status(std::string_view)> write,
                             const CallOptions& options) const {
+  return Stream<v1::BackupResponse>(
+      v1::BackupRequest(), [&](const v1::BackupResponse& piece) { return write(piece.data()); },
+      options);
+}
+
+absl::Status Client::AwaitStream(const client_internal::Method& method,
+                                 const google::protobuf::Message& request,
+                                 const CallOptions& options, google::protobuf::Message& response,
+                                 absl::FunctionRef<absl::Status()> on_response) const {
   if (dispatcher_->loop().OnThread()) return RefuseToBlockLoop();
-  v1::BackupResponse piece;
-  return dispatcher_->Stream(MethodOf<v1::BackupRequest>(), v1::BackupRequest(), options,
-                             /*restartable=*/false, {}, [&](std::string_view bytes) {
-                               const absl::Status status = Parse(bytes, piece);
-                               return status.ok() ? write(piece.data()) : status;
+  return dispatcher_->Stream(method, request, options, /*restartable=*/false, {},
+                             [&](std::string_view bytes) {
+                               const absl::Status status = Parse(bytes, response);
+                               return status.ok() ? on_response() : status;
                              });
 }
 

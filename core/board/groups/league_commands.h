@@ -38,7 +38,7 @@ struct GetCohort {
 };
 
 struct SetTier {
-  static constexpr CommandInfo kInfo{"SetTier", Role::kWrite, Growth::kGrows};
+  static constexpr CommandInfo kInfo{"SetTier", Role::kWrite, Growth::kGrows, Auditing::kIfChanged};
   using Result = int;  // The tier that the member had.
 
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }

@@ -27,7 +27,8 @@ struct BoardSummary {
 };
 
 struct CreateBoard {
-  static constexpr CommandInfo kInfo{"CreateBoard", Role::kWrite, Growth::kGrows};
+  static constexpr CommandInfo kInfo{"CreateBoard", Role::kWrite, Growth::kGrows,
+                                     Auditing::kIfChanged};
   struct Result {
     auto reply_fields() const { return std::tie(board, created); }
 
@@ -56,7 +57,8 @@ struct GetBoard {
 // On a large board, dense ranks and a new rolling window take many slices. Nothing changes before
 // the last.
 struct UpdateBoard {
-  static constexpr CommandInfo kInfo{"UpdateBoard", Role::kWrite, Growth::kNone};
+  static constexpr CommandInfo kInfo{"UpdateBoard", Role::kWrite, Growth::kNone,
+                                     Auditing::kIfChanged};
   struct Result : BoardSummary {
     bool finished;
   };
@@ -116,7 +118,8 @@ struct CloseSeason {
 
   // Its own draft of the window must not get it refused halfway.
   CommandInfo info() const {
-    return {"CloseSeason", Role::kWrite, ending.empty() ? Growth::kGrows : Growth::kNone};
+    return {"CloseSeason", Role::kWrite, ending.empty() ? Growth::kGrows : Growth::kNone,
+            Auditing::kIfChanged};
   }
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;

@@ -35,6 +35,34 @@ void EraseOrReport(AnySet& set, const EraseMember& command, EraseMember::Result&
   }
 }
 
+void EraseFromSomeKeys(const EraseMember& erase, Keyspace& keyspace, EraseMember::Result& result) {
+  std::vector<std::string> names;
+  size_t seen = 0;
+  result.cursor = keyspace.ScanNames(result.cursor, [&](std::string_view name) {
+    if (name.starts_with(erase.prefix)) names.emplace_back(name);
+    // A name that is passed over costs far less than one that is looked into.
+    return ++seen < 16 * kKeysPerEraseSlice && names.size() < kKeysPerEraseSlice;
+  });
+  for (const std::string& name : names) {
+    Value* value = keyspace.FindAny(name);
+    if (value == nullptr) continue;
+    switch (value->type()) {
+      case ValueType::kBoard:
+        EraseFrom(static_cast<Board&>(*value), erase.member, result);
+        break;
+      case ValueType::kSortedSet:
+        EraseOrReport(static_cast<SortedSet&>(*value), erase, result);
+        break;
+      case ValueType::kSet:
+        EraseOrReport(static_cast<Set&>(*value), erase, result);
+        break;
+      case ValueType::kQueue:
+        break;
+    }
+  }
+  result.keys_finished = result.cursor == 0;
+}
+
 absl::StatusOr<RemoveScore::Result> RemoveFromSortedSet(const RemoveScore& remove, SortedSet& set,
                                                         Keyspace& keyspace) {
   RUNG_ASSIGN_OR_RETURN(const Ranking ranking,
@@ -116,30 +144,10 @@ absl::StatusOr<EraseMember::Result> EraseMember::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckBoardMember(member));
   keyspace.results() = {};  // So that no later page lists the member.
   Result result = progress;
-  std::vector<std::string> names;
-  size_t seen = 0;
-  result.cursor = keyspace.ScanNames(progress.cursor, [&](std::string_view name) {
-    if (name.starts_with(prefix)) names.emplace_back(name);
-    // A name that is passed over costs far less than one that is looked into.
-    return ++seen < 16 * kKeysPerEraseSlice && names.size() < kKeysPerEraseSlice;
-  });
-  for (const std::string& name : names) {
-    Value* value = keyspace.FindAny(name);
-    if (value == nullptr) continue;
-    switch (value->type()) {
-      case ValueType::kBoard:
-        EraseFrom(static_cast<Board&>(*value), member, result);
-        break;
-      case ValueType::kSortedSet:
-        EraseOrReport(static_cast<SortedSet&>(*value), *this, result);
-        break;
-      case ValueType::kSet:
-        EraseOrReport(static_cast<Set&>(*value), *this, result);
-        break;
-      case ValueType::kQueue:
-        break;
-    }
-  }
+  if (!result.keys_finished) EraseFromSomeKeys(*this, keyspace, result);
+  if (result.keys_finished) result.replies.EraseSome(keyspace, member);
+  const bool first = progress.cursor == 0 && !progress.keys_finished;
+  if (first || result.replies.finished()) RecordErasure(keyspace, member, prefix, include_sets);
   return result;
 }
 

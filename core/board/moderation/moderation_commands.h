@@ -12,6 +12,7 @@
 #include "core/board/scores/entry.h"
 #include "core/board/scores/score_commands.h"
 #include "core/board/seasons/season.h"
+#include "core/history/erase_traces.h"
 #include "core/keyspace/command.h"
 
 namespace rung {
@@ -23,13 +24,15 @@ struct CorrectScore {
 
   void ForEachKey(KeyVisitor visit) const { score.ForEachKey(visit); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
+  std::string_view audited_member() const { return score.member; }
 
   AddScore score;  // Its mode is ignored.
 };
 
 // From a board or a plain sorted set.
 struct RemoveScore {
-  static constexpr CommandInfo kInfo{"RemoveScore", Role::kWrite, Growth::kNone};
+  static constexpr CommandInfo kInfo{"RemoveScore", Role::kWrite, Growth::kNone,
+                                     Auditing::kIfChanged};
   struct Result {
     auto reply_fields() const { return std::tie(entry, season); }
 
@@ -49,8 +52,8 @@ struct SetHidden {
   using Result = bool;  // Whether it is a change.
 
   CommandInfo info() const {
-    if (hidden) return {"HideMember", Role::kWrite, Growth::kGrows};
-    return {"UnhideMember", Role::kWrite, Growth::kNone};
+    if (hidden) return {"HideMember", Role::kWrite, Growth::kGrows, Auditing::kIfChanged};
+    return {"UnhideMember", Role::kWrite, Growth::kNone, Auditing::kIfChanged};
   }
   void ForEachKey(KeyVisitor visit) const { visit("board", board); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
@@ -79,7 +82,8 @@ struct ListHiddenMembers {
 };
 
 // Erases a member from every board, a short slice of the keys at a time. It also looks in every set
-// and sorted set, and either erases it there or says which they are.
+// and sorted set, and either erases it there or says which they are. Last come the remembered
+// replies, which may have named it until then.
 struct EraseMember {
   static constexpr CommandInfo kInfo{"EraseMember", Role::kAdmin, Growth::kNone};
   static constexpr size_t kMaxRemainingKeys = 100;
@@ -91,13 +95,16 @@ struct EraseMember {
     size_t entries = 0;
     size_t sets = 0;
     std::set<std::string> remaining_keys;  // The first by name.
+    bool keys_finished = false;
+    ReplyEraser replies;
   };
 
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
   bool Continue(const Result& result) {
     progress = result;
-    return result.cursor != 0;
+    return !result.replies.finished();
   }
+  std::string_view audited_member() const { return {}; }
 
   std::string_view member;
   std::string_view prefix;

@@ -55,18 +55,31 @@ absl::StatusOr<bool> Board::PrepareDenseRanks(bool is_first_slice) {
 
 void Board::OnRenamed(std::string_view old_name) {
   if (past_) ReaddressCloseTasks();
-  ApplyBansOfNewName(old_name);
+  RefreshBanned([&](const Ban& ban) {
+    return ban.state != BanState::kInForce || ban.Hides(old_name) != ban.Hides(name());
+  });
+}
+
+void Board::OnRestored() {
+  std::vector<std::string> hidden;  // Their bans may have been lifted.
+  ForEachSeason([&](const Season& season) {
+    const Ranked* entries = season.ladder.hidden();
+    if (entries == nullptr) return;
+    entries->Visit(0, entries->size(), Direction::kForward, [&](const RankedItem& item) {
+      if (!IsHidden(item.member)) hidden.emplace_back(item.member);
+      return true;
+    });
+  });
+  for (const std::string& member : hidden) RefreshHidden(member);
+  RefreshBanned([&](const Ban& ban) { return ban.Hides(name()); });
 }
 
 // Goes through the bans or the entries, whichever are fewer.
-void Board::ApplyBansOfNewName(std::string_view old_name) {
+void Board::RefreshBanned(absl::FunctionRef<bool(const Ban&)> relevant) {
   const StringTable<std::string>& bans = keyspace().bans().rows();
-  const auto may_differ = [&](const Ban& ban) {
-    return ban.state != BanState::kInForce || ban.Hides(old_name) != ban.Hides(name());
-  };
   std::vector<std::string> members;
   const auto consider = [&](std::string_view member, const std::string* row) {
-    if (row != nullptr && std::ranges::any_of(Bans::InRow(*row), may_differ)) {
+    if (row != nullptr && std::ranges::any_of(Bans::InRow(*row), relevant)) {
       members.emplace_back(member);
     }
     return true;
@@ -193,6 +206,7 @@ std::optional<double> Board::StoredScoreOf(std::string_view member) const {
 
 bool Board::Erase(std::string_view member) {
   if (!StoredScoreOf(member)) return false;
+  keyspace().NoteEvent(KeyEvent::kTrimmed, *this);
   RemoveEntry(current(), std::string(member));  // The view may be into the entry.
   return true;
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/board/rules/bans.h"
 #include "core/board/seasons/season.h"
 #include "core/board/seasons/season_history.h"
 #include "core/board/settings/settings.h"
@@ -131,6 +132,11 @@ class Board final : public SortedScores {
   Deadlines NextDeadlines() const override;
   void CatchUp() override;
   void OnTimer() override;
+  std::optional<std::string_view> MemberOf(const Row& row) const override;
+  bool ForgetMember(std::string_view member) override { return Forget(member).has_value(); }
+  std::string_view linked_key() const override { return settings().close_queue(); }
+  // Makes its entries agree with today's bans.
+  void OnRestored() override;
 
   // The current season, for the sorted-set commands. Their writes are in scores/scoring.cc.
   Layout layout() const override;
@@ -176,7 +182,8 @@ class Board final : public SortedScores {
   void ForEachLadder(absl::FunctionRef<void(Ladder&)> visit);
   Ladder NewLadder() const;
   absl::StatusOr<bool> PrepareDenseRanks(bool is_first_slice);
-  void ApplyBansOfNewName(std::string_view old_name);
+  // Of those that have bans, refreshes the members with one that is `relevant`.
+  void RefreshBanned(absl::FunctionRef<bool(const Ban&)> relevant);
 
   // The other mutators, in board_rows.cc.
   void PutSettings(BoardSettings settings);

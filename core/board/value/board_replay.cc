@@ -29,6 +29,14 @@ Ranked::Probe Board::ProbeForRow(const Row& row) const {
   return probe;
 }
 
+std::optional<std::string_view> Board::MemberOf(const Row& row) const {
+  if (row.table == board_rows::kHidden || row.table == board_rows::kTiers) return row.key;
+  if (row.table != board_rows::kEntries && row.table != board_rows::kSeats) return std::nullopt;
+  ByteReader key(row.key);
+  key.Varint();
+  return key.Rest();
+}
+
 absl::Status Board::Apply(const Row& row) {
   switch (row.table) {
     case board_rows::kSettings:

@@ -84,7 +84,8 @@ struct PauseQueue {
   using Result = QueueSummary;
 
   CommandInfo info() const {
-    return {"PauseQueue", Role::kOperator, paused ? Growth::kGrows : Growth::kNone};
+    if (paused) return {"PauseQueue", Role::kOperator, Growth::kGrows};
+    return {"ResumeQueue", Role::kOperator, Growth::kNone};
   }
   void ForEachKey(KeyVisitor visit) const { visit("queue", queue); }
   absl::StatusOr<Result> Run(Keyspace& keyspace) const;
@@ -138,7 +139,8 @@ struct RedriveTasks {
 // Removes the unfinished tasks that match, even those that change state while it runs. It passes
 // over any that were scheduled after it began.
 struct CancelTasks {
-  static constexpr CommandInfo kInfo{"CancelTasks", Role::kWrite, Growth::kNone};
+  static constexpr CommandInfo kInfo{"CancelTasks", Role::kWrite, Growth::kNone,
+                                     Auditing::kIfChanged};
   struct Result {
     struct Cursor {
       ValueId queue;

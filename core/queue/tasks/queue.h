@@ -81,6 +81,8 @@ class Queue final : public TaskStore {
   Deadlines NextDeadlines() const override;
   void CatchUp() override;
   void OnTimer() override;
+  // Its tasks may have run since.
+  void OnRestored() override { Pause(true); }
 
  private:
   // How far the walk has got that corrects times after the wall clock was put back.

@@ -3,6 +3,7 @@ image: {pullSecrets: [registry]}
 persistence: {storageClass: fast}
 tls: {secretName: rung-tls, requireClientCertificate: true}
 http: {enabled: true, hosts: [rung.example.com, "rung.example.com:8443"]}
+backup: {enabled: true, storageClass: slow}
 redis: {enabled: true}
 service: {annotations: {team: games}}
 serviceMonitor: {enabled: true, labels: {release: monitoring}}

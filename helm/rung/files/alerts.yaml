@@ -159,3 +159,14 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} is {{ $value | humanizeDuration }} behind the leader."
           action: Reads that opt in to it are that old, and it would be slow to take over. Check its CPU and its link to PostgreSQL.
+
+      # A scheduled backup says when the next is due. It may then be a tenth late, and take an hour.
+      - alert: RungBackupOverdue
+        expr: |
+          (time() - rung_last_backup_timestamp_seconds > 1.1 * rung_backup_interval_seconds)
+            and rung_backup_interval_seconds > 0 and on (instance) rung_is_leader == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "The last scheduled backup of {{ $labels.instance }} is {{ $value | humanizeDuration }} old."
+          action: Read the log of the backup's CronJob, or of rung-backup.service. If backups were stopped on purpose, take a last one with --every 0s.

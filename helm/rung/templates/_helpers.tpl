@@ -8,6 +8,12 @@ app.kubernetes.io/name: rung
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
+{{/* Not the server's labels, or the Service would send calls to a backup's pod. */}}
+{{- define "rung.backupSelector" -}}
+app.kubernetes.io/name: rung-backup
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
 {{- define "rung.labels" -}}
 {{ include "rung.selector" . }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}

@@ -16,6 +16,12 @@ spec:
             matchLabels: {{- include "rung.selector" . | nindent 14 }}
       ports: [{port: grpc}]
     {{- end }}
+    {{- if .Values.backup.enabled }}
+    - from:
+        - podSelector:
+            matchLabels: {{- include "rung.backupSelector" . | nindent 14 }}
+      ports: [{port: grpc}]
+    {{- end }}
     {{- with .Values.networkPolicy.clients }}
     - from: {{ toJson . }}
       ports: [{port: grpc}, {port: http}, {port: redis}]

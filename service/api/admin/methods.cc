@@ -2,9 +2,14 @@
 
 #include <algorithm>
 #include <chrono>
+#include <memory>
 
+#include "core/history/auditing.h"
+#include "core/history/last_backup.h"
 #include "service/api/admin/backup_stream.h"
 #include "service/api/admin/caller_plan.h"
+#include "service/api/admin/checkpoint_stream.h"
+#include "service/api/admin/restore_stream.h"
 #include "service/api/convert.h"
 #include "service/cluster/cluster_view.h"
 
@@ -82,6 +87,18 @@ void SetLog(const storage::Store::Stats& stats, ServerStatus::Log& out) {
   out.set_tail_bytes(static_cast<int64_t>(stats.sizes.tail_bytes));
 }
 
+void SetHistory(const storage::HistoryReach& reach, ServerStatus::History& out) {
+  SetTimestamp(reach.start, *out.mutable_start_time());
+  SetUsage(reach.bytes, reach.policy.max_bytes, *out.mutable_bytes());
+  SetDuration(reach.policy.length, *out.mutable_length());
+}
+
+void SetLastBackup(const LastBackup& backup, ServerStatus::LastBackup& out) {
+  SetTimestamp(backup.time, *out.mutable_time());
+  if (backup.interval == Duration::zero()) return;
+  SetTimestamp(backup.time + backup.interval, *out.mutable_next_due_time());
+}
+
 void SetEngineStats(const EngineStats& stats, const Limits& limits, ServerStatus& out) {
   SetUsage(stats.memory.total, limits.memory, *out.mutable_memory());
   SetUsage(stats.memory.clients, limits.client_memory(), *out.mutable_client_buffers());
@@ -92,6 +109,9 @@ void SetEngineStats(const EngineStats& stats, const Limits& limits, ServerStatus
   owners.set_clients(static_cast<int64_t>(stats.memory.clients));
   owners.set_backups(static_cast<int64_t>(stats.memory.backups));
   if (stats.store) SetLog(*stats.store, *out.mutable_log());
+  if (stats.store && stats.store->history)
+    SetHistory(*stats.store->history, *out.mutable_history());
+  if (stats.last_backup) SetLastBackup(*stats.last_backup, *out.mutable_last_backup());
 }
 
 void SetCluster(const ClusterView& cluster, ServerStatus::Cluster& out) {
@@ -114,6 +134,46 @@ void SetCluster(const ClusterView& cluster, ServerStatus::Cluster& out) {
   }
 }
 
+absl::StatusOr<RecordBackup> DecodeRecordBackup(const v1::RecordBackupRequest& request) {
+  RUNG_ASSIGN_OR_RETURN(const Duration interval, ToDuration("interval", request.interval()));
+  return RecordBackup{interval};
+}
+
+absl::StatusOr<RestoreKey> DecodeUploadKey(const v1::UploadKeyRequest& request) {
+  RUNG_ASSIGN_OR_RETURN(const WallTime moment, ToWallTime("time", request.time()));
+  return RestoreKey{.key = request.key(),
+                    .destination = request.destination(),
+                    .moment = moment,
+                    .staged = request.upload(),
+                    .effects = request.effects(),
+                    .last = request.last(),
+                    .cancel = request.cancel()};
+}
+void EncodeUploadKey(const RestoreKey::Result& result, v1::UploadKeyResponse& response) {
+  response.set_upload(result.staged);
+  if (result.restored) SetRestoredKey(*result.restored, *response.mutable_restored());
+}
+
+ListAuditEntries DecodeListAudit(const v1::ListAuditEntriesRequest& request) {
+  return {request.prefix(), request.page_size(), request.page_token()};
+}
+void EncodeListAudit(const ListAuditEntries::Result& page, v1::ListAuditEntriesResponse& response) {
+  for (const AuditEntry& entry : page.entries) {
+    v1::AuditEntry& out = *response.add_entries();
+    SetTimestamp(entry.time, *out.mutable_time());
+    out.set_caller(entry.caller);
+    out.set_action(entry.action);
+    out.set_key(entry.key);
+    out.set_prefix(entry.prefix);
+    out.set_member(entry.member);
+    out.set_detail(entry.detail);
+    out.set_deleted_type(entry.deleted_type);
+    out.set_deleted_size(static_cast<int64_t>(entry.deleted_size));
+    SetTimestamp(entry.undo_time(), *out.mutable_undo_time());
+  }
+  response.set_next_page_token(page.next_page_token);
+}
+
 }  // namespace
 
 void AddAdminMethods(MethodTable& methods, const ClusterView* cluster) {
@@ -128,7 +188,11 @@ void AddAdminMethods(MethodTable& methods, const ClusterView* cluster) {
         SetCensus(found.census, out);
         SetEngineStats(found.engine, engine.limits(), out);
         SetTotals(metrics.totals(), out);
-        if (cluster != nullptr) SetCluster(*cluster, *out.mutable_cluster());
+        if (cluster == nullptr) return;
+        SetCluster(*cluster, *out.mutable_cluster());
+        if (const auto followed = cluster->state().history; followed && !found.engine.store) {
+          SetHistory(*followed, *out.mutable_history());
+        }
       });
   get_status.needs = Authority::kNone;
   Method& get_caller = methods.Add<v1::GetCallerRequest, v1::GetCallerResponse>();
@@ -136,7 +200,16 @@ void AddAdminMethods(MethodTable& methods, const ClusterView* cluster) {
     return Arena::Create<CallerPlan>(&arena);
   };
   get_caller.needs = Authority::kNone;
-  methods.AddStream<BackupStream>();
+
+  const auto readers = std::make_shared<PastReaders>();
+  methods.AddStream<BackupStream>(readers);
+  methods.AddStream<RestoreStream>(readers);
+  methods.AddStream<CheckpointStream>();
+  methods.AddUnary<v1::RecordBackupRequest, v1::RecordBackupResponse>(
+      DecodeRecordBackup, [](std::monostate /*result*/, v1::RecordBackupResponse& /*response*/) {});
+  methods.AddUnary<v1::UploadKeyRequest, v1::UploadKeyResponse>(DecodeUploadKey, EncodeUploadKey);
+  methods.AddUnary<v1::ListAuditEntriesRequest, v1::ListAuditEntriesResponse>(DecodeListAudit,
+                                                                              EncodeListAudit);
 }
 
 }  // namespace rung::service

@@ -33,13 +33,16 @@ NEEDS = {
         Queue/StreamDue Set/Add Set/Move Set/Pop Set/Remove
         SortedSet/Add SortedSet/Increment SortedSet/Pop SortedSet/Remove SortedSet/RemoveRange""",
     "operator": """
+        Admin/ListAuditEntries Admin/RestoreKey Admin/UploadKey
         Leaderboard/BanMember Leaderboard/CorrectScore Leaderboard/DeleteTemplate
         Leaderboard/SetTemplate Leaderboard/UnbanMember
         Queue/PauseQueue Queue/Purge Queue/Redrive Queue/ResumeQueue Queue/UpdateQueue""",
-    "admin": "Admin/Backup Key/DeleteAll Leaderboard/EraseMember",
+    "admin": """
+        Admin/Backup Admin/Checkpoint Admin/RecordBackup Key/DeleteAll Leaderboard/EraseMember""",
 }
 ROLE_OF = {rpc: role for role, rpcs in NEEDS.items() for rpc in rpcs.split()}
 WHOLE_SERVER = {"Admin/Backup", "Admin/GetStatus", "Key/Count", "Key/DeleteAll"}
+WHOLE_SERVER |= {"Admin/Checkpoint", "Admin/RecordBackup"}
 
 
 def name_of(method):
@@ -170,7 +173,7 @@ def test_exactly_the_rpcs_that_only_read_are_marked_so():
     options = {name_of(method): method.GetOptions() for method in METHODS}
     marked = {name for name, its in options.items() if its.idempotency_level == its.NO_SIDE_EFFECTS}
     writers = {name_of(method) for method, role, _ in forms() if role != "read"}
-    assert marked == options.keys() - writers | {"Admin/Backup"}
+    assert marked == options.keys() - writers | {"Admin/Backup", "Admin/ListAuditEntries"}
 
 
 def test_every_rpc_is_refused_without_a_valid_token(connect):

@@ -6,7 +6,7 @@ from nodes import increment, rewrite_ballast, write_through_checkpoints
 from queue_helpers import pop, schedule, span
 from rung.v1 import key_pb2, set_pb2
 
-OFTEN = "--checkpoint-min-bytes", "64KiB"
+OFTEN = "--checkpoint-min-bytes", "64KiB", "--history", "0"
 
 
 def fill(server):
@@ -47,7 +47,7 @@ def test_a_follower_that_falls_behind_the_trim_loads_again(new_cluster):
 
 
 def test_the_database_does_not_grow_with_the_writes(new_cluster):
-    cluster = new_cluster("--checkpoint-min-bytes", "1MiB").grow(2)
+    cluster = new_cluster("--checkpoint-min-bytes", "1MiB", "--history-max-bytes", "2MiB").grow(2)
     leader = cluster.leader()
     written = write_through_checkpoints(leader, 40)
     size = cluster.database.size

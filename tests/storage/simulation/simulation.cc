@@ -1,5 +1,7 @@
 #include "tests/storage/simulation/simulation.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "core/keyspace/header_rows.h"
 #include "tests/core/board/random_commands.h"
@@ -21,7 +23,8 @@ const Store::Options kTinyStore{
 }  // namespace
 
 Simulation::Simulation(uint64_t seed, Coverage& coverage, Bug bug)
-    : random_(seed), coverage_(coverage), bug_(bug) {
+    : random_(seed), coverage_(coverage), bug_(bug), options_(kTinyStore) {
+  if (!OneIn(5)) options_.history = {.length = std::chrono::days(2), .max_bytes = 40'000};
   log_.InjectFaults([this] { return store_ ? DuringLogWrite() : MemoryLog::Fault::kNone; });
   commits_[0] = {RowsOf(Keyspace()), {}, DerivedBoardState(*std::make_unique<Keyspace>())};
   RestartFollower();
@@ -38,6 +41,8 @@ absl::Status Simulation::TakeStep() {
   if (OneIn(4)) return Commit();
   if (OneIn(5)) PassTime();
   if (bug_ == Bug::kNone && OneIn(3)) RUNG_RETURN_IF_ERROR(Follow());
+  if (bug_ == Bug::kNone && OneIn(25)) RUNG_RETURN_IF_ERROR(CheckPastMoment());
+  if (restore_) RUNG_RETURN_IF_ERROR(AdvanceLiveRestore());
   return RunRequest();
 }
 
@@ -58,6 +63,8 @@ absl::Status Simulation::RunCommand() {
 // Timers may lag, so that commands also meet work that is due.
 void Simulation::PassTime() {
   const Duration span(random_() % 5'000'000);
+  if (span > std::chrono::milliseconds(1) && OneIn(3))
+    RememberMoment(now_.wall + span - Duration(1));
   now_ = {now_.wall + (OneIn(10) ? span * 10'000 : span), now_.steady + span};
   keyspace_->set_now(now_);
   while (!OneIn(4) && keyspace_->RunTimer()) EndRequest();
@@ -89,18 +96,25 @@ void Simulation::NoteTables(std::string_view effects, std::set<TypeAndTable>& ta
   }
 }
 
+Simulation::Moment Simulation::Present() {
+  return {RowsOf(*keyspace_), model_, DerivedBoardState(*keyspace_)};
+}
+
 absl::Status Simulation::Commit() {
   NoteTables(WholeSnapshot(*keyspace_), coverage_.tables_in_snapshots);
-  commits_[requests_] = {RowsOf(*keyspace_), model_, DerivedBoardState(*keyspace_)};
+  commits_[requests_] = Present();
   const bool committed = store_->Step(mutex_).ok();
   RUNG_RETURN_IF_ERROR(request_during_write_);
   if (!committed) return Crash();
-  commits_.erase(commits_.begin(), std::prev(commits_.end()));
+  commits_.erase(commits_.begin(), std::prev(commits_.upper_bound(acknowledged_)));
   return absl::OkStatus();
 }
 
 MemoryLog::Fault Simulation::DuringLogWrite() {
-  if (OneIn(5)) request_during_write_.Update(RunRequest());
+  if (OneIn(5)) {
+    request_during_write_.Update(RunRequest());
+    commits_[requests_] = Present();  // The write may be a trim before a commit.
+  }
   if (OneIn(60)) return OneIn(2) ? MemoryLog::Fault::kRejected : MemoryLog::Fault::kUnconfirmed;
   return bug_ == Bug::kNoSync ? MemoryLog::Fault::kUnsynced : MemoryLog::Fault::kNone;
 }
@@ -160,8 +174,8 @@ absl::Status Simulation::TakeOver() {
   RUNG_RETURN_IF_ERROR(takeover.status());
   keyspace_ = std::move(replica_);
   keyspace_->set_passive(false);
-  store_ = std::make_unique<Store>(log_, *keyspace_, kTinyStore, follower_->recovered(),
-                                   takeover->epoch);
+  store_ =
+      std::make_unique<Store>(log_, *keyspace_, options_, follower_->recovered(), takeover->epoch);
   RestartFollower();
   ++coverage_.takeovers;
   return absl::OkStatus();
@@ -183,7 +197,7 @@ absl::Status Simulation::Start() {
     RUNG_RETURN_IF_ERROR(TakeOver());
   } else {
     keyspace_ = NewKeyspace();
-    RUNG_ASSIGN_OR_RETURN(store_, Store::Open(log_, *keyspace_, kTinyStore));
+    RUNG_ASSIGN_OR_RETURN(store_, Store::Open(log_, *keyspace_, options_));
   }
   RUNG_RETURN_IF_ERROR(CheckRecovered());
   keyspace_->journal().set_enabled(true);
@@ -199,7 +213,9 @@ absl::Status Simulation::CheckRecovered() {
   const Rows rows = RowsOf(*keyspace_);
   auto match = std::prev(commits_.upper_bound(acknowledged_));
   if (match->second.rows != rows) {
-    if (++match == commits_.end() || match->second.rows != rows) {
+    match = std::find_if(match, commits_.end(),
+                         [&](auto& commit) { return commit.second.rows == rows; });
+    if (match == commits_.end()) {
       return absl::InternalError(absl::StrCat("recovery does not give the state after request ",
                                               acknowledged_, ", the last one acknowledged"));
     }
@@ -212,6 +228,7 @@ absl::Status Simulation::CheckRecovered() {
   for (const auto& [row, value] : rows) {
     if (std::get<1>(row) == kCreationTable) coverage_.types.insert(ValueType(value.front()));
   }
+  std::erase_if(past_, [&](const PastMoment& moment) { return moment.request > match->first; });
   model_ = match->second.model;
   acknowledged_ = requests_;
   commits_ = {{requests_, {rows, model_, derived}}};

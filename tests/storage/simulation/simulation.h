@@ -2,6 +2,8 @@
 // log faults and crashes. After each crash, what was recovered must be what was acknowledged.
 // Half of the time it is a follower that takes over, with the keyspace that it has kept up.
 //
+// Now and then it goes back to a past moment, whose backup and keys must be as they were.
+//
 // It runs the real store and keyspace on one thread. Requests also arrive in the middle of appends,
 // as they do from other threads in the server.
 
@@ -14,8 +16,11 @@
 #include <optional>
 #include <random>
 #include <set>
+#include <string>
 #include <utility>
+#include <vector>
 
+#include "core/history/restore.h"
 #include "storage/cluster/follower.h"
 #include "storage/store.h"
 #include "tests/core/keyspace_fixture.h"
@@ -39,6 +44,13 @@ class Simulation {
     int takeovers = 0;
     int checkpoints_followed = 0;  // With no reload.
     uint64_t checkpoints = 0;
+    int moments_recalled = 0;
+    int moments_before_a_crash = 0;
+    int moments_before_a_checkpoint = 0;
+    int moments_refused = 0;
+    int live_restores = 0;
+    int live_restores_cut_off = 0;
+    std::set<std::string> types_restored;
     std::set<ValueType> types;
     // Rows are compared through snapshots, which is blind to a table that snapshots leave out.
     std::set<TypeAndTable> tables_logged;
@@ -56,6 +68,21 @@ class Simulation {
     std::string derived;  // What boards work out from their rows.
   };
 
+  struct PastMoment {
+    WallTime time;  // Nothing happened between `now` and this.
+    Now now;
+    uint64_t request;
+    int crashes;
+    uint64_t checkpoints;
+    Moment state;
+  };
+  // A restore into the running keyspace, which goes on among the other requests.
+  struct LiveRestore {
+    std::string key;
+    std::string effects;
+    RestoreKey command;
+  };
+
   bool OneIn(int n) { return random_() % n == 0; }
 
   absl::Status TakeStep();
@@ -65,8 +92,15 @@ class Simulation {
   void EndRequest();
   void LeaveOutOneEffect(std::string& effects);
   void NoteTables(std::string_view effects, std::set<TypeAndTable>& tables);
+  Moment Present();
   absl::Status Commit();
   MemoryLog::Fault DuringLogWrite();
+
+  // In past_moments.cc.
+  void RememberMoment(WallTime until);
+  absl::Status CheckPastMoment();
+  absl::Status CheckRestoredKey(const PastMoment& moment, ValueId id, Keyspace& then);
+  absl::Status AdvanceLiveRestore();
 
   std::unique_ptr<Keyspace> NewKeyspace();
   void RestartFollower();
@@ -81,6 +115,7 @@ class Simulation {
   std::mt19937_64 random_;
   Coverage& coverage_;
   const Bug bug_;
+  Store::Options options_;
   Now now_ = kTestStart;
   MemoryLog log_;
 
@@ -98,6 +133,8 @@ class Simulation {
   uint64_t requests_ = 0;
   uint64_t acknowledged_ = 0;
   std::map<uint64_t, Moment> commits_;
+  std::vector<PastMoment> past_;
+  std::optional<LiveRestore> restore_;
 };
 
 }  // namespace rung::storage

@@ -139,6 +139,17 @@ class Client {
   absl::Status Backup(absl::FunctionRef<absl::Status(std::string_view)> write,
                       const CallOptions& options = {}) const;
 
+  // Makes any call that streams its responses, such as RestoreKey, and calls `visit` on this thread
+  // with each. It stops if that fails. The timeout and retries apply until the first response.
+  template <typename Response, typename Request>
+  absl::Status Stream(const Request& request,
+                      absl::FunctionRef<absl::Status(const Response&)> visit,
+                      const CallOptions& options = {}) const {
+    Response response;
+    return AwaitStream(client_internal::MethodOf<Request>(), request, options, response,
+                       [&] { return visit(response); });
+  }
+
   // Ends watches, stops workers, and waits for them and for the calls under way. Later calls fail.
   void Close();
 
@@ -150,6 +161,10 @@ class Client {
   absl::Status Await(const client_internal::Method& method,
                      const google::protobuf::Message& request, const CallOptions& options,
                      google::protobuf::Message& response) const;
+  absl::Status AwaitStream(const client_internal::Method& method,
+                           const google::protobuf::Message& request, const CallOptions& options,
+                           google::protobuf::Message& response,
+                           absl::FunctionRef<absl::Status()> on_response) const;
 
   const std::unique_ptr<client_internal::Dispatcher> dispatcher_;
 };

@@ -11,18 +11,18 @@
 namespace rung {
 
 #ifdef NDEBUG
-inline constexpr bool kAuditsCommands = false;
+inline constexpr bool kChecksFootprints = false;
 #else
-inline constexpr bool kAuditsCommands = true;
+inline constexpr bool kChecksFootprints = true;
 #endif
 
 // What one command has changed, which Execute compares with what the command declares. Only builds
 // with assertions keep one. It points to values, so read it before the keyspace settles.
-class Audit {
+class Footprint {
  public:
   // Call before the change.
   void NoteChange(const Value& value) {
-    if (!sizes_.empty() && sizes_.back().value == &value) return;
+    if (value.staged() || (!sizes_.empty() && sizes_.back().value == &value)) return;
     keys.emplace(value.name());
     sizes_.push_back({&value, value.size()});
   }

@@ -1,4 +1,4 @@
-// Execute audits every command that any test runs. These show that it catches a false declaration.
+// Execute checks every command that any test runs. These show that it catches a false declaration.
 #include <chrono>
 #include <functional>
 #include <string_view>
@@ -25,9 +25,9 @@ struct DeclaresKeyA {
   std::function<void(Keyspace&)> act;
 };
 
-class AuditDeathTest : public KeyspaceTest {
+class FootprintDeathTest : public KeyspaceTest {
  protected:
-  AuditDeathTest() {
+  FootprintDeathTest() {
     keyspace().Create<Set>("a").Insert("x");
     keyspace().Settle();
   }
@@ -38,24 +38,24 @@ class AuditDeathTest : public KeyspaceTest {
   }
 };
 
-TEST_F(AuditDeathTest, AReadMayChangeNothing) {
+TEST_F(FootprintDeathTest, AReadMayChangeNothing) {
   EXPECT_DEBUG_DEATH(Act(Role::kRead, Growth::kNone, [&](Keyspace&) { a().Erase("x"); }),
                      "a read changed a key");
 }
 
-TEST_F(AuditDeathTest, AReadMayComeUponWhatTimeHasMadeDue) {
+TEST_F(FootprintDeathTest, AReadMayComeUponWhatTimeHasMadeDue) {
   keyspace().SetExpiry(a(), kTestStart.wall - std::chrono::seconds(1));
   keyspace().Settle();
   Act(Role::kRead, Growth::kNone, [](Keyspace& keys) { keys.FindAny("a"); });
   EXPECT_EQ(keyspace().size(), 0);
 }
 
-TEST_F(AuditDeathTest, GrowthMustBeDeclared) {
+TEST_F(FootprintDeathTest, GrowthMustBeDeclared) {
   EXPECT_DEBUG_DEATH(Act(Role::kWrite, Growth::kNone, [&](Keyspace&) { a().Insert("y"); }),
                      "undeclared growth");
 }
 
-TEST_F(AuditDeathTest, EveryChangedKeyMustBeInTheScope) {
+TEST_F(FootprintDeathTest, EveryChangedKeyMustBeInTheScope) {
   const auto write = [&](const std::function<void(Keyspace&)>& act) {
     Act(Role::kWrite, Growth::kGrows, act);
   };

@@ -1,0 +1,150 @@
+#include "core/history/restore.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/strings/str_format.h"
+#include "core/base/bytes.h"
+#include "core/base/limits.h"
+#include "core/container/prefetch.h"
+#include "core/container/string_table.h"
+
+namespace rung {
+namespace {
+
+// A restore gives up this far short of the limit, so that it is not others' writes that are
+// refused.
+constexpr size_t kRestoreHeadroomBytes = 2 << 20;
+constexpr size_t kMostBytesPerSlice = 256 << 10;
+
+absl::Status NotOneKey() {
+  return absl::InvalidArgumentError(
+      "effects must be whole rows of one key, of which only the first is its creation");
+}
+
+bool WasErasedSince(const Staging& staging, const Value& value, std::string_view member,
+                    const Erasures& erasures) {
+  return std::ranges::any_of(erasures.Of(member), [&](const Erasure& erasure) {
+    return erasure.time >= staging.moment &&
+           (erasure.include_sets || value.type() == ValueType::kBoard) &&
+           (staging.key.starts_with(erasure.prefix) ||
+            staging.destination.starts_with(erasure.prefix));
+  });
+}
+
+// Returns whether the row is one for the value itself.
+absl::StatusOr<bool> Sift(const Row& row, const Value& value, Staging& staging,
+                          const Erasures& erasures) {
+  if (row.table == kExpiryTable) {
+    staging.expiry.reset();
+    if (row.value) staging.expiry.emplace(Duration(ByteReader(*row.value).Signed()));
+    return false;
+  }
+  if (row.table >= kCreationTable) return NotOneKey();
+  if (erasures.latest() < staging.moment) return true;
+  const std::optional<std::string_view> member = value.MemberOf(row);
+  if (!member || !WasErasedSince(staging, value, *member, erasures)) return true;
+  staging.left_out.insert(HashOf(*member));
+  return false;
+}
+
+absl::Status LoadSlice(ByteReader& in, Value& value, Staging& staging, Keyspace& keyspace) {
+  const auto bytes_left = [&] { return ByteReader(in).Rest().size(); };
+  const size_t stop_at = bytes_left() - std::min(bytes_left(), kMostBytesPerSlice);
+  const uint64_t enough = keyspace.work() + keyspace.slice_steps();
+  absl::InlinedVector<Effect, kPrefetchWindow> window;
+  while (bytes_left() > stop_at && keyspace.work() < enough) {
+    for (size_t i = 0; i < kPrefetchWindow && !in.empty(); ++i) {
+      Effect& effect = window.emplace_back();
+      if (!ReadEffect(in, effect) || !effect.row) return NotOneKey();
+      effect.id = value.id();
+      RUNG_ASSIGN_OR_RETURN(const bool kept,
+                            Sift(*effect.row, value, staging, keyspace.erasures()));
+      if (!kept) window.pop_back();
+    }
+    if (const absl::Status status = keyspace.ApplyRows(window); !status.ok()) {
+      return absl::InvalidArgumentError(
+          absl::StrFormat("the key cannot be loaded: %s", status.message()));
+    }
+    window.clear();
+    keyspace.CountWork(kPrefetchWindow);
+    if (keyspace.memory_is_short()) break;
+  }
+  RUNG_RETURN_IF_ERROR(Keyspace::CheckRoom(value));
+  return keyspace.CheckMemoryFor(kRestoreHeadroomBytes);
+}
+
+absl::StatusOr<RestoredKey> Publish(const RestoreKey& restore, Value& value, Keyspace& keyspace) {
+  const std::string close_queue(value.linked_key());
+  if (!close_queue.empty() && !close_queue.starts_with(restore.prefix)) {
+    return absl::PermissionDeniedError(absl::StrFormat(
+        "the board's close_queue is outside this token's prefix, \"%s\"", restore.prefix));
+  }
+  Staging staging = keyspace.staged().at(value.id());
+  keyspace.Rename(value, restore.name());
+  if (staging.expiry > keyspace.now().wall) keyspace.SetExpiry(value, staging.expiry);
+  for (const std::string& member : staging.erased_meanwhile) {
+    if (WasErasedSince(staging, value, member, keyspace.erasures()) && value.ForgetMember(member)) {
+      staging.left_out.insert(HashOf(member));
+    }
+  }
+  value.OnRestored();
+  return RestoredKey{std::string(restore.name()), TypeName(value.type()), value.size(),
+                     staging.left_out.size(), close_queue};
+}
+
+// Sets `value` if it creates one.
+absl::StatusOr<RestoreKey::Result> Advance(const RestoreKey& restore, Value*& value,
+                                           Keyspace& keyspace) {
+  if (keyspace.FindAny(restore.name()) != nullptr) {
+    return absl::AlreadyExistsError(
+        absl::StrFormat("\"%s\" exists, and a restore never overwrites; restore under another "
+                        "name, or delete it first",
+                        restore.name()));
+  }
+  ByteReader in(restore.effects);
+  if (value == nullptr) {
+    if (in.empty() && !restore.last) return RestoreKey::Result{};
+    const std::optional<Effect> first = ReadEffect(in);
+    if (!first || !first->row || first->row->table != kCreationTable) return NotOneKey();
+    const auto type = static_cast<ValueType>(ByteReader(first->row->value.value_or("\xff")).Byte());
+    value = keyspace.CreateStaged(type, {.key = std::string(restore.key),
+                                         .destination = std::string(restore.name()),
+                                         .moment = restore.moment});
+    if (value == nullptr) return NotOneKey();
+  }
+  RestoreKey::Result result{.staged = value->id()};
+  if (restore.publishes()) {
+    RUNG_ASSIGN_OR_RETURN(result.restored, Publish(restore, *value, keyspace));
+  } else {
+    RUNG_RETURN_IF_ERROR(LoadSlice(in, *value, keyspace.staged().at(value->id()), keyspace));
+    result.bytes_taken = restore.effects.size() - in.Rest().size();
+  }
+  return result;
+}
+
+}  // namespace
+
+absl::StatusOr<RestoreKey::Result> RestoreKey::Run(Keyspace& keyspace) const {
+  Value* value = keyspace.FindStaged(staged, name());
+  if (cancel) {
+    if (value != nullptr) keyspace.Drop(*value);
+    return Result{};
+  }
+  if (value == nullptr && staged != kRootId) {
+    return absl::AbortedError(
+        "the restore was dropped by a pause, a restart, a failover or a flush; start it again");
+  }
+  absl::StatusOr<Result> result = Advance(*this, value, keyspace);
+  if (!result.ok() && value != nullptr) keyspace.Drop(*value);
+  return result;
+}
+
+std::string RestoreKey::audit_detail() const {
+  if (name() == key) return "as of " + FormatMoment(moment);
+  return absl::StrFormat("%s as of %s", key, FormatMoment(moment));
+}
+
+}  // namespace rung
