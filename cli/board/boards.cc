@@ -14,7 +14,7 @@ struct ListBoardsCommand {
 
   void Run(const Connection& server, const Output& output) {
     request.set_page_size(kMaxPageEntries);
-    const auto all = server.AllPages(&Leaderboards::ListBoards, request);
+    const auto all = server.AllPages(request);
     Table table(
         {{"BOARD"}, {"ENTRIES", Align::kRight}, {"ORDER"}, {"MODE"}, {"RANKS"}, {"SEASON"}});
     for (const v1::GetBoardResponse& item : all.boards()) {
@@ -43,7 +43,7 @@ struct CreateBoardCommand {
     v1::CreateBoardRequest request;
     request.set_convert(convert);
     *request.mutable_board() = settings.ToBoard(name);
-    const auto reply = server.Call(&Leaderboards::CreateBoard, request);
+    const auto reply = server.Call(request);
     output.Show(reply, SettingsTable(reply.board(), reply.season(), reply.next_times()));
     if (!reply.created()) output.Remark("The board was already there, with these settings");
   }
@@ -55,7 +55,7 @@ struct ShowBoardCommand {
   void Declare(CLI::App& command) { AddBoardArgument(command, request); }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto reply = server.Call(&Leaderboards::GetBoard, request);
+    const auto reply = server.Call(request);
     output.Show(reply,
                 SettingsTable(reply.board(), reply.season(), reply.next_times(), reply.total()));
   }
@@ -74,11 +74,11 @@ struct UpdateBoardCommand {
     if (settings.empty()) {
       throw Failure("give a setting to change. See `rung board update --help`.", ExitCode::kUsage);
     }
-    settings.CheckForUpdateOf(server.Call(&Leaderboards::GetBoard, lookup).board());
+    settings.CheckForUpdateOf(server.Call(lookup).board());
     v1::UpdateBoardRequest request;
     *request.mutable_board() = settings.ToBoard(lookup.board());
     *request.mutable_update_mask() = settings.Mask();
-    const auto reply = server.Call(&Leaderboards::UpdateBoard, request);
+    const auto reply = server.Call(request);
     output.Show(reply, SettingsTable(reply.board(), reply.season(), reply.next_times()));
   }
 };
@@ -89,7 +89,7 @@ struct DeleteBoardCommand {
   void Declare(CLI::App& command) { AddBoardArgument(command, request); }
 
   void Run(const Connection& server, const Output& output) const {
-    output.Show(server.Call(&Leaderboards::DeleteBoard, request), "Deleted " + request.board());
+    output.Show(server.Call(request), "Deleted " + request.board());
   }
 };
 
@@ -99,7 +99,7 @@ struct ListSeasonsCommand {
   void Declare(CLI::App& command) { AddBoardArgument(command, request); }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto all = server.AllPages(&Leaderboards::ListSeasons, request);
+    const auto all = server.AllPages(request);
     Table table({{"SEASON"}, {"STATE"}, {"ENTRIES", Align::kRight}, {"START"}, {"END"}});
     for (const auto& item : all.seasons()) {
       const v1::Season& season = item.season();
@@ -122,7 +122,7 @@ struct CloseSeasonCommand {
   }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto reply = server.Call(&Leaderboards::CloseSeason, request);
+    const auto reply = server.Call(request);
     output.Show(reply, Fields({{"ended", FormatSeason(reply.closed())},
                                {"current", FormatSeason(reply.current())}}));
   }

@@ -4,11 +4,10 @@
 #include <string>
 
 #include "cli/frame/command.h"
-#include "rung/v1/leaderboard.grpc.pb.h"
+#include "rung/v1/leaderboard.pb.h"
 
 namespace rung::cli {
 
-using Leaderboards = v1::LeaderboardService::Stub;
 using Entries = google::protobuf::RepeatedPtrField<v1::Entry>;
 
 // The most entries that the server puts in one reply.

@@ -27,7 +27,7 @@ struct CohortCommand {
   }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto reply = server.Call(&Leaderboards::GetCohort, request);
+    const auto reply = server.Call(request);
     if (reply.entries().empty()) return output.Show(reply, FormatSeat(reply));
     output.Show(reply, EntryTable(reply.entries(), request.member(), "<"));
     output.Remark(FormatSeat(reply));
@@ -46,7 +46,7 @@ struct SetTierCommand {
 
   void Run(const Connection& server, const Output& output) {
     request.set_tier(tier);
-    const auto reply = server.Call(&Leaderboards::SetTier, request);
+    const auto reply = server.Call(request);
     output.Show(reply, absl::StrFormat("%s is now in tier %d, and was in tier %d", request.member(),
                                        tier, reply.previous_tier()));
   }
@@ -67,7 +67,7 @@ struct TeamCommand {
   void Run(const Connection& server, const Output& output) {
     request.set_n(n);
     v1::GetTeamResponse all;
-    server.ForEachPage(&Leaderboards::GetTeam, request, [&](const v1::GetTeamResponse& page) {
+    server.ForEachPage(request, [&](const v1::GetTeamResponse& page) {
       all.clear_team();
       all.MergeFrom(page);
       return all.entries_size() < n;

@@ -3,7 +3,7 @@
 #include "absl/strings/str_format.h"
 #include "cli/files/board_fit.h"
 #include "cli/text/progress.h"
-#include "rung/v1/key.grpc.pb.h"
+#include "rung/v1/key.pb.h"
 
 namespace rung::cli {
 namespace {
@@ -40,13 +40,13 @@ Importer::Importer(const Connection& server, v1::AddScoreRequest target,
     : server_(server), target_(std::move(target)), rows_(rows) {
   v1::KeyServiceDescribeRequest key;
   key.set_key(target_.board());
-  const std::string type = server_.Call(&v1::KeyService::Stub::Describe, key).type();
+  const std::string type = server_.Call(key).type();
   is_new_ = type.empty();
   if (is_new_) AdoptTemplateOr(std::move(new_settings));
   if (type == "board") {  // A plain sorted set takes scores too, but has no settings.
     v1::GetBoardRequest lookup;
     lookup.set_board(target_.board());
-    board_ = server_.Call(&Leaderboards::GetBoard, lookup).board();
+    board_ = server_.Call(lookup).board();
   }
   board_.set_name(target_.board());
 
@@ -54,7 +54,7 @@ Importer::Importer(const Connection& server, v1::AddScoreRequest target,
   v1::TopNRequest top;
   top.set_board(target_.board());
   top.set_season(target_.season());
-  const v1::Season season = server_.Call(&Leaderboards::TopN, top).season();
+  const v1::Season season = server_.Call(top).season();
   if (!season.id().empty()) target_.set_season(season.id());
   season_is_closed_ = season.state() == v1::SEASON_STATE_CLOSED;
 }
@@ -62,7 +62,7 @@ Importer::Importer(const Connection& server, v1::AddScoreRequest target,
 void Importer::AdoptTemplateOr(v1::Board new_settings) {
   v1::GetTemplateRequest lookup;
   lookup.set_board(target_.board());
-  const v1::GetTemplateResponse found = server_.Call(&Leaderboards::GetTemplate, lookup);
+  const v1::GetTemplateResponse found = server_.Call(lookup);
   if (found.template_().must_exist()) {
     throw Failure(absl::StrFormat("there is no board %s, and its template says that it must exist; "
                                   "create it first",
@@ -93,7 +93,7 @@ std::unordered_map<std::string, double> Importer::CurrentScores() const {
     request.set_board(target_.board());
     request.set_season(target_.season());
     for (const ScoreRow& row : FirstBatch(rest)) request.add_members(row.member);
-    const auto group = server_.AllPages(&Leaderboards::RankAmong, request);
+    const auto group = server_.AllPages(request);
     for (const v1::Entry& entry : group.entries()) scores[entry.member()] = entry.score();
     rest = rest.subspan(request.members_size());
   }
@@ -107,7 +107,7 @@ std::optional<v1::Board> Importer::CreateBoard() const {
   if (!is_new_ || !needs_settings) return std::nullopt;
   v1::CreateBoardRequest request;
   *request.mutable_board() = board_;
-  return server_.Call(&Leaderboards::CreateBoard, request).board();
+  return server_.Call(request).board();
 }
 
 void Importer::Write() const {
@@ -115,7 +115,7 @@ void Importer::Write() const {
   for (auto rest = rows_; !rest.empty();) {
     const auto batch = FirstBatch(rest);
     try {
-      server_.Call(&Leaderboards::AddScores, ToRequest(batch));
+      server_.Call(ToRequest(batch));
     } catch (const Failure& failure) {
       throw StoppedAt(batch, rest.size() == rows_.size(), failure);
     }

@@ -23,7 +23,7 @@ struct MemberCommand {
   void Run(const Connection& server, const Output& output) {
     request.set_page_size(kMaxPageEntries);
     request.set_with_times(true);
-    const auto all = server.AllPages(&Leaderboards::GetMember, request);
+    const auto all = server.AllPages(request);
     Table table({{"BOARD"},
                  {"SEASON"},
                  {"RANK", Align::kRight},
@@ -56,7 +56,7 @@ struct CorrectCommand {
   }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto reply = server.Call(&Leaderboards::CorrectScore, request);
+    const auto reply = server.Call(request);
     output.Show(reply, ChangeTable(reply));
   }
 };
@@ -71,7 +71,7 @@ struct BanCommand {
   }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto reply = server.Call(&Leaderboards::BanMember, request);
+    const auto reply = server.Call(request);
     output.Show(reply, absl::StrFormat("%s %s banned on %s", request.member(),
                                        reply.changed() ? "is now" : "was already",
                                        FormatBoardsUnder(reply.prefix())));
@@ -87,7 +87,7 @@ struct UnbanCommand {
   }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto reply = server.Call(&Leaderboards::UnbanMember, request);
+    const auto reply = server.Call(request);
     output.Show(reply, absl::StrFormat("%s %s ban for %s", request.member(),
                                        reply.changed() ? "no longer has a" : "had no",
                                        FormatBoardsUnder(reply.prefix())));
@@ -104,7 +104,7 @@ struct ListBansCommand {
 
   void Run(const Connection& server, const Output& output) {
     request.set_page_size(kMaxPageEntries);
-    const auto all = server.AllPages(&Leaderboards::ListBans, request);
+    const auto all = server.AllPages(request);
     Table table({{"MEMBER"}, {"BOARDS"}, {""}});
     for (const auto& ban : all.bans()) {
       table.AddRow({ban.member(), ban.prefix() + "*",
@@ -125,7 +125,7 @@ struct RemoveScoreCommand {
   }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto reply = server.Call(&Leaderboards::RemoveScore, request);
+    const auto reply = server.Call(request);
     output.Show(reply, EntryTable(reply.entry(), "removed"));
   }
 };
@@ -139,7 +139,7 @@ struct HideCommand {
   }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto reply = server.Call(&Leaderboards::HideMember, request);
+    const auto reply = server.Call(request);
     output.Show(reply,
                 request.member() + (reply.changed() ? " is now hidden" : " was already hidden"));
   }
@@ -154,7 +154,7 @@ struct UnhideCommand {
   }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto reply = server.Call(&Leaderboards::UnhideMember, request);
+    const auto reply = server.Call(request);
     output.Show(reply,
                 request.member() + (reply.changed() ? " is no longer hidden" : " was not hidden"));
   }
@@ -167,7 +167,7 @@ struct ListHiddenCommand {
 
   void Run(const Connection& server, const Output& output) {
     request.set_page_size(kMaxPageEntries);
-    const auto all = server.AllPages(&Leaderboards::ListHiddenMembers, request);
+    const auto all = server.AllPages(request);
     Table table({Table::Column{"MEMBER"}});
     for (const std::string& member : all.members()) table.AddRow({member});
     output.Show(all, table);
@@ -188,7 +188,7 @@ struct EraseCommand {
   }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto reply = server.Call(&Leaderboards::EraseMember, request);
+    const auto reply = server.Call(request);
     std::string erased = FormatCount(reply.entries(), "entry", "entries") + " on " +
                          FormatCount(reply.boards(), "board");
     if (request.include_sets()) erased += ", and from " + FormatCount(reply.sets(), "set");

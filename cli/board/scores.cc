@@ -37,7 +37,7 @@ struct AddCommand {
   void Run(const Connection& server, const Output& output) {
     request.set_mode(mode);
     request.set_passed_limit(passed);
-    const auto reply = server.Call(&Leaderboards::AddScore, request);
+    const auto reply = server.Call(request);
     output.Show(reply, ChangeTable(reply));
     for (const v1::Entry& entry : reply.passed()) output.Remark("Passed " + entry.member());
   }
@@ -65,7 +65,7 @@ struct TopCommand {
   void List(const Connection& server, const Output& output) {
     request.set_start_rank(from_rank);
     request.set_n(n);
-    v1::TopNResponse top = server.Call(&Leaderboards::TopN, request);
+    v1::TopNResponse top = server.Call(request);
     if (top.entries_size() < n && !top.next_page_token().empty()) top = ReadPastOnePage(server);
     output.Show(top, EntryTable(top.entries()));
     output.Remark(FormatShare(top.entries_size(), top.total(), top.season()));
@@ -115,7 +115,7 @@ struct RankCommand {
   }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto reply = server.Call(&Leaderboards::Rank, request);
+    const auto reply = server.Call(request);
     output.Show(reply,
                 EntryTable(reply.entry(), "percentile " + FormatPercentile(reply.percentile())));
     output.Remark(FormatShare(1, reply.total(), reply.season()));
@@ -136,7 +136,7 @@ struct AroundCommand {
 
   void Run(const Connection& server, const Output& output) {
     request.set_n(n);
-    const auto reply = server.Call(&Leaderboards::Around, request);
+    const auto reply = server.Call(request);
     output.Show(reply, EntryTable(reply.entries(), request.member(), "<"));
     output.Remark(FormatShare(reply.entries_size(), reply.total(), reply.season()));
   }
@@ -159,7 +159,7 @@ struct FriendsCommand {
     }
     request.mutable_members()->Assign(members.begin(), members.end());
     request.set_n(INT32_MAX);  // One page is one instant, so nobody moves between two.
-    const auto group = server.AllPages(&Leaderboards::RankAmong, request);
+    const auto group = server.AllPages(request);
     output.Show(group, EntryTable(group.entries()));
     output.Remark(FormatShare(group.entries_size(), group.total(), group.season()));
   }
@@ -176,7 +176,7 @@ struct RankOfScoreCommand {
   }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto reply = server.Call(&Leaderboards::RankOfScore, request);
+    const auto reply = server.Call(request);
     output.Show(reply, Fields({{"rank", std::to_string(reply.rank())},
                                {"percentile", FormatPercentile(reply.percentile())}}));
     output.Remark(FormatShare(reply.total(), reply.total(), reply.season()));
@@ -199,7 +199,7 @@ struct HistogramCommand {
   }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto reply = server.Call(&Leaderboards::Histogram, request);
+    const auto reply = server.Call(request);
     const auto edge = [&](int i) {
       return i < 0 || i == request.edges_size() ? "" : FormatScore(request.edges(i));
     };

@@ -29,7 +29,7 @@ struct ListTemplatesCommand {
   }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto all = server.AllPages(&Leaderboards::ListTemplates, request);
+    const auto all = server.AllPages(request);
     Table table({{"BOARDS"}, {"ORDER"}, {"MODE"}, {"RANKS"}, {""}});
     for (const v1::Template& stored : all.templates()) {
       const v1::Board& board = stored.board();
@@ -60,7 +60,7 @@ struct SetTemplateCommand {
     settings.CheckForNewBoard();
     request.set_must_exist(must_exist);
     if (!must_exist) *request.mutable_board() = settings.ToBoard("");
-    ShowTemplate(server.Call(&Leaderboards::SetTemplate, request), output);
+    ShowTemplate(server.Call(request), output);
   }
 };
 
@@ -70,7 +70,7 @@ struct ShowTemplateCommand {
   void Declare(CLI::App& command) { AddBoardArgument(command, request); }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto reply = server.Call(&Leaderboards::GetTemplate, request);
+    const auto reply = server.Call(request);
     if (reply.has_template_()) return ShowTemplate(reply, output);
     throw Failure("no template applies to " + request.board(), ExitCode::kNotFound);
   }
@@ -82,8 +82,7 @@ struct DeleteTemplateCommand {
   void Declare(CLI::App& command) { AddPrefixArgument(command, request); }
 
   void Run(const Connection& server, const Output& output) const {
-    output.Show(server.Call(&Leaderboards::DeleteTemplate, request),
-                "Deleted the template for " + request.prefix() + "*");
+    output.Show(server.Call(request), "Deleted the template for " + request.prefix() + "*");
   }
 };
 

@@ -48,7 +48,7 @@ v1::TopNResponse ReadWholeBoard(const Connection& server, const v1::TopNRequest&
   v1::RankStyle style = v1::RANK_STYLE_ORDINAL;
   std::vector<ScannedEntry> entries;
   std::optional<Progress> progress;
-  server.ForEachPage(&Leaderboards::ScanBoard, request, [&](const v1::ScanBoardResponse& page) {
+  server.ForEachPage(request, [&](const v1::ScanBoardResponse& page) {
     if (!progress) progress.emplace("Reading", "entries", page.total());
     progress->Advance(page.items_size());
     for (const v1::ScanBoardResponse::Item& item : page.items()) {

@@ -44,20 +44,6 @@ class Connection {
     return all;
   }
 
-  // The same three, after the stub's method that takes the request.
-  template <typename Method, UnaryRequest Request>
-  auto Call(Method /*method*/, const Request& request) const {
-    return Call(request);
-  }
-  template <typename Method, UnaryRequest Request, typename Visit>
-  void ForEachPage(Method /*method*/, const Request& request, Visit visit) const {
-    ForEachPage(request, visit);
-  }
-  template <typename Method, UnaryRequest Request>
-  auto AllPages(Method /*method*/, const Request& request) const {
-    return AllPages(request);
-  }
-
   // For watches, backups and workers, whose statuses go to Check.
   const Client& client() const { return client_; }
   void Check(const absl::Status& status) const {

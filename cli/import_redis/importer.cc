@@ -10,8 +10,8 @@
 #include "cli/frame/output.h"
 #include "cli/text/failure.h"
 #include "cli/text/unicode.h"
-#include "rung/v1/batch.grpc.pb.h"
-#include "rung/v1/key.grpc.pb.h"
+#include "rung/v1/batch.pb.h"
+#include "rung/v1/key.pb.h"
 
 namespace rung::cli {
 namespace {
@@ -42,7 +42,7 @@ std::string StagingName(const std::string& key) {
 // A key can become a board or a queue at any time, and the server then refuses to replace it.
 bool WasNotReplaceable(const v1::Operation& operation, const v1::Result& result) {
   return (operation.has_key_rename() || operation.has_sorted_set_diff()) &&
-         result.error().code() == grpc::StatusCode::FAILED_PRECONDITION;
+         result.error().code() == static_cast<int>(absl::StatusCode::kFailedPrecondition);
 }
 
 // Why the page that was just read ends the copy, if it does.
@@ -179,7 +179,7 @@ void RedisImporter::Count(const Publication& publication, const v1::Result& rena
 void RedisImporter::Prune() {
   v1::KeyServiceListRequest list;
   list.set_pattern(options_.pattern);
-  rung_.ForEachPage(&v1::KeyService::Stub::List, list, [&](const v1::KeyServiceListResponse& page) {
+  rung_.ForEachPage(list, [&](const v1::KeyServiceListResponse& page) {
     std::vector<std::string> keys;
     for (const v1::ListedKey& listed : page.keys()) {
       if (IsRungSet(listed.description().type())) keys.push_back(listed.key());
@@ -218,7 +218,7 @@ v1::ExecuteResponse RedisImporter::Flush() {
   for (const Publication& publication : publications_) {
     if (publication.expire) *publication.expire->mutable_ttl() = LifeLeft(publication.value);
   }
-  v1::ExecuteResponse response = rung_.Call(&v1::BatchService::Stub::Execute, batch_);
+  v1::ExecuteResponse response = rung_.Call(batch_);
   for (int i = 0; i < response.results_size(); ++i) {
     const v1::Result& result = response.results(i);
     if (result.has_error() && !WasNotReplaceable(batch_.operations(i), result)) {

@@ -5,12 +5,10 @@
 #include "cli/frame/command.h"
 #include "cli/keys/intersect.h"
 #include "cli/text/progress.h"
-#include "rung/v1/key.grpc.pb.h"
+#include "rung/v1/key.pb.h"
 
 namespace rung::cli {
 namespace {
-
-using Keys = v1::KeyService::Stub;
 
 std::string FormatExpiry(const v1::KeyServiceDescribeResponse& key) {
   return key.has_expire_time() ? FormatTime(key.expire_time()) : "";
@@ -19,7 +17,7 @@ std::string FormatExpiry(const v1::KeyServiceDescribeResponse& key) {
 v1::KeyServiceDescribeResponse DescribeExisting(const Connection& server, const std::string& key) {
   v1::KeyServiceDescribeRequest request;
   request.set_key(key);
-  auto description = server.Call(&Keys::Describe, request);
+  auto description = server.Call(request);
   if (description.type().empty()) {
     throw Failure("there is no key \"" + key + "\"; `rung keys` lists them", ExitCode::kNotFound);
   }
@@ -59,7 +57,7 @@ struct ListKeysCommand {
   v1::KeyServiceListResponse Scan(const Connection& server) const {
     v1::KeyServiceListResponse all;
     Progress progress("Listing", "keys");
-    server.ForEachPage(&Keys::List, request, [&](const v1::KeyServiceListResponse& page) {
+    server.ForEachPage(request, [&](const v1::KeyServiceListResponse& page) {
       all.MergeFrom(page);
       // Only the largest are kept, however many keys there are.
       if (largest > 0 && all.keys_size() / 2 > largest) SortAndTrim(*all.mutable_keys());
@@ -106,7 +104,7 @@ struct DeleteKeysCommand {
   void Run(const Connection& server, const Output& output) const {
     v1::KeyServiceDeleteRequest request;
     request.mutable_keys()->Assign(keys.begin(), keys.end());
-    const auto reply = server.Call(&Keys::Delete, request);
+    const auto reply = server.Call(request);
     output.Show(reply, "Deleted " + FormatCount(reply.deleted(), "key"));
   }
 };
@@ -150,7 +148,7 @@ struct ExpireKeyCommand {
     if (in) *request.mutable_ttl() = *in;
     if (at) *request.mutable_expire_time() = *at;
     if (never) request.set_persist(true);
-    const auto reply = server.Call(&Keys::Expire, request);
+    const auto reply = server.Call(request);
     if (!reply.changed()) DescribeExisting(server, request.key());
     const std::string when = in ? "in " + FormatDuration(*in) : at ? "at " + FormatTime(*at) : "";
     output.Show(reply, request.key() + (never ? " does not expire" : " expires " + when));

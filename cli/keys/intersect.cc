@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "rung/v1/key.grpc.pb.h"
-#include "rung/v1/set.grpc.pb.h"
-#include "rung/v1/sorted_set.grpc.pb.h"
+#include "rung/v1/key.pb.h"
+#include "rung/v1/set.pb.h"
+#include "rung/v1/sorted_set.pb.h"
 
 namespace rung::cli {
 namespace {
@@ -31,13 +31,13 @@ void IntersectCommand::Declare(CLI::App& command) {
 
 void IntersectCommand::Run(const Connection& server, const Output& output) const {
   if (!HasScores(server)) {
-    Intersect(server, output, &v1::SetService::Stub::Intersect, v1::SetServiceIntersectRequest());
+    Intersect(server, output, v1::SetServiceIntersectRequest());
     return;
   }
   v1::SortedSetServiceIntersectRequest request;
   request.mutable_weights()->Assign(weights_.begin(), weights_.end());
   request.set_aggregate(aggregate_);
-  Intersect(server, output, &v1::SortedSetService::Stub::Intersect, request);
+  Intersect(server, output, request);
 }
 
 // Plain sets intersect to a plain set, unless the options ask for scores.
@@ -46,18 +46,18 @@ bool IntersectCommand::HasScores(const Connection& server) const {
   return std::any_of(keys_.begin(), keys_.end(), [&](const std::string& key) {
     v1::KeyServiceDescribeRequest request;
     request.set_key(key);
-    const std::string type = server.Call(&v1::KeyService::Stub::Describe, request).type();
+    const std::string type = server.Call(request).type();
     return !type.empty() && type != "set";
   });
 }
 
-template <typename Method, typename Request>
-void IntersectCommand::Intersect(const Connection& server, const Output& output, Method method,
+template <typename Request>
+void IntersectCommand::Intersect(const Connection& server, const Output& output,
                                  Request request) const {
   request.mutable_keys()->Assign(keys_.begin(), keys_.end());
   request.set_destination(destination_);
   request.set_count_only(count_only_);
-  const auto result = server.Call(method, request);
+  const auto result = server.Call(request);
   const std::string count = FormatCount(result.count(), "member");
 
   if (count_only_) {

@@ -17,9 +17,8 @@ class IntersectCommand {
  private:
   bool HasScores(const Connection& server) const;
 
-  template <typename Method, typename Request>
-  void Intersect(const Connection& server, const Output& output, Method method,
-                 Request request) const;
+  template <typename Request>
+  void Intersect(const Connection& server, const Output& output, Request request) const;
 
   std::vector<std::string> keys_;
   std::string destination_;

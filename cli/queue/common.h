@@ -4,11 +4,9 @@
 #include <vector>
 
 #include "cli/frame/command.h"
-#include "rung/v1/queue.grpc.pb.h"
+#include "rung/v1/queue.pb.h"
 
 namespace rung::cli {
-
-using Queues = v1::QueueService::Stub;
 
 template <typename Request>
 void AddQueueArgument(CLI::App& command, Request& request) {

@@ -34,7 +34,7 @@ struct CompleteCommand {
       task.set_queue(tasks[i]);
       task.set_payload(tasks[i + 1]);
     }
-    const auto reply = server.Call(&Queues::Complete, request);
+    const auto reply = server.Call(request);
     output.Show(reply, "Finished the task, with " + FormatCount(reply.scores_size(), "score") +
                            " and " + FormatCount(reply.tasks_size(), "follow-up"));
   }

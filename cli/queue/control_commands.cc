@@ -60,10 +60,10 @@ struct ListQueuesCommand {
 
   void Run(const Connection& server, const Output& output) const {
     if (!one.queue().empty()) {
-      const auto reply = server.Call(&Queues::GetQueue, one);
+      const auto reply = server.Call(one);
       return output.Show(reply, QueueDetails(reply.queue()));
     }
-    const auto all = server.AllPages(&Queues::ListQueues, v1::ListQueuesRequest());
+    const auto all = server.AllPages(v1::ListQueuesRequest());
     constexpr Align kRight = Align::kRight;
     Table table({{"QUEUE"},
                  {"PENDING", kRight},
@@ -129,7 +129,7 @@ struct ConfigureCommand {
     if (settings.ByteSizeLong() == 0) {
       throw Failure("give a setting to change. See `rung configure --help`.", ExitCode::kUsage);
     }
-    const auto reply = server.Call(&Queues::UpdateQueue, request);
+    const auto reply = server.Call(request);
     output.Show(reply, QueueDetails(reply.queue()));
   }
 };
@@ -140,7 +140,7 @@ struct PauseCommand {
   void Declare(CLI::App& command) { AddQueueArgument(command, request); }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto reply = server.Call(&Queues::PauseQueue, request);
+    const auto reply = server.Call(request);
     output.Show(reply, "Paused " + request.queue());
     if (reply.queue().pending() + reply.queue().leased() + reply.queue().dead() == 0) {
       output.Remark("It has no tasks. If the name is wrong, `rung resume` undoes this");
@@ -154,7 +154,7 @@ struct ResumeCommand {
   void Declare(CLI::App& command) { AddQueueArgument(command, request); }
 
   void Run(const Connection& server, const Output& output) const {
-    output.Show(server.Call(&Queues::ResumeQueue, request), "Resumed " + request.queue());
+    output.Show(server.Call(request), "Resumed " + request.queue());
   }
 };
 
@@ -170,7 +170,7 @@ struct RedriveCommand {
 
   void Run(const Connection& server, const Output& output) {
     request.mutable_ids()->Add(ids.begin(), ids.end());
-    const auto reply = server.Call(&Queues::Redrive, request);
+    const auto reply = server.Call(request);
     output.Show(reply, "Redrove " + FormatCount(reply.count(), "task"));
     if (reply.count() < std::ssize(ids)) {
       throw Failure("not every id named a dead task. See `rung tasks QUEUE --state dead`.",
@@ -191,7 +191,7 @@ struct PurgeCommand {
 
   void Run(const Connection& server, const Output& output) {
     request.set_state(state);
-    const auto reply = server.Call(&Queues::Purge, request);
+    const auto reply = server.Call(request);
     output.Show(reply, "Purged " + FormatCount(reply.count(), "task"));
   }
 };

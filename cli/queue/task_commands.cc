@@ -127,7 +127,7 @@ struct ScheduleCommand {
       (*request.mutable_headers())[header.substr(0, equals)] = header.substr(equals + 1);
     }
 
-    const auto reply = server.Call(&Queues::Schedule, request);
+    const auto reply = server.Call(request);
     output.Show(reply, TaskTable(reply.task()));
     if (reply.task().repeat().has_calendar()) {
       output.Remark("Next runs: " + FormatTimes(reply.task().next_times()));
@@ -159,7 +159,7 @@ struct RescheduleCommand {
     if (request.when_case() == v1::RescheduleRequest::WHEN_NOT_SET) {
       throw Failure("give --in, --at or --shift", ExitCode::kUsage);
     }
-    const auto reply = server.Call(&Queues::Reschedule, request);
+    const auto reply = server.Call(request);
     output.Show(reply, TaskTable(reply.task()));
   }
 };
@@ -180,13 +180,13 @@ struct CancelCommand {
       throw Failure("give either an ID, or --id-prefix, --group or --contains", ExitCode::kUsage);
     }
     if (filtered) {
-      const auto reply = server.Call(&Queues::CancelTasks, request);
+      const auto reply = server.Call(request);
       return output.Show(reply, "Cancelled " + FormatCount(reply.count(), "task"));
     }
     v1::CancelRequest one;
     one.set_queue(request.queue());
     one.set_id(*id);
-    const auto reply = server.Call(&Queues::Cancel, one);
+    const auto reply = server.Call(one);
     output.Show(reply, "Cancelled " + *id + ", which was " + EnumWord(reply.task().state()));
   }
 };
@@ -202,7 +202,7 @@ struct ShowTaskCommand {
   }
 
   void Run(const Connection& server, const Output& output) const {
-    const auto reply = server.Call(&Queues::GetTask, request);
+    const auto reply = server.Call(request);
     const v1::Task& task = reply.task();
     if (payload_only) return Output::WriteRaw(task.payload());
     output.Show(reply, TaskDetails(task));
@@ -226,7 +226,7 @@ struct ListTasksCommand {
     v1::ListTasksResponse all;
     do {
       request.set_page_size(limit - all.tasks_size());
-      const auto page = server.Call(&Queues::ListTasks, request);
+      const auto page = server.Call(request);
       all.mutable_tasks()->MergeFrom(page.tasks());
       request.set_page_token(page.next_page_token());
     } while (!request.page_token().empty() && all.tasks_size() < limit);

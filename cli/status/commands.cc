@@ -9,7 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "cli/frame/command.h"
 #include "cli/text/values.h"
-#include "rung/v1/admin.grpc.pb.h"
+#include "rung/v1/admin.pb.h"
 
 namespace rung::cli {
 namespace {
@@ -85,7 +85,7 @@ struct StatusCommand {
   void Declare(CLI::App& /*command*/) {}
 
   void Run(const Connection& server, const Output& output) const {
-    const auto status = server.Call(&v1::AdminService::Stub::GetStatus, v1::GetStatusRequest());
+    const auto status = server.Call(v1::GetStatusRequest());
     const ServerStatus::Usage& waiters = status.waiters();
     Lines lines{
         {"version", status.version()},
@@ -112,7 +112,7 @@ struct WhoAmICommand {
   void Declare(CLI::App& /*command*/) {}
 
   void Run(const Connection& server, const Output& output) const {
-    const auto caller = server.Call(&v1::AdminService::Stub::GetCaller, v1::GetCallerRequest());
+    const auto caller = server.Call(v1::GetCallerRequest());
     const Lines lines{
         {"name", caller.name().empty() ? "none: the server has no tokens" : caller.name()},
         {"role", caller.role()},

@@ -87,13 +87,13 @@ std::optional<Batcher::Batch> Batcher::TakeBatch() {
 }
 
 void Batcher::OnMessage(std::string_view bytes) {
-  rpc_->Read();
   rpc_has_answered_ = true;
   if (is_replica()) {
     execute_reply_ = bytes;
   } else if (batch_ && batch_->awaits_reply) {
     OnReply(bytes);
   }
+  if (rpc_) rpc_->Read();  // Last, so that the callers wake meanwhile.
 }
 
 void Batcher::OnEnd(absl::Status status) {

@@ -54,6 +54,22 @@ def fill(rung, protocol, flags="--members 5"):
     return subprocess.run(arguments, capture_output=True, text=True)
 
 
+def test_batches_of_writes_are_numbered_unless_that_is_turned_off(rung):
+    def kept_after(flags):
+        assert fill(rung, "grpc", f"--members 500 {flags}").returncode == 0
+        status = json.loads(rung.cli("status", "--json").stdout)
+        return int(status["memory_by_owner"].get("request_ids", 0))
+
+    assert kept_after("--numbered false") + 1000 < kept_after("--in-flight 2")
+
+
+def test_it_can_make_single_calls_through_the_library(rung):
+    flags = "--library --members 500 --operations 500 --in-flight 50 --connections 2"
+    for work in ("fill", "update", "rank", "top"):
+        subprocess.run(command(rung, "grpc", f"{flags} --work {work}"), check=True)
+    assert len(rung.cli("export", "rung-bench").stdout.splitlines()) == 1 + 500
+
+
 @pytest.mark.parametrize("protocol", ["grpc", "redis"])
 def test_one_real_member_among_its_own_is_enough_to_refuse_a_key(rung, protocol):
     assert fill(rung, protocol, "--members 2500").returncode == 0
