@@ -1,6 +1,5 @@
 find_package(Protobuf REQUIRED)
 pkg_check_modules(grpc REQUIRED IMPORTED_TARGET GLOBAL grpc++)
-find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 find_program(GRPC_PYTHON_PLUGIN grpc_python_plugin REQUIRED)
 
 set(out ${CMAKE_BINARY_DIR}/generated)
@@ -12,10 +11,9 @@ foreach(proto IN LISTS protos)
   cmake_path(GET proto STEM name)
   set(stem ${out}/rung/v1/${name})
   add_custom_command(
-    OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}.grpc.pb.cc ${stem}.grpc.pb.h
+    OUTPUT ${stem}.pb.cc ${stem}.pb.h
     COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} ${proto}
-      --cpp_out=${out} --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} --grpc_out=${out}
-      --python_out=${python_out} --pyi_out=${python_out}
+      --cpp_out=${out} --python_out=${python_out} --pyi_out=${python_out}
       --plugin=protoc-gen-grpc_python=${GRPC_PYTHON_PLUGIN} --grpc_python_out=${python_out}
     DEPENDS ${proto})
   list(APPEND messages ${stem}.pb.cc)

@@ -32,6 +32,6 @@ set_target_properties(rung_messages PROPERTIES EXPORT_NAME messages)
 install(TARGETS rung_client rung_messages EXPORT rung-targets ARCHIVE ${component}
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/rung ${generated} TYPE INCLUDE ${component}
-  FILES_MATCHING PATTERN *.h PATTERN *.grpc.pb.h EXCLUDE)
+  FILES_MATCHING PATTERN *.h)
 install(EXPORT rung-targets NAMESPACE rung:: DESTINATION ${package} ${component})
 install(FILES cmake/rung-config.cmake ${version_file} DESTINATION ${package} ${component})

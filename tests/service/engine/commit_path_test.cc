@@ -32,7 +32,7 @@ struct Script {
   using Result = bool;
   void ForEachKey(KeyVisitor /*visit*/) const {}
   absl::StatusOr<Result> Run(Keyspace& keyspace) const {
-    keyspace.set_audit(nullptr);  // No declaration fits every script.
+    keyspace.set_footprint(nullptr);  // No declaration fits every script.
     run(keyspace);
     return true;
   }

@@ -27,7 +27,7 @@ struct ProbeCommand {
 
 struct GiveProbe : ProbeCommand {
   absl::StatusOr<Result> Run(Keyspace& keyspace) const {
-    keyspace.set_audit(nullptr);  // It stands for any write that runs at the memory limit.
+    keyspace.set_footprint(nullptr);  // It stands for any write that runs at the memory limit.
     RUNG_ASSIGN_OR_RETURN(Set * set, keyspace.FindOrCreate<Set>(key));
     return Padded(set->Insert(member) ? "new" : "old", reply_bytes);
   }
