@@ -37,21 +37,28 @@ export const useRoute = (): Route => useStore(route);
 export const link = (screen: Screen, name = "", params: Params = {}): string =>
   format({ screen, name, params });
 
-/** A link to the present view, with some parameters changed or removed. */
+/**
+ * A link to the present view, with some parameters changed or removed. It leads to the first page
+ * unless `changes` names another, since a page's token suits only the search that it came from.
+ */
 export const linkHere = (changes: Params): string =>
-  format({ ...route.get(), params: { ...route.get().params, ...changes } });
+  format({ ...route.get(), params: { ...route.get().params, page: "", sidePage: "", ...changes } });
 
 export function go(to: string): void {
   location.hash = to;
 }
 
-/** Changes parameters without adding to the browser's history, as for each letter of a search. */
-export function setParams(changes: Params): void {
-  history.replaceState(null, "", linkHere(changes));
+/** Goes there in place of the present view, so that Back skips this one. */
+export function redirect(to: string): void {
+  history.replaceState(null, "", to);
   route.set(parse(location.hash));
 }
 
+/** Changes parameters without adding to the browser's history, as for each letter of a search. */
+export const setParams = (changes: Params): void => redirect(linkHere(changes));
+
 /** Where a key of this type is shown. */
-export function linkToKey(key: string, type: string): string {
-  return link(type === "board" ? "boards" : type === "queue" ? "queues" : "keys", key);
-}
+export const screenOfType = (type: string): Screen =>
+  type === "board" ? "boards" : type === "queue" ? "queues" : "keys";
+
+export const linkToKey = (key: string, type: string): string => link(screenOfType(type), key);

@@ -1,7 +1,7 @@
 // Calls the server that served the page, over the Connect protocol in JSON.
 import { messages, type Methods, methods } from "rung-api";
 
-import { Store } from "../store";
+import { visibleText } from "../text/bytes";
 import { decode, encode } from "./json";
 import { token } from "./token";
 
@@ -31,8 +31,9 @@ export class ApiError extends Error {
 export const hasCode = (error: unknown, code: string): boolean =>
   error instanceof ApiError && error.code === code;
 
-/** False from a call that could not reach the server until one that does. */
-export const reachable = new Store(true);
+/** Whether the server is away, leaderless or overloaded, which says nothing about the data. */
+export const isOutage = (error: unknown): boolean =>
+  ["unavailable", "resource_exhausted", "deadline_exceeded"].some((code) => hasCode(error, code));
 
 const WRITE_RETRY_DELAYS_MS = [250, 500, 1000, 2000, 4000];
 const FRAME_HEADER_BYTES = 5;
@@ -52,7 +53,7 @@ export async function call<M extends Method>(
   const [requestType, responseType] = methods[method];
   const body = JSON.stringify(encode(requestType, request));
   const response = await post(method, "application/json", body, options);
-  const json: unknown = await response.json().catch(connectionLost(options.signal));
+  const json: unknown = await response.json().catch(connectionLost);
   return decode(responseType, json) as ResponseOf<M>;
 }
 
@@ -96,7 +97,7 @@ export async function* stream<M extends Method>(
   let unread = new Uint8Array();
   const take = async (size: number): Promise<Uint8Array> => {
     while (unread.length < size) {
-      const chunk = (await reader?.read().catch(connectionLost(signal)))?.value;
+      const chunk = (await reader?.read().catch(connectionLost))?.value;
       if (!chunk) throw new ApiError("unavailable", "The server ended the stream.");
       const joined = new Uint8Array(unread.length + chunk.length);
       joined.set(unread);
@@ -126,20 +127,17 @@ async function post(method: Method, type: string, body: BodyInit, options: CallO
   // Relative, so that a proxy may serve the console under a path.
   const path = `rung.v1.${method.replace(".", "Service/")}`;
   const response = await fetch(path, { method: "POST", headers, body, signal }).catch(
-    connectionLost(signal),
+    connectionLost,
   );
-  reachable.set(true);
   if (response.ok) return response;
-  // A proxy's own errors are not Connect's.
-  const fromProxy = { code: "unavailable", message: `the server answered ${response.status}` };
-  throw toError((await response.json().catch(() => fromProxy)) as ErrorJson);
+  const error = (await response.json().catch(() => null)) as ErrorJson | null;
+  if (typeof error?.code === "string") throw toError(error);
+  // Not one of Connect's errors, so a proxy's own.
+  throw new ApiError("unavailable", `The server cannot be reached (HTTP ${response.status}).`);
 }
 
-function connectionLost(signal?: AbortSignal) {
-  return (): never => {
-    if (!signal?.aborted) reachable.set(false);
-    throw new ApiError("unavailable", "The server cannot be reached.");
-  };
+function connectionLost(): never {
+  throw new ApiError("unavailable", "The server cannot be reached.");
 }
 
 interface ErrorJson {
@@ -148,5 +146,7 @@ interface ErrorJson {
 }
 
 function toError({ code = "unknown", message = code }: ErrorJson): ApiError {
-  return new ApiError(code, /[.?]$/.test(message) ? message : `${message}.`);
+  // It may quote a user's names.
+  const text = visibleText(message);
+  return new ApiError(code, /[.?]$/.test(text) ? text : `${text}.`);
 }

@@ -1,10 +1,9 @@
-// Shows a listing of any length one page at a time.
-import { useState } from "react";
-
+// Shows a listing of any length one page at a time. The page's token is a parameter of the URL.
+import { go, linkHere, setParams, useRoute } from "../route";
 import { call, hasCode, type Method, type RequestOf, type ResponseOf } from "./calls";
 import { type Query, useLoad } from "./queries";
 
-export const PAGE_SIZE = 50;
+const PAGE_SIZE = 50;
 const MAX_PAGE_SIZE = 1000;
 /** A search that has not filled a page by now shows what it has, and offers to go on. */
 const SEARCH_MS = 2500;
@@ -12,8 +11,8 @@ const SEARCH_MS = 2500;
 const EMPTY_SEARCH_MS = 20_000;
 
 export interface Pages<Item> extends Query<Item[]> {
-  /** From 1. */
-  number: number;
+  /** From 1. Unknown on a later page that was opened by its link; `previous` is then the first. */
+  number?: number;
   previous?: () => void;
   next?: () => void;
 }
@@ -39,26 +38,40 @@ async function fill<Item>(fetchPage: FetchPage<Item>, pageToken: string, signal:
   return { items, nextPageToken: pageToken };
 }
 
-export function usePagesOf<Item>(inputs: unknown, fetchPage: FetchPage<Item>): Pages<Item> {
-  const key = JSON.stringify(inputs);
-  const [trail, setTrail] = useState({ key, tokens: [] as string[] });
-  const tokens = trail.key === key ? trail.tokens : [];
-  const turnTo = (tokens: string[]) => setTrail({ key, tokens });
+/** For each page that Next has led to, the tokens of those before it. */
+const trails = new Map<string, string[]>();
 
-  const { data, error } = useLoad([key, tokens], (signal) =>
-    fill(fetchPage, tokens.at(-1) ?? "", signal).catch((error: unknown) => {
+/** A view's second listing keeps its place in the parameter "sidePage". */
+export function usePagesOf<Item>(
+  inputs: unknown,
+  fetchPage: FetchPage<Item>,
+  param: "page" | "sidePage" = "page",
+): Pages<Item> {
+  const { params } = useRoute();
+  const token = params[param] ?? "";
+  const changesFor = (token: string) => ({ page: params.page, [param]: token });
+  const keyOf = (token: string) => JSON.stringify([inputs, token]);
+  const trail = token ? trails.get(keyOf(token)) : [];
+
+  const { data, error } = useLoad([inputs, token], (signal) =>
+    fill(fetchPage, token, signal).catch((error: unknown) => {
       // Some page tokens do not outlive a restart.
       const stale = hasCode(error, "aborted") || hasCode(error, "invalid_argument");
-      if (stale && tokens.length > 0) turnTo([]);
+      if (stale && token) setParams(changesFor(""));
       throw error;
     }),
   );
+  const next = data?.nextPageToken;
+  const turnForward = (to: string) => {
+    if (trail) trails.set(keyOf(to), [...trail, token]);
+    go(linkHere(changesFor(to)));
+  };
   return {
     data: data?.items,
     error,
-    number: tokens.length + 1,
-    previous: tokens.length > 0 ? () => turnTo(tokens.slice(0, -1)) : undefined,
-    next: data?.nextPageToken ? () => turnTo([...tokens, data.nextPageToken]) : undefined,
+    number: trail && trail.length + 1,
+    previous: token ? () => go(linkHere(changesFor(trail?.at(-1) ?? ""))) : undefined,
+    next: next ? () => turnForward(next) : undefined,
   };
 }
 

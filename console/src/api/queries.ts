@@ -5,7 +5,15 @@
 import { useEffect, useRef, useState } from "react";
 
 import { Store, useStore } from "../store";
-import { call, hasCode, type Method, type RequestOf, type ResponseOf, stream } from "./calls";
+import {
+  call,
+  hasCode,
+  isOutage,
+  type Method,
+  type RequestOf,
+  type ResponseOf,
+  stream,
+} from "./calls";
 
 export interface Query<T> {
   data?: T;
@@ -20,6 +28,9 @@ const REST_FACTOR = 10;
 const revision = new Store(0);
 const visible = new Store(!document.hidden);
 document.addEventListener("visibilitychange", () => visible.set(!document.hidden));
+
+/** The error of each query that the server cannot answer just now, and whose data is thus old. */
+export const outages = new Store<Error[]>([]);
 
 /** Has every query read again now. */
 export const refresh = (): void => revision.set(revision.get() + 1);
@@ -48,7 +59,7 @@ function useRepeated<T>(
     };
     const fail = (error: unknown) => {
       if (signal.aborted) return 0;
-      const away = hasCode(error, "unavailable");
+      const away = isOutage(error);
       setState((old) => ({
         key,
         data: away && old.key === key ? old.data : undefined,
@@ -69,7 +80,14 @@ function useRepeated<T>(
     };
   }, [key, currentRevision, active]);
 
-  return state.key === key ? state : {};
+  const query: Query<T> = state.key === key ? state : {};
+  const { error } = query;
+  useEffect(() => {
+    if (!error || !isOutage(error)) return;
+    outages.set([...outages.get(), error]);
+    return () => outages.set(outages.get().filter((other) => other !== error));
+  }, [error]);
+  return query;
 }
 
 /** What `load` gives, for data that takes several calls. */
@@ -96,7 +114,16 @@ export function useQuery<M extends Method>(
 /** The latest message of a stream, which is opened again if it ends. */
 export function useWatch<M extends Method>(method: M, request: RequestOf<M>): Query<ResponseOf<M>> {
   return useRepeated([method, request], async (show, signal) => {
-    for await (const message of stream(method, request, signal)) show(message);
+    let opened = false;
+    try {
+      for await (const message of stream(method, request, signal)) {
+        opened = true;
+        show(message);
+      }
+    } catch (error) {
+      // A proxy cuts a quiet stream. That is an outage only if it cannot be opened again.
+      if (!opened || !isOutage(error)) throw error;
+    }
     return RETRY_MS;
   });
 }

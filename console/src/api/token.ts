@@ -1,18 +1,21 @@
 // The secret that calls carry. It is kept for this tab, or for the browser if the user asks.
+import { deviceStorage, tabStorage } from "../storage";
 import { Store } from "../store";
 
 const KEY = "rung.token";
 
-export const token = new Store(sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY) ?? "");
+export const token = new Store(tabStorage.getItem(KEY) ?? deviceStorage.getItem(KEY) ?? "");
 
 export function signIn(secret: string, remember: boolean): void {
-  (remember ? localStorage : sessionStorage).setItem(KEY, secret);
+  // An earlier secret in the other storage would come back with the next reload.
+  signOut();
+  (remember ? deviceStorage : tabStorage).setItem(KEY, secret);
   token.set(secret);
 }
 
 export function signOut(): void {
-  sessionStorage.removeItem(KEY);
-  localStorage.removeItem(KEY);
+  tabStorage.removeItem(KEY);
+  deviceStorage.removeItem(KEY);
   token.set("");
 }
 

@@ -2,7 +2,8 @@
 import { useState } from "react";
 import type { Board, Calendar, League, SeasonSettings } from "rung-api";
 
-import { capitalized, exactDuration } from "../text/time";
+import { exactDuration } from "../text/time";
+import { capitalized } from "../text/words";
 import { Checkbox, SelectField, TextField } from "../ui/fields";
 import { Icon } from "../ui/Icon";
 import { MODES, ORDERS, RANK_STYLES } from "./describe";

@@ -53,7 +53,8 @@ function Boards() {
   const pages = usePages("Leaderboard.ListBoards", { prefix }, (page) => page.boards);
   const empty = q ? (
     <Empty icon="search" title="No board matches">
-      No name begins with <Name of={prefix} />. Capitals matter.
+      No name begins with <Name of={prefix} />. Capitals matter. You can also{" "}
+      <a href={link("keys", "", { q, type: "board" })}>look anywhere in the name</a>.
     </Empty>
   ) : (
     <Empty icon="boards" title="No boards yet" command="rung demo">
@@ -74,7 +75,7 @@ function Boards() {
             cell: ({ board }) =>
               board && <Name of={board.name} href={link("boards", board.name)} />,
           },
-          { title: "Has", minor: true, cell: ({ board }) => <Features board={board} /> },
+          { title: "Features", minor: true, cell: ({ board }) => <Features board={board} /> },
           {
             title: "Scoring",
             minor: true,

@@ -1,11 +1,16 @@
 import type { Board, GetBoardResponse } from "rung-api";
 
+import { hasCode } from "../api/calls";
 import { useQuery } from "../api/queries";
+import { HistoryHint } from "../history/HistoryHint";
+import { renameKey } from "../keys/changes";
+import { Expiry } from "../keys/Expiry";
+import { useKey } from "../keys/useKey";
+import { addScore } from "../players/changes";
 import { link, useRoute } from "../route";
 import { counted } from "../text/numbers";
-import { addScore } from "../players/changes";
 import { Button, Menu } from "../ui/actions";
-import { Card, Loaded, Page, Tabs } from "../ui/layout";
+import { Card, Empty, Loaded, Page, Tabs } from "../ui/layout";
 import { When } from "../ui/values";
 import { closeSeason, deleteBoard, editBoard } from "./changes";
 import { Cohorts } from "./Cohorts";
@@ -20,23 +25,27 @@ import { Settings } from "./Settings";
 import { Team } from "./Team";
 
 export function BoardPage({ name }: { name: string }) {
+  const expireTime = useKey(name, "boards").data?.expireTime;
   const query = useQuery("Leaderboard.GetBoard", { board: name });
-  if (query.data?.board) return <OpenBoard {...query.data} board={query.data.board} />;
+  if (query.data?.board)
+    return <OpenBoard {...query.data} board={query.data.board} expireTime={expireTime} />;
   return (
     <Page title={name} under={["boards"]}>
       <Card>
-        <Loaded query={query}>{() => null}</Loaded>
+        {hasCode(query.error, "not_found") ? (
+          <Empty icon="search" title="There is no such board">
+            Its first score creates it. <HistoryHint name={name} />
+          </Empty>
+        ) : (
+          <Loaded query={query}>{() => null}</Loaded>
+        )}
       </Card>
     </Page>
   );
 }
 
-function OpenBoard({
-  board,
-  total,
-  season: current,
-  nextTimes,
-}: GetBoardResponse & { board: Board }) {
+function OpenBoard(props: GetBoardResponse & { board: Board; expireTime?: Date }) {
+  const { board, total, season: current, nextTimes, expireTime } = props;
   const { tab = "ranking", season = "", team } = useRoute().params;
   const view = tab === "teams" || tab === "rolling" ? tab : "members";
   const selection: Selection = { board: board.name, season: tab === "rolling" ? "" : season, view };
@@ -77,6 +86,7 @@ function OpenBoard({
             needs: "write",
             run: () => closeSeason(board, current),
           },
+          { label: "Rename…", needs: "write", run: () => renameKey(board.name, "board") },
           {
             label: "Delete the board…",
             needs: "write",
@@ -106,7 +116,12 @@ function OpenBoard({
     <Page
       title={board.name}
       under={["boards"]}
-      badges={<Features board={board} />}
+      badges={
+        <>
+          <Features board={board} />
+          <Expiry time={expireTime} />
+        </>
+      }
       summary={summary}
       actions={actions}
     >

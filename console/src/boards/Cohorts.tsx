@@ -10,7 +10,7 @@ import { Button } from "../ui/actions";
 import { Search } from "../ui/fields";
 import { Card, Empty, Facts, Loaded } from "../ui/layout";
 import { Table } from "../ui/Table";
-import { Badge, Name, None, Score } from "../ui/values";
+import { Badge, Name, None, Score, Subject } from "../ui/values";
 import { Rank } from "./Ranking";
 import { SeasonPicker } from "./Seasons";
 
@@ -78,13 +78,9 @@ function Cohort({
     <>
       <div className="strip">
         <span>
-          <b>
-            <Name of={member} />
-          </b>{" "}
-          is in{" "}
-          <b>
-            <Name of={tierName(cohort)} />
-          </b>
+          <Subject of={member} />{" "}
+          {closed && cohort.cohort > 0 ? "played in" : closed ? "is now in" : "is in"}{" "}
+          <Subject of={tierName(cohort)} />
           {cohort.cohort > 0 && `, cohort ${cohort.cohort}`}
           {cohort.pool && (
             <>
@@ -92,7 +88,7 @@ function Cohort({
             </>
           )}
         </span>
-        <Button label="Change tier" needs="write" run={() => setTier(board, member)} />
+        {!closed && <Button label="Change tier" needs="write" run={() => setTier(board, member)} />}
       </div>
       {cohort.entries.length === 0 ? (
         <Empty icon="players" title="No seat this season">

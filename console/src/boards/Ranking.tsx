@@ -1,9 +1,10 @@
+import { useEffect } from "react";
 import type { Board, Entry } from "rung-api";
 
 import { call, hasCode } from "../api/calls";
 import { useLoad, useWatch } from "../api/queries";
 import { entryActions } from "../players/changes";
-import { go, link, linkHere, useRoute } from "../route";
+import { go, link, linkHere, redirect, useRoute } from "../route";
 import { counted, exact } from "../text/numbers";
 import { Menu } from "../ui/actions";
 import { Search } from "../ui/fields";
@@ -50,16 +51,20 @@ export function Ranking({ board, selection }: { board: Board; selection: Selecti
   const live = !find && !page;
   const { previousPageToken, nextPageToken, total } = query.data ?? {};
   const turnTo = (token?: string) => (token ? () => go(linkHere({ page: token })) : undefined);
-  // The page before the second is the live top.
-  const previous =
-    page && (query.data?.entries.at(0)?.rank ?? 0) <= ROWS + 1
-      ? () => go(linkHere({ page: "", find: "" }))
-      : turnTo(previousPageToken);
+  const top = linkHere({ find: "" });
+  // The neighbours of a player come with no page token, and neither does an error.
+  const onlyToTop = !live && Boolean(query.data ?? query.error) && !previousPageToken;
+  const previous = onlyToTop ? () => go(top) : turnTo(previousPageToken);
+  // Paging back to the first page makes it live again.
+  const backAtTop = page !== "" && previousPageToken === "";
+  useEffect(() => {
+    if (backAtTop) redirect(top);
+  }, [backAtTop, top]);
   const noun = selection.view === "teams" ? "team" : "player";
 
   const tools = (
     <>
-      <Search label={`Find a ${noun}, or #rank`} param="find" also={{ page: "" }} />
+      <Search label={`Find a ${noun}, or #rank`} param="find" />
       {board.seasons && selection.view !== "rolling" && <SeasonPicker board={board.name} />}
       {live && !selection.season && (
         <Badge tone="good">
@@ -79,7 +84,11 @@ export function Ranking({ board, selection }: { board: Board; selection: Selecti
         </Loaded>
       )}
       {(page || Boolean(total)) && (
-        <Pager previous={previous} next={turnTo(nextPageToken)}>
+        <Pager
+          previous={previous}
+          previousLabel={onlyToTop ? "Top" : undefined}
+          next={turnTo(nextPageToken)}
+        >
           {total !== undefined && counted(total, noun)}
         </Pager>
       )}
@@ -113,7 +122,7 @@ interface EntriesProps {
 }
 
 function Entries({ board, selection: { view }, standings, find }: EntriesProps) {
-  const { team } = useRoute().params;
+  const { team, page } = useRoute().params;
   const teams = view === "teams";
   if (standings.entries.length === 0) {
     return find ? (
@@ -128,7 +137,8 @@ function Entries({ board, selection: { view }, standings, find }: EntriesProps) 
       </Empty>
     );
   }
-  const linkTo = (member: string) => (teams ? linkHere({ team: member }) : link("players", member));
+  const linkTo = (member: string) =>
+    teams ? linkHere({ team: member, page }) : link("players", member);
   const place = { board: board.name, season: standings.season?.id };
   return (
     <Table

@@ -1,7 +1,8 @@
 import { usePages } from "../api/pages";
 import { useQuery } from "../api/queries";
 import { go, link, linkHere, useRoute } from "../route";
-import { capitalized, dateTime } from "../text/time";
+import { dateTime } from "../text/time";
+import { capitalized } from "../text/words";
 import { Select } from "../ui/fields";
 import { Card, Empty } from "../ui/layout";
 import { PagedTable } from "../ui/Table";
@@ -51,7 +52,7 @@ export function SeasonPicker({ board }: { board: string }) {
       aria-label="Season"
       value={season}
       options={ids.map((id) => [id, id || "Current season"])}
-      onChange={(event) => go(linkHere({ season: event.target.value, page: "" }))}
+      onChange={(event) => go(linkHere({ season: event.target.value }))}
     />
   );
 }

@@ -8,7 +8,7 @@ import { ask } from "../ui/dialogs";
 import { Checkbox, TextField } from "../ui/fields";
 import { Card, Empty } from "../ui/layout";
 import { PagedTable } from "../ui/Table";
-import { Name } from "../ui/values";
+import { Name, Subject } from "../ui/values";
 import { BoardFields } from "./BoardFields";
 import { boardFrom } from "./boardForm";
 import { Features, scoringText } from "./describe";
@@ -30,9 +30,10 @@ export function Templates() {
         keyOf={({ prefix }) => prefix}
         columns={[
           { title: "Names", kind: "name", cell: ({ prefix }) => <Name of={`${prefix}*`} /> },
-          { title: "Has", minor: true, cell: ({ board }) => <Features board={board} /> },
+          { title: "Features", minor: true, cell: ({ board }) => <Features board={board} /> },
           {
             title: "A new board",
+            minor: true,
             cell: ({ board }) => (board ? scoringText(board) : "Must be created first"),
           },
           {
@@ -110,11 +111,8 @@ function deleteTemplate({ prefix }: Template): void {
     title: "Delete this template?",
     body: (
       <p>
-        New boards named{" "}
-        <b>
-          <Name of={`${prefix}*`} />
-        </b>{" "}
-        will go by a shorter prefix’s template, or by the defaults. Boards that exist do not change.
+        New boards named <Subject of={`${prefix}*`} /> will go by a shorter prefix’s template, or by
+        the defaults. Boards that exist do not change.
       </p>
     ),
     verb: "Delete template",

@@ -7,7 +7,7 @@ import { go, link } from "../route";
 import { counted } from "../text/numbers";
 import { ask } from "../ui/dialogs";
 import { TextField } from "../ui/fields";
-import { Name } from "../ui/values";
+import { Name, Subject } from "../ui/values";
 import { BoardFields } from "./BoardFields";
 import { boardFrom, changedPaths } from "./boardForm";
 
@@ -64,11 +64,8 @@ export function closeSeason(board: Board, season: Season): void {
     body: (
       <>
         <p>
-          Season <b>{season.id}</b> of{" "}
-          <b>
-            <Name of={board.name} />
-          </b>{" "}
-          ends, and the next starts empty. This cannot be undone.
+          Season <b>{season.id}</b> of <Subject of={board.name} /> ends, and the next starts empty.
+          This cannot be undone.
         </p>
         <ul>
           {board.league && <li>Players are promoted and demoted as they now stand.</li>}

@@ -1,5 +1,5 @@
 // A whole ranking as a CSV file, with the columns and the quoting of `rung export`.
-import type { Entry, RankStyle, ScanBoardResponse, ScanBoardResponseItem } from "rung-api";
+import type { Entry, RankStyle, ScanBoardResponse } from "rung-api";
 
 import { call } from "../api/calls";
 import { Store, useStore } from "../store";
@@ -7,7 +7,7 @@ import { toBase64 } from "../text/bytes";
 import { counted, exact } from "../text/numbers";
 import { download } from "../ui/actions";
 import { ask } from "../ui/dialogs";
-import { Meter, Name } from "../ui/values";
+import { Meter, Subject } from "../ui/values";
 import type { Selection } from "./selection";
 
 /** The rows are sorted in the tab's memory. */
@@ -19,35 +19,38 @@ function csvCell(text: string): string {
   return /[,;|\t"\r\n]|^ | $/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-function compareKeys({ sortKey: a }: ScanBoardResponseItem, { sortKey: b }: ScanBoardResponseItem) {
-  const differing = a.findIndex((byte, index) => byte !== b[index]);
-  return differing < 0 ? a.length - b.length : a[differing] - (b.at(differing) ?? -1);
+/** An entry as a few strings, which take far less memory than its message. */
+interface Row {
+  /** A letter for each byte of the server's key, so that strings compare as those do. */
+  sortKey: string;
+  member: string;
+  score: number;
+  /** Each after a comma. */
+  tiebreakers: string;
+  metadata: string;
 }
 
-function csvLines(entries: Entry[], style: RankStyle): string[] {
-  const tiebreakers =
-    entries.at(0)?.tiebreakers.map((_, column) => `tiebreaker_${column + 1}`) ?? [];
+const rowOf = (entry: Entry, sortKey: Uint8Array): Row => ({
+  sortKey: String.fromCharCode(...sortKey),
+  member: csvCell(entry.member),
+  score: entry.score,
+  tiebreakers: entry.tiebreakers.map((value) => `,${value.toString()}`).join(""),
+  metadata: toBase64(entry.metadata),
+});
+
+function csvLines(rows: Row[], style: RankStyle): string[] {
+  let column = 0;
+  const titles = rows.at(0)?.tiebreakers.replace(/[^,]+/g, () => `tiebreaker_${++column}`) ?? "";
+  rows.sort((a, b) => (a.sortKey < b.sortKey ? -1 : 1));
   let rank = 0;
-  let last = "";
-  const rows = entries.map((entry, index) => {
-    const value = [entry.score, ...entry.tiebreakers].join();
-    if (style === "ordinal" || value !== last) rank = style === "dense" ? rank + 1 : index + 1;
-    last = value;
-    return (
-      [
-        csvCell(entry.member),
-        entry.score,
-        rank,
-        ...entry.tiebreakers,
-        toBase64(entry.metadata),
-      ].join() + "\n"
-    );
+  const lines = rows.map(({ member, score, tiebreakers, metadata }, index) => {
+    const above = index > 0 ? rows[index - 1] : undefined;
+    const tied = above?.score === score && above.tiebreakers === tiebreakers;
+    if (style === "ordinal" || !tied) rank = style === "dense" ? rank + 1 : index + 1;
+    return `${member},${score},${rank}${tiebreakers},${metadata}\n`;
   });
   // Without the byte order mark, Excel does not take the file for UTF-8.
-  return [
-    "\ufeff" + ["member", "score", "rank", ...tiebreakers, "metadata_base64"].join() + "\n",
-    ...rows,
-  ];
+  return [`\ufeffmember,score,rank${titles},metadata_base64\n`, ...lines];
 }
 
 function Progress({ of }: { of: Store<number> }) {
@@ -61,10 +64,9 @@ export function exportRanking(selection: Selection): void {
     body: (
       <>
         <p>
-          Every visible entry of{" "}
-          <b>
-            <Name of={selection.board} />
-          </b>
+          Every {selection.view === "teams" ? "team" : "visible entry"} of{" "}
+          {selection.view === "rolling" && "the rolling window of "}
+          <Subject of={selection.board} />
           {selection.season && (
             <>
               {" "}
@@ -77,27 +79,27 @@ export function exportRanking(selection: Selection): void {
       </>
     ),
     verb: "Download",
-    run: async () => {
-      const items: ScanBoardResponseItem[] = [];
+    stoppable: true,
+    run: async (_, signal) => {
+      const rows: Row[] = [];
       let page: ScanBoardResponse | undefined;
       do {
         const pageToken: string | undefined = page?.nextPageToken;
-        page = await call("Leaderboard.ScanBoard", { ...selection, pageToken });
+        page = await call("Leaderboard.ScanBoard", { ...selection, pageToken }, { signal });
         if (page.total > MAX_ROWS) {
           throw new Error(`The console exports up to ${exact(MAX_ROWS)} entries. Use rung export.`);
         }
-        items.push(...page.items);
-        progress.set(items.length / page.total);
+        for (const { entry, sortKey } of page.items) if (entry) rows.push(rowOf(entry, sortKey));
+        progress.set(rows.length / page.total);
       } while (page.nextPageToken);
 
-      const entries = items.sort(compareKeys).flatMap(({ entry }) => entry ?? []);
       const name = [
         selection.board,
         page.season?.id,
         selection.view !== "members" && selection.view,
       ];
-      download(`${name.filter(Boolean).join("-")}.csv`, csvLines(entries, page.rankStyle));
-      return `Exported ${counted(entries.length, "entry", "entries")}.`;
+      download(`${name.filter(Boolean).join("-")}.csv`, csvLines(rows, page.rankStyle));
+      return `Exported ${counted(rows.length, "entry", "entries")}.`;
     },
   });
 }

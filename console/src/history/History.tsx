@@ -2,47 +2,40 @@ import type { AuditEntry } from "rung-api";
 
 import { useAccess } from "../api/access";
 import { usePages } from "../api/pages";
-import { status } from "../overview/samples";
 import { link, useRoute } from "../route";
-import { useStore } from "../store";
 import { asText } from "../text/bytes";
+import { dateTime } from "../text/time";
+import { spaced } from "../text/words";
 import { Button } from "../ui/actions";
 import { Search } from "../ui/fields";
 import { Card, Empty, Page } from "../ui/layout";
 import { PagedTable } from "../ui/Table";
-import { Badge, Name, None, When } from "../ui/values";
-import { actionText, contentsText, canUndo } from "./describe";
+import { Badge, Name, When } from "../ui/values";
+import { canUndo, contentsText, isDestructive, isFlush } from "./describe";
+import { useHistory } from "./reach";
 import { restoreAnyKey, restoreFrom } from "./restore";
 
 export function History() {
   const access = useAccess();
-  const start = useStore(status).data?.history?.startTime;
+  const { start, none } = useHistory();
   const summary = (
     <>
-      Who changed what.
-      {start && (
-        <>
-          {" "}
-          Keys can be restored to any moment from <When time={start} />.
-        </>
-      )}
+      Who changed what. {start && `Keys can be restored to any moment since ${dateTime(start)}.`}
+      {none && "This server keeps no history, so keys cannot be restored."}
     </>
   );
+  const restore = !none && (
+    <Button
+      label="Restore a key"
+      icon="history"
+      needs="operator"
+      run={() => restoreAnyKey(access.prefix)}
+    />
+  );
   return (
-    <Page
-      title="History"
-      summary={summary}
-      actions={
-        <Button
-          label="Restore a key"
-          icon="history"
-          needs="operator"
-          run={() => restoreAnyKey(access.prefix)}
-        />
-      }
-    >
+    <Page title="History" summary={summary} actions={restore}>
       {access.may("operator") ? (
-        <Trail start={start} />
+        <Trail />
       ) : (
         <Card>
           <Empty icon="lock" title="History needs the operator role">
@@ -54,7 +47,7 @@ export function History() {
   );
 }
 
-function Trail({ start }: { start?: Date }) {
+function Trail() {
   const { q = "" } = useRoute().params;
   const prefix = useAccess().within(q);
   const pages = usePages("Admin.ListAuditEntries", { prefix }, (page) => page.entries);
@@ -68,69 +61,80 @@ function Trail({ start }: { start?: Date }) {
       them. A deleted key can be restored from its line.
     </Empty>
   );
-  const restore = (entry: AuditEntry) => {
-    if (!canUndo(entry)) return null;
-    if (start && entry.undoTime && entry.undoTime < start)
-      return <small className="muted">Too old to restore</small>;
-    return (
-      <Button
-        label={entry.deletedType ? "Restore" : "Restore a copy"}
-        run={() => restoreFrom(entry)}
-      />
-    );
-  };
+  const named = pages.data?.some(({ caller }) => caller !== "") ?? false;
   return (
     <Card tools={<Search label="Key begins with…" />}>
       <PagedTable
         label="Audit trail"
         pages={pages}
         empty={empty}
-        keyOf={(_, index) => String(index)}
+        keyOf={({ undoTime, key }) => JSON.stringify([undoTime, key])}
         columns={[
-          { title: "When", minor: true, cell: ({ time }) => <When time={time} /> },
-          { title: "Who", minor: true, cell: (entry) => <Caller name={entry.caller} /> },
+          {
+            title: "When",
+            minor: true,
+            cell: ({ time }) => (
+              <span className="dated">
+                <When time={time} full />
+              </span>
+            ),
+          },
+          named && {
+            title: "Who",
+            minor: true,
+            cell: ({ caller }) => caller && <Name of={caller} />,
+          },
           { title: "What", kind: "name", cell: (entry) => <Change entry={entry} /> },
-          { title: "", kind: "number", cell: restore },
+          { title: "", kind: "number", cell: (entry) => <Undo entry={entry} /> },
         ]}
       />
     </Card>
   );
 }
 
-const Caller = ({ name }: { name: string }) => (name ? <Name of={name} /> : <None />);
+function Undo({ entry }: { entry: AuditEntry }) {
+  const { start, none } = useHistory();
+  const { undoTime, deletedType } = entry;
+  if (none || !canUndo(entry)) return null;
+  if (start && undoTime && undoTime < start)
+    return <small className="muted">Too old to restore</small>;
+  if (isFlush(entry)) return <Button label="Pick a key" run={() => restoreFrom(entry)} />;
+  return (
+    <Button
+      label={deletedType ? "Restore" : "Restore a copy"}
+      look={deletedType ? undefined : "quiet"}
+      run={() => restoreFrom(entry)}
+    />
+  );
+}
 
 function Change({ entry }: { entry: AuditEntry }) {
-  const { key, prefix, member, detail, deletedType } = entry;
+  const { key, prefix, member, detail, deletedType, caller } = entry;
   const player = asText(member);
   return (
     <div className="change">
-      <Badge
-        tone={deletedType || /^(Erase|Purge|DeleteAll)/.test(entry.action) ? "bad" : "neutral"}
-      >
-        {actionText(entry.action)}
-      </Badge>
+      <Badge tone={isDestructive(entry) ? "bad" : "neutral"}>{spaced(entry.action)}</Badge>{" "}
       {member.length > 0 && (
         <span>
           <Name of={member} href={player && link("players", player)} />{" "}
-          {(key || prefix) && <span className="muted">on</span>}
+          {(key || prefix) && <span className="muted">on </span>}
         </span>
       )}
-      {(key || prefix) && (
-        <b>
-          <Name of={key || `${prefix}*`} />
-        </b>
+      {key ? <Name of={key} href={link("keys", key)} /> : prefix && <Name of={`${prefix}*`} />}
+      {deletedType && (
+        <span className="muted"> deleted a {contentsText(deletedType, entry.deletedSize)}</span>
       )}
-      {deletedType && <span className="muted">{contentsText(deletedType, entry.deletedSize)}</span>}
       {detail && (
         <span className="muted">
+          {" "}
           <Name of={detail} />
         </span>
       )}
       <small className="muted narrow">
         <When time={entry.time} />{" "}
-        {entry.caller && (
+        {caller && (
           <>
-            by <Name of={entry.caller} />
+            by <Name of={caller} />
           </>
         )}
       </small>

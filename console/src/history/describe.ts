@@ -2,10 +2,6 @@ import type { AuditEntry } from "rung-api";
 
 import { counted } from "../text/numbers";
 
-/** "BanMember" reads as "Ban member". */
-export const actionText = (action: string): string =>
-  action.replace(/\B[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
-
 export function contentsText(type: string, size: number): string {
   const contents =
     type === "board"
@@ -14,6 +10,12 @@ export function contentsText(type: string, size: number): string {
   return `${type.replace("_", " ")} with ${contents}`;
 }
 
-/** Whether the call destroyed data that a copy of its key from just before would hold. */
-export const canUndo = ({ deletedType, action, key }: AuditEntry): boolean =>
-  deletedType !== "" || (key !== "" && ["Purge", "CancelTasks"].includes(action));
+export const isFlush = ({ action }: AuditEntry): boolean => action === "DeleteAllKeys";
+
+export const isDestructive = ({ deletedType, action }: AuditEntry): boolean =>
+  deletedType !== "" || /DeleteAll|Erase|Purge|Cancel|Remove|Pop/.test(action);
+
+/** Whether the call lost data that its key held just before. An erasure is not to be undone. */
+export const canUndo = (entry: AuditEntry): boolean =>
+  isFlush(entry) ||
+  (entry.key !== "" && (isDestructive(entry) || /Correct|Close|Expire/.test(entry.action)));

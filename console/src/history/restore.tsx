@@ -2,13 +2,15 @@ import type { ReactNode } from "react";
 import type { AuditEntry, RestoreKeyRequest } from "rung-api";
 
 import { stream } from "../api/calls";
+import { useQuery } from "../api/queries";
 import { go, linkToKey } from "../route";
 import { Store, useStore } from "../store";
 import { byteSize, counted } from "../text/numbers";
-import { dateTime } from "../text/time";
+import { dateTime, localTimestamp } from "../text/time";
 import { ask, type Form } from "../ui/dialogs";
 import { TextField } from "../ui/fields";
-import { Name } from "../ui/values";
+import { Loaded } from "../ui/layout";
+import { Subject } from "../ui/values";
 import { contentsText } from "./describe";
 
 function Progress({ of }: { of: Store<number> }) {
@@ -26,17 +28,20 @@ function askToRestore(fields: ReactNode, requestOf: (form: Form) => RestoreKeyRe
         <ul className="muted">
           <li>Nothing is overwritten: the name must be free.</li>
           <li>Players erased since are left out, and today’s bans apply.</li>
+          <li>A queue comes back paused.</li>
           <li>
-            A queue comes back paused. A board closes any season that has ended since, and schedules
-            its close tasks.
+            A board schedules a close task for each season that ends, even if the original did. If
+            those pay rewards, pause its close queue first.
           </li>
         </ul>
         <Progress of={progress} />
       </>
     ),
     verb: "Restore",
-    run: async (form) => {
-      for await (const { bytesRead, restored } of stream("Admin.RestoreKey", requestOf(form))) {
+    stoppable: true,
+    run: async (form, signal) => {
+      const replies = stream("Admin.RestoreKey", requestOf(form), signal);
+      for await (const { bytesRead, restored } of replies) {
         progress.set(bytesRead);
         if (!restored) continue;
         go(linkToKey(restored.key, restored.type));
@@ -51,28 +56,48 @@ function askToRestore(fields: ReactNode, requestOf: (form: Form) => RestoreKeyRe
   });
 }
 
-export function restoreFrom({ key, undoTime, deletedType, time = new Date() }: AuditEntry): void {
+/** A live game makes a deleted board again with its next score, so the name is often taken. */
+function Destination({ name }: { name: string }) {
+  return (
+    <Loaded query={useQuery("Key.Describe", { key: name }, Infinity)}>
+      {({ type }) => (
+        <TextField
+          label="Restore as"
+          name="destination"
+          placeholder="The same name"
+          defaultValue={type && `${name}:restored`}
+          hint={
+            type &&
+            `Its name is in use. ${type === "queue" ? "To restore it there, delete the present queue first." : "Check the copy, and then rename it to replace the present one."}`
+          }
+        />
+      )}
+    </Loaded>
+  );
+}
+
+/** The entry of a flush names no key, so then the user does. */
+export function restoreFrom({ key, undoTime, time = new Date() }: AuditEntry): void {
   const fields = (
     <>
       <p>
-        <b>
-          <Name of={key} />
-        </b>{" "}
-        comes back whole, as it was just before {dateTime(time)}.
+        {key ? <Subject of={key} /> : "The key"} comes back whole, as it was just before{" "}
+        {dateTime(time)}.
       </p>
-      <TextField
-        label="Restore as"
-        name="destination"
-        required
-        defaultValue={deletedType ? key : `${key}:restored`}
-      />
+      {key ? (
+        <Destination name={key} />
+      ) : (
+        <>
+          <TextField label="Key" name="key" required />
+          <TextField label="Restore as" name="destination" placeholder="The same name" />
+        </>
+      )}
     </>
   );
   askToRestore(fields, (form) => ({
-    key,
+    key: key || form.get("key"),
     time: undoTime,
-    // A field drops line breaks, which a name may have.
-    destination: deletedType && !form.changed("destination") ? "" : form.get("destination"),
+    destination: form.get("destination"),
   }));
 }
 
@@ -87,6 +112,7 @@ export function restoreAnyKey(prefix: string): void {
         type="datetime-local"
         step={1}
         required
+        defaultValue={localTimestamp(new Date())}
         hint={`In your time zone, ${timeZone}.`}
       />
       <TextField label="Restore as" name="destination" placeholder="The same name" />

@@ -2,8 +2,8 @@ import type { KeyServiceDescribeResponse } from "rung-api";
 
 import { call } from "../api/calls";
 import { type FetchPage, usePagesOf } from "../api/pages";
-import { useQuery } from "../api/queries";
-import { linkToKey, setParams, useRoute } from "../route";
+import { HistoryHint } from "../history/HistoryHint";
+import { setParams, useRoute } from "../route";
 import { bytesText, toBase64 } from "../text/bytes";
 import { byteSize, counted, exact } from "../text/numbers";
 import { Button, Menu } from "../ui/actions";
@@ -11,8 +11,9 @@ import { Search, Select } from "../ui/fields";
 import { Card, Empty, Loaded, Page, Stat } from "../ui/layout";
 import { PagedTable } from "../ui/Table";
 import { Badge, Name, Score, When } from "../ui/values";
-import { deleteKey, removeMember, setExpiry } from "./changes";
+import { deleteKey, removeMember, renameKey, setExpiry } from "./changes";
 import { memberPattern, TYPES } from "./describe";
+import { useKey } from "./useKey";
 
 const ENCODINGS: Record<string, string | undefined> = {
   ziplist: "Packed, while it is small",
@@ -21,12 +22,12 @@ const ENCODINGS: Record<string, string | undefined> = {
 };
 
 export function KeyPage({ name }: { name: string }) {
-  const query = useQuery("Key.Describe", { key: name });
+  const query = useKey(name, "keys");
   const key = query.data;
-  const isSet = key?.type.endsWith("set");
-  const actions = key && isSet && (
+  const actions = key?.type && (
     <>
       <Button label="Set expiry" icon="history" needs="write" run={() => setExpiry(name)} />
+      <Button label="Rename" needs="write" run={() => renameKey(name, "key")} />
       <Button
         label="Delete"
         look="danger"
@@ -43,17 +44,17 @@ export function KeyPage({ name }: { name: string }) {
       actions={actions}
     >
       <Loaded query={query}>
-        {(key) => (key.type ? <Contents name={name} {...key} /> : <Missing />)}
+        {(key) => (key.type ? <Contents name={name} {...key} /> : <Missing name={name} />)}
       </Loaded>
     </Page>
   );
 }
 
-function Missing() {
+function Missing({ name }: { name: string }) {
   return (
     <Card>
       <Empty icon="search" title="There is no such key">
-        It may have expired or been deleted. A set also goes when its last member does.
+        A key goes when it expires, and a set with its last member. <HistoryHint name={name} />
       </Empty>
     </Card>
   );
@@ -70,13 +71,7 @@ function Contents({ name, type, ...key }: KeyServiceDescribeResponse & { name: s
         </Stat>
         <Stat label="Expires">{key.expireTime ? <When time={key.expireTime} /> : "Never"}</Stat>
       </div>
-      {type.endsWith("set") ? (
-        <Members name={name} sorted={type === "sorted_set"} />
-      ) : (
-        <p>
-          <a href={linkToKey(name, type)}>Open the {type}</a>
-        </p>
-      )}
+      <Members name={name} sorted={type === "sorted_set"} />
     </>
   );
 }

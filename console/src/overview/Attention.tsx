@@ -8,7 +8,7 @@ import { compact, counted, exact } from "../text/numbers";
 import { duration } from "../text/time";
 import { Icon } from "../ui/Icon";
 import { Card, Loaded } from "../ui/layout";
-import { Name } from "../ui/values";
+import { Subject } from "../ui/values";
 import type { Sample } from "./samples";
 
 const MAX_QUEUES = 1000;
@@ -62,10 +62,7 @@ function queueConcerns(queue: Queue): Concern[] {
       tone,
       text: (
         <>
-          <b>
-            <Name of={queue.name} />
-          </b>{" "}
-          {text}
+          <Subject of={queue.name} /> {text}
         </>
       ),
       href: link("queues", queue.name, { tab }),

@@ -125,7 +125,7 @@ function Charts({ samples }: { samples: Sample[] }) {
     <>
       <Chart
         title="Requests"
-        hint="A second; a batch counts once"
+        hint="Per second; a batch counts once"
         samples={samples}
         lines={requests}
         format={compact}

@@ -84,7 +84,10 @@ function record(now: GetStatusResponse): void {
 /** Takes readings on every screen, so that the charts are full when the user comes back to them. */
 export function Sampler(): null {
   const { data, error } = useQuery("Admin.GetStatus", {}, EVERY_MS);
-  useEffect(() => status.set({ data, error }), [data, error]);
+  useEffect(() => {
+    status.set({ data, error });
+    return () => status.set({});
+  }, [data, error]);
   useEffect(() => data && record(data), [data]);
   return null;
 }

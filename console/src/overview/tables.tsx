@@ -2,7 +2,8 @@ import type { GetStatusResponse } from "rung-api";
 
 import { link } from "../route";
 import { byteSize, compact, exact } from "../text/numbers";
-import { capitalized, duration } from "../text/time";
+import { duration } from "../text/time";
+import { capitalized } from "../text/words";
 import { Card, Empty, Facts } from "../ui/layout";
 import { Table } from "../ui/Table";
 import { Badge, Count, Meter, When } from "../ui/values";
@@ -54,9 +55,9 @@ export function BusiestCalls({ sample }: { sample?: Sample }) {
           rows={rows}
           keyOf={([method]) => method}
           columns={[
-            { title: "Call", kind: "name", cell: ([method]) => method.replace("Service/", ".") },
-            { title: "", cell: ([, rate]) => <Meter share={rate / rows[0][1]} /> },
-            { title: "A second", kind: "number", cell: ([, rate]) => compact(rate) },
+            { title: "Call", cell: ([method]) => method.replace("Service/", ".") },
+            { title: "", minor: true, cell: ([, rate]) => <Meter share={rate / rows[0][1]} /> },
+            { title: "Per second", kind: "number", cell: ([, rate]) => compact(rate) },
           ]}
         />
       )}
@@ -105,15 +106,18 @@ export function Nodes({ status: { cluster, version, uptime = 0 } }: { status: Ge
 }
 
 export function Storage({
-  status: { log, cluster, history, lastBackup },
+  status: { log, cluster, history, lastBackup, memoryByOwner: owners },
 }: {
   status: GetStatusResponse;
 }) {
   const elsewhere = cluster ? "Written by the leader" : "None: the data is in memory only";
   return (
-    <Card title="Storage">
+    <Card title="Memory and storage">
       <Facts
         of={{
+          "Data in memory": owners && byteSize(owners.data),
+          "Request ids and buffers":
+            owners && byteSize(owners.requestIds + owners.clients + owners.backups),
           Log: log
             ? `${byteSize(log.checkpointBytes)} in the checkpoint, ${byteSize(log.tailBytes)} since`
             : elsewhere,

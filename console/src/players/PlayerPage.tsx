@@ -3,7 +3,7 @@ import type { Entry, GetMemberResponseItem } from "rung-api";
 import { useAccess } from "../api/access";
 import { call } from "../api/calls";
 import { usePages } from "../api/pages";
-import { useLoad } from "../api/queries";
+import { useLoad, useQuery } from "../api/queries";
 import { tierName } from "../boards/Cohorts";
 import { Rank } from "../boards/Ranking";
 import { link, useRoute } from "../route";
@@ -12,10 +12,13 @@ import { Button, Menu } from "../ui/actions";
 import { Search } from "../ui/fields";
 import { Card, Empty, Page } from "../ui/layout";
 import { PagedTable } from "../ui/Table";
-import { Badge, Name, None, Score, When } from "../ui/values";
+import { Badge, Name, Score, Subject, When } from "../ui/values";
 import { Bans } from "./Bans";
 import { entryActions } from "./changes";
 import { ban, erase } from "./moderation";
+
+/** The most that one player can have. */
+const MAX_BANS = 100;
 
 type Row = GetMemberResponseItem & { entry: Entry };
 
@@ -26,8 +29,8 @@ export function PlayerPage({ member }: { member: string }) {
   const boards = usePages("Leaderboard.GetMember", request, (page) =>
     page.boards.filter((item): item is Row => item.entry !== undefined),
   );
-  const bans = usePages("Leaderboard.ListBans", { member }, (page) => page.bans);
-  const banned = Boolean(bans.data?.length);
+  const bans = useQuery("Leaderboard.ListBans", { member, pageSize: MAX_BANS }).data?.bans ?? [];
+  const banned = bans.length > 0;
 
   const actions = (
     <>
@@ -37,8 +40,8 @@ export function PlayerPage({ member }: { member: string }) {
   );
   const empty = (
     <Empty icon="players" title="No scores">
-      <Name of={member} /> is in the current season of no board{q && " that matches"}. The name must
-      match in full, capitals included.
+      <Subject of={member} /> has no score in the current season of any board{q && " that matches"}.
+      The name must match in full, capitals included.
     </Empty>
   );
   return (
@@ -49,7 +52,7 @@ export function PlayerPage({ member }: { member: string }) {
       summary="Standings in the current season of each board."
       actions={actions}
     >
-      {banned && <Bans pages={bans} />}
+      {banned && <Bans pages={{ data: bans }} />}
       <Card tools={<Search label="Board name begins with…" />}>
         <PagedTable<Row>
           label="Standings"
@@ -60,18 +63,13 @@ export function PlayerPage({ member }: { member: string }) {
             {
               title: "Board",
               kind: "name",
-              cell: ({ board, hidden }) => (
+              cell: ({ board, hidden, season }) => (
                 <>
                   {hidden && <Badge tone="warn">Hidden</Badge>}{" "}
-                  <Name of={board} href={link("boards", board, { find: member })} />
+                  <Name of={board} href={link("boards", board, { find: member })} />{" "}
+                  {season && <Seat board={board} member={member} />}
                 </>
               ),
-            },
-            {
-              title: "League",
-              minor: true,
-              cell: ({ board, season }) =>
-                season ? <Seat board={board} member={member} /> : <None />,
             },
             {
               title: "Changed",
@@ -119,12 +117,14 @@ function Seat({ board, member }: { board: string; member: string }) {
     },
     5000,
   );
-  if (!data) return <None />;
+  if (!data) return null;
   const seat = data.entries.find((entry) => entry.member === member);
   return (
-    <a href={link("boards", board, { tab: "cohorts", find: member })}>
+    <a className="seat" href={link("boards", board, { tab: "cohorts", find: member })}>
       <Name of={tierName(data)} />
       {seat && `, #${seat.groupRank} in cohort ${data.cohort}`}
+      {seat?.zone === "promote" && <span className="toned good"> · going up</span>}
+      {seat?.zone === "demote" && <span className="toned bad"> · going down</span>}
     </a>
   );
 }

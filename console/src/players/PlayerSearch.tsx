@@ -29,7 +29,7 @@ export function PlayerSearch() {
             required
             autoFocus
             aria-label="Player"
-            placeholder="The player’s exact name or id"
+            placeholder="Exact name or id"
           />
         </label>
         <button className="primary">Find player</button>

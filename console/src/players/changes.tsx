@@ -10,7 +10,7 @@ import { ask, type Form } from "../ui/dialogs";
 import { SelectField, TextField } from "../ui/fields";
 import { Loaded } from "../ui/layout";
 import { perform } from "../ui/toasts";
-import { Name } from "../ui/values";
+import { Subject } from "../ui/values";
 
 export interface Standing {
   board: string;
@@ -39,13 +39,7 @@ export function entryActions(standing: Standing): Action[] {
 function Whose({ board, season, entry }: Standing) {
   return (
     <>
-      <b>
-        <Name of={entry.member} />
-      </b>{" "}
-      has <b>{exact(entry.score)}</b> on{" "}
-      <b>
-        <Name of={board} />
-      </b>
+      <Subject of={entry.member} /> has <b>{exact(entry.score)}</b> on <Subject of={board} />
       {season && ` in season ${season}`}.
     </>
   );
@@ -89,6 +83,14 @@ export function addScore(board: Board): void {
         />
         <ScoreFields tiebreakers={board.tiebreakers.map(() => 0n)} />
         {board.teams && <TextField label="Team" name="team" placeholder="None" />}
+        {board.league && (
+          <TextField
+            label="Pool"
+            name="pool"
+            placeholder="None"
+            hint="Such as a region. It counts with a season’s first score."
+          />
+        )}
       </>
     ),
     verb: "Add score",
@@ -96,6 +98,7 @@ export function addScore(board: Board): void {
       const { entry } = await write("Leaderboard.AddScore", {
         board: board.name,
         member: form.get("member"),
+        pool: form.get("pool"),
         ...scoreFrom(form),
       });
       return `The player is now number ${exact(entry?.rank ?? 0)}.`;
@@ -167,15 +170,8 @@ function hide(board: string, member: string): void {
     title: "Hide this player?",
     body: (
       <p>
-        <b>
-          <Name of={member} />
-        </b>{" "}
-        is left out of{" "}
-        <b>
-          <Name of={board} />
-        </b>
-        , in past and future seasons too. Their scores are still taken and kept, so you can unhide
-        them later.
+        <Subject of={member} /> is left out of <Subject of={board} />, in past and future seasons
+        too. Their scores are still taken and kept, so you can unhide them later.
       </p>
     ),
     verb: "Hide player",
@@ -217,14 +213,8 @@ export function setTier(board: string, member: string): void {
     body: (
       <>
         <p>
-          <b>
-            <Name of={member} />
-          </b>{" "}
-          moves now, with their score, to a cohort of the new tier on{" "}
-          <b>
-            <Name of={board} />
-          </b>
-          .
+          <Subject of={member} /> moves now, with their score, to a cohort of the new tier on{" "}
+          <Subject of={board} />.
         </p>
         <TierField board={board} member={member} />
       </>

@@ -2,10 +2,11 @@
 import type { ListBansResponseBan } from "rung-api";
 
 import { write } from "../api/calls";
+import { visibleText } from "../text/bytes";
 import { counted } from "../text/numbers";
 import { ask } from "../ui/dialogs";
 import { Checkbox, TextField } from "../ui/fields";
-import { Name } from "../ui/values";
+import { Name, Subject } from "../ui/values";
 
 export function BanScope({ prefix }: { prefix: string }) {
   return prefix ? (
@@ -23,11 +24,8 @@ export function ban(member: string, prefix: string): void {
     body: (
       <>
         <p>
-          <b>
-            <Name of={member} />
-          </b>{" "}
-          is hidden on all these boards, future ones too. Their scores are still taken and kept, so
-          lifting the ban puts them back.
+          <Subject of={member} /> is hidden on all these boards, future ones too. Their scores are
+          still taken and kept, so lifting the ban puts them back.
         </p>
         <TextField
           label="Boards whose names begin with"
@@ -55,11 +53,8 @@ export function liftBan({ member, prefix }: ListBansResponseBan): void {
     title: "Lift this ban?",
     body: (
       <p>
-        <b>
-          <Name of={member} />
-        </b>{" "}
-        shows again on <BanScope prefix={prefix} />, with every score made meanwhile. Other bans
-        still hold.
+        <Subject of={member} /> shows again on <BanScope prefix={prefix} />, with every score made
+        meanwhile. Other bans still hold.
       </p>
     ),
     verb: "Lift ban",
@@ -76,12 +71,9 @@ export function erase(member: string, prefix: string): void {
     body: (
       <>
         <p>
-          Every entry, seat and tier of{" "}
-          <b>
-            <Name of={member} />
-          </b>{" "}
-          is deleted from <BanScope prefix={prefix} />, in past seasons too. Bans and tasks stay.
-          The server’s history and backups hold the old data until they are dropped.
+          Every entry, seat and tier of <Subject of={member} /> is deleted from{" "}
+          <BanScope prefix={prefix} />, in past seasons too. Bans and tasks stay. The server’s
+          history and backups hold the old data until they are dropped.
         </p>
         <Checkbox
           name="includeSets"
@@ -104,7 +96,8 @@ export function erase(member: string, prefix: string): void {
       const { remainingKeys: keys } = erased;
       if (keys.length === 0) return done;
       // As an error, so that the dialog stays open for the rest of the job.
-      const named = keys.slice(0, 10).join(", ") + (keys.length > 10 ? " and more" : "");
+      const named =
+        keys.slice(0, 10).map(visibleText).join(", ") + (keys.length > 10 ? " and more" : "");
       throw new Error(
         `${done} The name is still in ${named}. To erase it there, tick the box above.`,
       );

@@ -14,7 +14,8 @@ export function QueueList() {
   const pages = usePages("Queue.ListQueues", { prefix }, (page) => page.queues);
   const empty = q ? (
     <Empty icon="search" title="No queue matches">
-      No name begins with <Name of={prefix} />. Capitals matter.
+      No name begins with <Name of={prefix} />. Capitals matter. You can also{" "}
+      <a href={link("keys", "", { q, type: "queue" })}>look anywhere in the name</a>.
     </Empty>
   ) : (
     <Empty icon="queues" title="No queues yet" command="rung schedule mail welcome --in 10m">

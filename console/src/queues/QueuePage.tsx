@@ -1,12 +1,15 @@
-import type { Queue } from "rung-api";
+import type { KeyServiceDescribeResponse, Queue } from "rung-api";
 
 import { useQuery } from "../api/queries";
-import { link, useRoute } from "../route";
+import { HistoryHint } from "../history/HistoryHint";
+import { deleteKey } from "../keys/changes";
+import { Expiry } from "../keys/Expiry";
+import { useKey } from "../keys/useKey";
+import { linkHere, useRoute } from "../route";
 import { compact, counted, exact } from "../text/numbers";
 import { duration } from "../text/time";
 import { Button, Menu } from "../ui/actions";
 import { Card, Loaded, Page, Stat, Tabs } from "../ui/layout";
-import { deleteKey } from "../keys/changes";
 import { pause, resume, scheduleTask } from "./changes";
 import { Health, isBehind } from "./health";
 import { Series } from "./Series";
@@ -14,8 +17,9 @@ import { editSettings, Settings } from "./Settings";
 import { STATES, Tasks } from "./Tasks";
 
 export function QueuePage({ name }: { name: string }) {
+  const key = useKey(name, "queues").data;
   const query = useQuery("Queue.GetQueue", { queue: name }, 1000);
-  if (query.data?.queue) return <OpenQueue queue={query.data.queue} />;
+  if (query.data?.queue) return <OpenQueue queue={query.data.queue} described={key} />;
   return (
     <Page title={name} under={["queues"]}>
       <Card>
@@ -25,9 +29,9 @@ export function QueuePage({ name }: { name: string }) {
   );
 }
 
-function OpenQueue({ queue }: { queue: Queue }) {
+function OpenQueue({ queue, described }: { queue: Queue; described?: KeyServiceDescribeResponse }) {
   const { name } = queue;
-  const { tab = "pending", ...filters } = useRoute().params;
+  const { tab = "pending" } = useRoute().params;
   const tabTo = (id: string, label: string, count?: number) => ({
     id,
     label: (
@@ -35,7 +39,7 @@ function OpenQueue({ queue }: { queue: Queue }) {
         {label} {count !== undefined && <small>{compact(count)}</small>}
       </>
     ),
-    href: link("queues", name, { ...filters, tab: id }),
+    href: linkHere({ tab: id }),
   });
   const tabs = [
     ...STATES.map(({ state, label }) => tabTo(state, label, queue[state])),
@@ -43,8 +47,16 @@ function OpenQueue({ queue }: { queue: Queue }) {
     tabTo("settings", "Settings"),
   ];
   const { state } = STATES.find(({ state }) => state === tab) ?? STATES[0];
-  const tasks = counted(queue.pending + queue.leased + queue.dead, "task");
+  const tasks = queue.pending + queue.leased + queue.dead;
 
+  // A queue that does not exist reads as an empty one.
+  const missing = described?.type === "" && tasks === 0;
+  const badges = (
+    <>
+      {!missing && <Health queue={queue} />}
+      <Expiry time={described?.expireTime} />
+    </>
+  );
   const actions = (
     <>
       {queue.paused ? (
@@ -63,18 +75,24 @@ function OpenQueue({ queue }: { queue: Queue }) {
         label="More actions"
         actions={[
           { label: "Schedule a task…", needs: "write", run: () => scheduleTask(name) },
-          {
+          !missing && {
             label: "Delete the queue…",
             needs: "write",
             look: "danger",
-            run: () => deleteKey(name, "queue", `its settings and its ${tasks}`),
+            run: () => deleteKey(name, "queue", `its settings and its ${counted(tasks, "task")}`),
           },
         ]}
       />
     </>
   );
   return (
-    <Page title={name} under={["queues"]} badges={<Health queue={queue} />} actions={actions}>
+    <Page title={name} under={["queues"]} badges={badges} actions={actions}>
+      {missing && (
+        <p className="notice neutral">
+          No queue has this name just now: one exists while it has tasks or settings.{" "}
+          <HistoryHint name={name} />
+        </p>
+      )}
       <div className="stats">
         <Stat label="Scheduled" note="Waiting for their time">
           {exact(queue.pending - queue.due)}

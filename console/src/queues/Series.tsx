@@ -17,17 +17,14 @@ export const repeatText = ({ calendar, interval = 0 }: Repeat): string =>
 /** Picks the series out of the running tasks, and then out of the pending ones. */
 function seriesIn(queue: string): FetchPage<Task> {
   return async ({ pageToken: position, pageSize }, signal) => {
-    const [state, pageToken] = JSON.parse(position || '["leased", ""]') as [
-      "leased" | "pending",
-      string,
-    ];
+    // A position is the state's letter, and then the server's token.
+    const state = position.startsWith("p") ? "pending" : "leased";
+    const pageToken = position.slice(1);
     const page = await call("Queue.ListTasks", { queue, state, pageToken, pageSize }, { signal });
-    const next = page.nextPageToken
-      ? [state, page.nextPageToken]
-      : state === "leased" && ["pending", ""];
+    const afterState = state === "leased" ? "p" : "";
     return {
       items: page.tasks.filter((task) => task.repeat),
-      nextPageToken: next ? JSON.stringify(next) : "",
+      nextPageToken: page.nextPageToken ? state[0] + page.nextPageToken : afterState,
     };
   };
 }

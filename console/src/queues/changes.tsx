@@ -9,15 +9,13 @@ import type { Action } from "../ui/actions";
 import { ask } from "../ui/dialogs";
 import { SelectField, TextArea, TextField } from "../ui/fields";
 import { perform } from "../ui/toasts";
-import { Name } from "../ui/values";
+import { Name, Subject } from "../ui/values";
 
 export function taskActions(task: Task): (Action | false)[] {
-  const label =
-    task.state === "done"
-      ? "Free the id…"
-      : task.repeat
-        ? "Cancel the series…"
-        : "Cancel the task…";
+  if (task.state === "done") {
+    return [{ label: "Free the id…", needs: "write", run: () => freeId(task) }];
+  }
+  const label = task.repeat ? "Cancel the series…" : "Cancel the task…";
   return [
     task.state === "pending" && {
       label: "Run now",
@@ -41,10 +39,7 @@ function runNow({ queue, id, dueTime }: Task): void {
     title: "Run this task now?",
     body: (
       <p>
-        <b>
-          <Name of={id} />
-        </b>{" "}
-        becomes due now, and goes to the next free worker.
+        <Subject of={id} /> becomes due now, and goes to the next free worker.
         {dueTime &&
           dueTime < new Date() &&
           " It is due already, so this puts it behind the others that are."}
@@ -54,6 +49,24 @@ function runNow({ queue, id, dueTime }: Task): void {
     run: async () => {
       await write("Queue.Reschedule", { queue, id, delay: 0 });
       return "The task is due.";
+    },
+  });
+}
+
+function freeId({ queue, id }: Task): void {
+  ask({
+    title: "Free this id?",
+    body: (
+      <p>
+        The queue forgets that <Subject of={id} /> has run. A task with that id can then be
+        scheduled, and run, again.
+      </p>
+    ),
+    verb: "Free id",
+    danger: true,
+    run: async () => {
+      await write("Queue.Cancel", { queue, id });
+      return "Freed the id.";
     },
   });
 }
@@ -78,19 +91,12 @@ export function cancel(tasks: Task[]): void {
         <p>
           {one ? (
             <>
-              <b>
-                <Name of={tasks[0].id} />
-              </b>{" "}
-              is
+              <Subject of={tasks[0].id} /> is
             </>
           ) : (
             "They are"
           )}{" "}
-          deleted from{" "}
-          <b>
-            <Name of={tasks[0].queue} />
-          </b>
-          , payload and all, and will not run.
+          deleted from <Subject of={tasks[0].queue} />, payload and all, and will not run.
         </p>
         {tasks.some((task) => task.repeat) && <p>A series ends for good.</p>}
         {tasks.some((task) => task.state === "leased") && (
@@ -128,10 +134,7 @@ interface Matches {
 function Scope({ queue, filter, count, kind }: Matches & { kind: string }) {
   return (
     <>
-      Every {kind} task of{" "}
-      <b>
-        <Name of={queue} />
-      </b>
+      Every {kind} task of <Subject of={queue} />
       {count !== undefined && (
         <>
           {" "}
@@ -141,28 +144,19 @@ function Scope({ queue, filter, count, kind }: Matches & { kind: string }) {
       {filter.idPrefix && (
         <>
           {" "}
-          whose id begins with{" "}
-          <b>
-            <Name of={filter.idPrefix} />
-          </b>
+          whose id begins with <Subject of={filter.idPrefix} />
         </>
       )}
       {filter.group && (
         <>
           {" "}
-          in the group{" "}
-          <b>
-            <Name of={filter.group} />
-          </b>
+          in the group <Subject of={filter.group} />
         </>
       )}
       {filter.contains && (
         <>
           {" "}
-          that contains{" "}
-          <b>
-            <Name of={filter.contains} />
-          </b>
+          that contains <Subject of={filter.contains} />
         </>
       )}
     </>
@@ -192,6 +186,7 @@ export function purge(matches: Matches, state: TaskState, kind: string): void {
       <p>
         <Scope {...matches} kind={kind} /> is deleted, and not only those on this page.
         {(state === "pending" || state === "leased") && " Any series among them ends."}
+        {state === "done" && " Tasks with their ids can then be scheduled, and run, again."}
       </p>
     ),
     verb: "Purge tasks",
@@ -213,11 +208,8 @@ export function pause(queue: string): void {
     title: "Pause this queue?",
     body: (
       <p>
-        Workers get no more tasks from{" "}
-        <b>
-          <Name of={queue} />
-        </b>{" "}
-        until it is resumed. Running tasks can finish, and new ones can be scheduled.
+        Workers get no more tasks from <Subject of={queue} /> until it is resumed. Running tasks can
+        finish, and new ones can be scheduled.
       </p>
     ),
     verb: "Pause queue",

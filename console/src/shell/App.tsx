@@ -1,8 +1,8 @@
 import { Component, type ReactNode, useEffect, useMemo, useRef } from "react";
 
 import { Access, AccessContext } from "../api/access";
-import { call, hasCode, reachable } from "../api/calls";
-import { useLoad } from "../api/queries";
+import { call, hasCode } from "../api/calls";
+import { outages, useLoad } from "../api/queries";
 import { token } from "../api/token";
 import { BoardList } from "../boards/BoardList";
 import { BoardPage } from "../boards/BoardPage";
@@ -18,6 +18,7 @@ import { QueuePage } from "../queues/QueuePage";
 import { TaskPage } from "../queues/TaskPage";
 import { type Route, useRoute } from "../route";
 import { useStore } from "../store";
+import { capitalized } from "../text/words";
 import { Dialogs } from "../ui/dialogs";
 import { Empty, Loaded, Page } from "../ui/layout";
 import { Toasts } from "../ui/toasts";
@@ -25,10 +26,15 @@ import { Finder } from "./Finder";
 import { Sidebar } from "./Sidebar";
 import { SignIn } from "./SignIn";
 
+/** A server that takes longer than this to say who is calling has hung, or is cut off. */
+const HEARTBEAT_TIMEOUT_MS = 5000;
+
 export function App() {
   const secret = useStore(token);
   // Asked again and again, so that a revoked token or a lost server is noticed on any screen.
-  const caller = useLoad(secret, (signal) => call("Admin.GetCaller", {}, { signal }));
+  const caller = useLoad(secret, () =>
+    call("Admin.GetCaller", {}, { signal: AbortSignal.timeout(HEARTBEAT_TIMEOUT_MS) }),
+  );
   if (hasCode(caller.error, "unauthenticated")) return <SignIn expired={secret !== ""} />;
   return <Loaded query={caller}>{(data) => <Console key={secret} {...data} />}</Loaded>;
 }
@@ -36,7 +42,7 @@ export function App() {
 function Console({ name, role, prefix }: { name: string; role: string; prefix: string }) {
   const access = useMemo(() => new Access(name, role, prefix), [name, role, prefix]);
   const route = useRoute();
-  const online = useStore(reachable);
+  const outage = useStore(outages).at(0);
   const main = useRef<HTMLElement>(null);
   const page = JSON.stringify([route.screen, route.name, route.params.task]);
   useEffect(() => {
@@ -48,10 +54,10 @@ function Console({ name, role, prefix }: { name: string; role: string; prefix: s
   return (
     <AccessContext.Provider value={access}>
       <Sidebar />
-      <main ref={main} tabIndex={-1} className={online ? undefined : "offline"}>
-        {!online && (
+      <main ref={main} tabIndex={-1} className={outage && "offline"}>
+        {outage && (
           <p className="notice warn connection" role="alert">
-            The server cannot be reached. Showing what was last seen, and reconnecting…
+            {capitalized(outage.message)} Showing what was last seen, and trying again…
           </p>
         )}
         <Guard key={page}>{screenAt(route)}</Guard>

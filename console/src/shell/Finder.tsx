@@ -1,5 +1,5 @@
 // One search for boards, queues, keys and players, opened from anywhere with / or Ctrl-K.
-import { type KeyboardEvent, useState } from "react";
+import { type KeyboardEvent, useEffect, useState } from "react";
 
 import { useAccess } from "../api/access";
 import { call } from "../api/calls";
@@ -16,11 +16,18 @@ interface Match {
   screen: Screen;
   name: string;
   note: string;
+  /** If it leads to a search, and not to the name's own page. */
+  href?: string;
 }
 
 const isOpen = new Store(false);
 export const openFinder = (): void => isOpen.set(true);
 const close = () => isOpen.set(false);
+
+function open({ screen, name, href = link(screen, name) }: Match): void {
+  close();
+  go(href);
+}
 
 addEventListener("keydown", (event) => {
   const typing = event.target instanceof Element && event.target.matches("input, textarea, select");
@@ -53,6 +60,20 @@ async function findKeys(prefix: string, signal: AbortSignal): Promise<Match[]> {
   return matches;
 }
 
+/** What any text may be, whether or not a key is found by it. */
+function searchesFor(text: string): Match[] {
+  if (!text) return [];
+  return [
+    { screen: "players", name: text, note: "Find this player" },
+    {
+      screen: "keys",
+      name: text,
+      note: "Find keys that contain this",
+      href: link("keys", "", { q: text }),
+    },
+  ];
+}
+
 export function Finder() {
   return useStore(isOpen) && <OpenFinder />;
 }
@@ -62,20 +83,19 @@ function OpenFinder() {
   const [chosen, setChosen] = useState(0);
   const prefix = useAccess().within(text);
   const keys = useLoad(prefix, (signal) => findKeys(prefix, signal), Infinity);
-  const player: Match[] = text ? [{ screen: "players", name: text, note: "Find this player" }] : [];
-  const matches = keys.data || keys.error ? [...(keys.data ?? []), ...player] : [];
+  const matches = keys.data || keys.error ? [...(keys.data ?? []), ...searchesFor(text)] : [];
 
-  const open = ({ screen, name }: Match) => {
-    close();
-    go(link(screen, name));
-  };
+  // An Enter that comes before the matches waits for them.
+  const [entered, setEntered] = useState(false);
+  const target = entered ? matches.at(chosen) : undefined;
+  useEffect(() => target && open(target), [target]);
+
   const onKeyDown = (event: KeyboardEvent) => {
     const step = event.key === "ArrowDown" ? 1 : event.key === "ArrowUp" ? -1 : 0;
-    if (matches.length === 0 || event.nativeEvent.isComposing || (!step && event.key !== "Enter"))
-      return;
+    if (event.nativeEvent.isComposing || (!step && event.key !== "Enter")) return;
     event.preventDefault();
-    if (step) setChosen((chosen + step + matches.length) % matches.length);
-    else open(matches[chosen]);
+    if (!step) setEntered(true);
+    else if (matches.length > 0) setChosen((chosen + step + matches.length) % matches.length);
   };
 
   return (
@@ -94,6 +114,7 @@ function OpenFinder() {
           onChange={(event) => {
             setText(event.target.value);
             setChosen(0);
+            setEntered(false);
           }}
         />
         <button type="button" className="quiet" aria-label="Close" onClick={close}>

@@ -1,7 +1,7 @@
 import { useAccess } from "../api/access";
 import { signOut, token } from "../api/token";
 import { link, type Screen, useRoute } from "../route";
-import { capitalized } from "../text/time";
+import { capitalized } from "../text/words";
 import { Icon } from "../ui/Icon";
 import { Name } from "../ui/values";
 import { openFinder } from "./Finder";

@@ -26,12 +26,20 @@ export function bytesText(bytes: Uint8Array): string {
   return asText(bytes) ?? Array.from(bytes, escaped).join("");
 }
 
+const UNSEEN = new RegExp(
+  [
+    String.raw`[\p{Cc}\p{Zl}\p{Zp}\u2800]|^\p{Zs}|\p{Zs}$`,
+    // Joiners, variation selectors and tags shape the letter or emoji before them, if there is one.
+    String.raw`(?![\p{Join_Control}\p{VS}\u{e0020}-\u{e007f}])\p{DI}|(?<![^ -~])\p{DI}(?!\u20e3)`,
+  ].join("|"),
+  "gu",
+);
+
 /** Spells out the characters that show as nothing or turn text around, to tell names apart. */
-export function visibleText(text: string): string {
-  return text.replace(/[\p{Cc}\p{Bidi_Control}\u200b\u2028\u2029\u2060\ufeff]|^ | $/gu, (letter) =>
-    letter === " " ? "␣" : `\\u{${letter.charCodeAt(0).toString(16)}}`,
+export const visibleText = (text: string): string =>
+  text.replace(UNSEEN, (letter) =>
+    letter === " " ? "␣" : `\\u{${(letter.codePointAt(0) ?? 0).toString(16)}}`,
   );
-}
 
 export function hexDump(bytes: Uint8Array): string {
   const lines = [];

@@ -1,5 +1,7 @@
 import type { Calendar } from "rung-api";
 
+import { capitalized } from "./words";
+
 const UNITS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 
 const DATE_TIME = new Intl.DateTimeFormat(undefined, {
@@ -15,7 +17,9 @@ const DATE_TIME = new Intl.DateTimeFormat(undefined, {
 
 export const dateTime = (time: Date): string => DATE_TIME.format(time);
 
-export const capitalized = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
+/** As a field of the type datetime-local holds it. */
+export const localTimestamp = (time: Date): string =>
+  new Date(time.getTime() - time.getTimezoneOffset() * UNITS.m).toISOString().slice(0, 19);
 
 function inUnits(ms: number): string[] {
   return Object.entries(UNITS).map(([unit, size]) => {

@@ -54,16 +54,17 @@ export function Table<Row>(props: TableProps<Row> & { rows: Row[] }) {
 interface PagerProps {
   previous?: () => void;
   next?: () => void;
+  previousLabel?: string;
   children: ReactNode;
 }
 
 /** Its buttons are never truly disabled, which would take the keyboard's focus from them. */
-export function Pager({ previous, next, children }: PagerProps) {
+export function Pager({ previous, next, previousLabel = "Previous", children }: PagerProps) {
   return (
     <footer className="pager">
       <span className="muted">{children}</span>
       <button type="button" aria-disabled={!previous} onClick={previous}>
-        <Icon name="left" /> Previous
+        <Icon name="left" /> {previousLabel}
       </button>
       <button type="button" aria-disabled={!next} onClick={next}>
         Next <Icon name="right" />
@@ -89,8 +90,12 @@ export function PagedTable<Row>(props: TableProps<Row> & { pages: Pages<Row>; em
         }}
       </Loaded>
       {(pages.previous ?? pages.next) && (
-        <Pager previous={pages.previous} next={pages.next}>
-          Page {pages.number}
+        <Pager
+          previous={pages.previous}
+          next={pages.next}
+          previousLabel={pages.number ? undefined : "First"}
+        >
+          {pages.number ? `Page ${pages.number}` : "A later page"}
         </Pager>
       )}
     </>

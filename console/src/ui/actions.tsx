@@ -8,7 +8,7 @@ export interface Action {
   label: string;
   needs?: Role;
   run: () => void;
-  look?: "primary" | "danger";
+  look?: "primary" | "danger" | "quiet";
   icon?: IconName;
 }
 
@@ -42,6 +42,7 @@ export function Menu({ label, actions }: { label: string; actions: (Action | fal
     for (const type of ["pointerdown", "focusin", "wheel"]) {
       addEventListener(type, dismiss, { signal: controller.signal });
     }
+    addEventListener("resize", () => setPlace(undefined), { signal: controller.signal });
     return () => controller.abort();
   }, [place]);
   if (allowed.length === 0) return null;

@@ -23,8 +23,10 @@ export interface Question {
   /** A word that must be typed first, for what does the most harm. */
   typed?: string;
   wide?: boolean;
+  /** Whether Cancel works while it runs, by aborting `run`'s signal. */
+  stoppable?: boolean;
   /** Gives the message to show. If it throws, the dialog stays open with the error. */
-  run: (form: Form) => Promise<ReactNode>;
+  run: (form: Form, signal: AbortSignal) => Promise<ReactNode>;
 }
 
 const question = new Store<Question | undefined>(undefined);
@@ -79,9 +81,15 @@ function Asking({ asked }: { asked: Question }) {
   const [word, setWord] = useState("");
   const form = useRef<HTMLFormElement>(null);
   const first = useRef(new FormData());
+  const [stop] = useState(() => new AbortController());
   useEffect(() => {
     first.current = new FormData(form.current ?? undefined);
   }, []);
+  const locked = busy && !asked.stoppable;
+  const cancel = () => {
+    if (asked.stoppable) stop.abort();
+    close();
+  };
 
   const submit = async (event: FormEvent<HTMLFormElement>) => {
     event.preventDefault();
@@ -89,11 +97,11 @@ function Asking({ asked }: { asked: Question }) {
     setBusy(true);
     setError("");
     try {
-      toast(await asked.run(formOf(new FormData(event.currentTarget), first.current)));
+      toast(await asked.run(formOf(new FormData(event.currentTarget), first.current), stop.signal));
       if (question.get() === asked) close();
     } catch (failure) {
       if (question.get() === asked) setError((failure as Error).message);
-      else toast((failure as Error).message, true);
+      else if (!stop.signal.aborted) toast((failure as Error).message, true);
     }
     setBusy(false);
     refresh();
@@ -103,8 +111,8 @@ function Asking({ asked }: { asked: Question }) {
     <Modal
       label={asked.title}
       className={asked.wide ? "wide" : undefined}
-      busy={busy}
-      onClose={close}
+      busy={locked}
+      onClose={cancel}
     >
       <form ref={form} onSubmit={(event) => void submit(event)}>
         <h2>{asked.title}</h2>
@@ -123,7 +131,7 @@ function Asking({ asked }: { asked: Question }) {
           </p>
         )}
         <footer>
-          <button type="button" disabled={busy} onClick={close}>
+          <button type="button" disabled={locked} onClick={cancel}>
             {asked.verb.startsWith("Cancel") ? "Keep" : "Cancel"}
           </button>
           <button
@@ -141,5 +149,7 @@ function Asking({ asked }: { asked: Question }) {
 
 export function Dialogs() {
   const asked = useStore(question);
+  // A question is not left for whoever signs in next.
+  useEffect(() => close, []);
   return asked && <Asking key={asked.title} asked={asked} />;
 }

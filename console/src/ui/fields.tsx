@@ -7,7 +7,7 @@ import {
   useState,
 } from "react";
 
-import { type Params, setParams, useRoute } from "../route";
+import { setParams, useRoute } from "../route";
 import { Icon } from "./Icon";
 
 interface Labelled {
@@ -97,26 +97,18 @@ export function Checkbox({
 
 const TYPING_PAUSE_MS = 200;
 
-/** A search whose text is one of the URL's parameters. It sets `also` along with it. */
-export function Search({
-  label,
-  param = "q",
-  also,
-}: {
-  label: string;
-  param?: string;
-  also?: Params;
-}) {
+/** A search whose text is one of the URL's parameters. */
+export function Search({ label, param = "q" }: { label: string; param?: string }) {
   const applied = useRoute().params[param] ?? "";
-  const [typed, setTyped] = useState<Params>();
+  const [typed, setTyped] = useState<string>();
   useEffect(() => {
-    if (!typed) return;
+    if (typed === undefined) return;
     const timer = setTimeout(() => {
-      setParams(typed);
+      setParams({ [param]: typed });
       setTyped(undefined);
     }, TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
-  }, [typed]);
+  }, [param, typed]);
   return (
     <label className="search">
       <Icon name="search" />
@@ -125,8 +117,8 @@ export function Search({
         type="search"
         aria-label={label}
         placeholder={label}
-        value={typed?.[param] ?? applied}
-        onChange={(event) => setTyped({ ...also, [param]: event.target.value })}
+        value={typed ?? applied}
+        onChange={(event) => setTyped(event.target.value)}
       />
     </label>
   );

@@ -4,7 +4,7 @@ import { Fragment, type ReactNode, useEffect } from "react";
 import { hasCode } from "../api/calls";
 import { type Query, refresh } from "../api/queries";
 import { link, type Screen } from "../route";
-import { capitalized } from "../text/time";
+import { capitalized } from "../text/words";
 import { Icon, type IconName } from "./Icon";
 import { Name, type Tone } from "./values";
 

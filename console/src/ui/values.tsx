@@ -22,6 +22,13 @@ export function Name({ of, href }: { of: string | Uint8Array; href?: string }) {
   return href ? <a href={href}>{name}</a> : name;
 }
 
+/** The name that a sentence is about. */
+export const Subject = ({ of }: { of: string | Uint8Array }) => (
+  <b>
+    <Name of={of} />
+  </b>
+);
+
 export type Tone = "neutral" | "accent" | "good" | "warn" | "bad";
 
 export function Badge({ tone = "neutral", children }: { tone?: Tone; children: ReactNode }) {

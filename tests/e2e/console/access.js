@@ -17,15 +17,46 @@ scenario("signing in takes a known token, and signing out forgets it", async (us
   assert.equal(await user.page.evaluate(() => sessionStorage.length + localStorage.length), 0);
 });
 
+scenario("a new token takes the place of one that was revoked", async (user) => {
+  await user.page.goto(server.url);
+  await user.page.evaluate(() => sessionStorage.setItem("rung.token", "a-revoked-secret"));
+  await user.page.reload();
+  await user.sees("no longer valid");
+  await user.type("Token", SECRETS.read);
+  await user.page.getByRole("checkbox").check();
+  await user.press("Sign in");
+  await user.sees("Read only");
+  await user.page.reload();
+  await user.sees("Read only");
+  await user.press("Sign out");
+});
+
+scenario("a browser that blocks the site's data can still sign in", async (user) => {
+  await user.page.addInitScript(() => {
+    for (const name of ["localStorage", "sessionStorage"]) {
+      Object.defineProperty(window, name, {
+        get() {
+          throw new DOMException("Access is denied", "SecurityError");
+        },
+      });
+    }
+  });
+  await user.page.goto(server.url);
+  await user.type("Token", SECRETS.read);
+  await user.press("Sign in");
+  await user.sees("Read only");
+});
+
 scenario("a read-only token sees the data, and is offered no change", async (user) => {
   await server.addScores("r:board", { reader: 1 });
-  await server.call("Queue.Schedule", { queue: "r:queue", id: "task" });
+  await server.call("Queue.Schedule", { queue: "r:queue", id: "task", headers: { a: "b" } });
   await server.call("Set.Add", { key: "r:set", members: [base64("reader")] });
   const views = [
     ["boards", "", { q: "r:" }, "Boards", []],
     ["boards", "r:board", {}, "Ranking", ["Export"]],
     ["players", "reader", {}, "Standings", []],
     ["queues", "r:queue", {}, "Tasks", []],
+    ["queues", "r:queue", { task: "task" }, "Headers", []],
     ["keys", "r:set", {}, "Members", []],
   ];
   for (const [screen, name, params, table, buttons] of views) {

@@ -1,9 +1,9 @@
 // One process for every file, so that they share the browser and the servers.
-import "./first_run.js";
+import "./overview.js";
 import "./boards.js";
 import "./players.js";
 import "./queues.js";
 import "./keys.js";
-import "./history.js";
 import "./access.js";
+import "./history.js";
 import "./shell.js";

@@ -16,11 +16,44 @@ scenario("boards are searched and paged, and a board's top is live", async (user
   await user.seesRows("Boards", ["Board"], numbered(50, name));
   await user.press("Next");
   await user.seesRows("Boards", ["Board"], numbered(60, name).slice(50));
+  await user.page.reload();
+  await user.sees("A later page");
+  await user.seesRows("Boards", ["Board"], numbered(60, name).slice(50));
 
   await user.follow("many:060");
   await user.seesRows("Ranking", RANKING, ["1 | mia | 1"]);
   await server.addScores("many:060", { [HTML]: 1234567.125 });
   await user.seesRows("Ranking", RANKING, [`1 | ${HTML} | 1,234,567.125`, "2 | mia | 1"]);
+
+  await user.page.goBack();
+  await user.seesRows("Boards", ["Board"], numbered(60, name).slice(50));
+  await user.type("Board name begins with…", "any:007");
+  await user.follow("look anywhere in the name");
+  await user.seesRows("Keys", ["Key"], ["many:007"]);
+});
+
+scenario("a ranking in which everyone ties is paged back one page at a time", async (user) => {
+  const board = "tied";
+  await server.call("Leaderboard.CreateBoard", {
+    board: { name: board, rankStyle: "RANK_STYLE_DENSE" },
+  });
+  await server.addScores(board, Object.fromEntries(numbered(60, (n) => [`p${n}`, 7])));
+  await server.call("Key.Expire", { key: board, ttl: "180000s" });
+  await user.visit("boards", board);
+  await user.sees("Expires in 2d");
+  await user.sees("60 players");
+  for (const [button, first] of [
+    ["Next", 26],
+    ["Next", 51],
+    ["Previous", 26],
+    ["Previous", 1],
+  ]) {
+    await user.press(button);
+    await eventually(async () =>
+      assert.equal((await user.rows("Ranking", RANKING))[0], `1 | p${first} | 7`),
+    );
+  }
+  await user.sees(/^Live$/);
 });
 
 scenario("a ranking is paged both ways, searched by name and rank, and counted", async (user) => {
@@ -41,6 +74,8 @@ scenario("a ranking is paged both ways, searched by name and rank, and counted",
   await starts("40 | p40 | 960");
   await user.type("Find a player, or #rank", "p30");
   await starts("18 | p18 | 982");
+  await user.press("Top");
+  await starts("1 | p1 | 999");
 
   const bars = await user.page
     .getByRole("img", { name: /entr(y|ies):/ })
@@ -128,6 +163,11 @@ scenario("an export has every entry, and stays text in a spreadsheet", async (us
     tiebreakers: [0],
   });
   await user.visit("boards", board);
+  await user.page.route("**/ScanBoard", () => {}, { times: 1 });
+  await user.press("Export");
+  await Promise.all([user.page.waitForRequest("**/ScanBoard"), user.submit("Download")]);
+  await Promise.all([user.page.waitForEvent("requestfailed"), user.confirm("Cancel")]);
+
   await user.press("Export");
   const file = await user.download(() => user.confirm("Download"));
   const lines = [

@@ -39,3 +39,17 @@ scenario("sets and sorted sets are browsed and changed, whatever their bytes", a
   await user.seesRows("Members", ["Member"], [HTML]);
   assert.deepEqual((await server.call("Set.Members", { key: set })).members, [base64(HTML)]);
 });
+
+scenario("names that would look alike are told apart, and emoji stay whole", async (user) => {
+  const shown = {
+    "\u3164": "\\u{3164}",
+    "mi\u00ada": "mi\\u{ad}a",
+    "mia\u200d": "mia\\u{200d}",
+    "mia\u00a0": "mia\\u{a0}",
+    "mia\u{e0041}": "mia\\u{e0041}",
+    "👩\u200d🚀❤\ufe0f1\ufe0f\u20e3": "👩\u200d🚀❤\ufe0f1\ufe0f\u20e3",
+  };
+  await server.addScores("alike", Object.fromEntries(Object.keys(shown).map((name) => [name, 1])));
+  await user.visit("keys", "alike");
+  await user.seesRows("Ranking", ["Player"], Object.values(shown));
+});

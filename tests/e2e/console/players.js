@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 
 import { base64, guarded as server, HTML, scenario } from "./rig.js";
 
-const STANDINGS = ["Board", "League", "Rank", "Score"];
+const STANDINGS = ["Board", "Rank", "Score"];
 
 scenario("a player is found, corrected, hidden, removed, banned and erased", async (user) => {
   const member = `cheat ${HTML}`;
@@ -12,12 +12,12 @@ scenario("a player is found, corrected, hidden, removed, banned and erased", asy
   await server.addScores("p:arena", { [member]: 900, rival: 50 });
   await server.addScores("p:league", { [member]: 5, rival: 7 });
   await server.call("Set.Add", { key: "p:friends", members: [base64(member)] });
-  const league = "p:league | Wood, #2 in cohort 1 | 2 | 5";
+  const league = "p:league Wood, #2 in cohort 1 | 2 | 5";
 
   await user.visit("players");
   await user.type("Player", member);
   await user.press("Find player");
-  await user.seesRows("Standings", STANDINGS, ["p:arena | – | 1 | 900", league]);
+  await user.seesRows("Standings", STANDINGS, ["p:arena | 1 | 900", league]);
 
   await user.choose("Actions on p:arena", "Correct the score…");
   await user.type("Score", "1,5");
@@ -25,14 +25,14 @@ scenario("a player is found, corrected, hidden, removed, banned and erased", asy
   await user.sees("Score must be a number");
   await user.type("Score", "40");
   await user.confirm("Correct score");
-  await user.seesRows("Standings", STANDINGS, ["p:arena | – | 2 | 40", league]);
+  await user.seesRows("Standings", STANDINGS, ["p:arena | 2 | 40", league]);
 
   await user.choose("Actions on p:arena", "Hide…");
   await user.confirm("Hide player");
   assert.deepEqual(await server.scoresOn("p:arena"), { rival: 50 });
-  await user.seesRows("Standings", ["Board"], ["Hidden p:arena", "p:league"]);
+  await user.seesRows("Standings", STANDINGS, ["Hidden p:arena | 2 | 40", league]);
   await user.choose("Actions on p:arena", "Unhide");
-  await user.seesRows("Standings", ["Board"], ["p:arena", "p:league"]);
+  await user.seesRows("Standings", STANDINGS, ["p:arena | 2 | 40", league]);
 
   await user.choose("Actions on p:arena", "Remove the score…");
   await user.page.keyboard.press("Escape");

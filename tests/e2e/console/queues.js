@@ -104,3 +104,34 @@ scenario("tasks are run and cancelled, and a queue is paused and configured", as
   await user.confirm("Cancel tasks");
   await user.sees("No task is waiting");
 });
+
+scenario(
+  "a missing queue is not called active, and a finished task's id is freed",
+  async (user) => {
+    const queue = "deduped";
+    await user.visit("queues", queue, { tab: "done" });
+    await user.sees("No queue has this name");
+    assert.equal(await user.page.getByText("Active").count(), 0);
+
+    await server.call("Queue.UpdateQueue", { queue, settings: { dedupeWindow: "3600s" } });
+    await server.call("Queue.Schedule", { queue, id: "paid" });
+    const { deliveries } = await server.call("Queue.PopDue", { queues: [queue] });
+    await server.call("Queue.Ack", { tokens: [deliveries[0].token] });
+    await user.choose("Actions for paid", "Free the id…");
+    await user.sees("can then be scheduled, and run, again");
+    await user.confirm("Free id");
+    await server.call("Queue.Schedule", { queue, id: "paid" });
+    assert.equal((await queueNamed(queue)).pending, "1");
+  },
+);
+
+scenario("series are found among many other tasks, and while they run", async (user) => {
+  const queue = "crowded";
+  const repeat = { interval: "86400s" };
+  await server.call("Queue.Schedule", { queue, id: "running", repeat });
+  await server.call("Queue.PopDue", { queues: [queue], lease: "3600s" });
+  await Promise.all(Array.from({ length: 60 }, () => server.call("Queue.Schedule", { queue })));
+  await server.call("Queue.Schedule", { queue, id: "waiting", delay: "3600s", repeat });
+  await user.visit("queues", queue, { tab: "series" });
+  await user.seesRows("Series", ["Series"], ["running", "waiting"]);
+});

@@ -1,4 +1,5 @@
-// A browser and two servers for the console's tests: `open` has no tokens, and `guarded` has.
+// A browser and three servers for the console's tests. Only `guarded` has tokens, and `forgetful`
+// keeps no history.
 //
 // To run some of the tests, set CONSOLE_TESTS to a part of their names.
 import assert from "node:assert/strict";
@@ -82,14 +83,16 @@ class Server {
   }
 }
 
-export const [open, guarded, browser] = await Promise.all([
+export const [open, forgetful, guarded, browser] = await Promise.all([
   new Server(settings.open).start(),
+  new Server(settings.forgetful).start(),
   new Server(settings.guarded, { Authorization: `Bearer ${SECRETS.admin}` }).start(),
   chromium.launch({ executablePath: settings.chromium }),
 ]);
 const context = await browser.newContext({ reducedMotion: "reduce", timezoneId: "Asia/Tokyo" });
 context.setDefaultTimeout(PATIENCE_MS);
-after(() => Promise.all([browser.close(), open.kill(), guarded.kill()]));
+const servers = [open, forgetful, guarded];
+after(() => Promise.all([browser.close(), ...servers.map((server) => server.kill())]));
 
 /** The console, as its user finds things in it: by role and by label. */
 class User {
@@ -131,11 +134,13 @@ class User {
     await this.dialog.waitFor({ state: "detached" });
   }
 
+  valueIn = (label) => this.page.getByLabel(label, { exact: true }).inputValue();
+
   /** The text of some of a table's columns, with a line for each row. */
   rows(table, titles) {
     return this.find("table", table).evaluate((element, titles) => {
       const [header, ...rows] = [...element.rows].map((row) =>
-        [...row.cells].map((cell) => cell.textContent.trim()),
+        [...row.cells].map((cell) => cell.innerText.replace(/\s+/g, " ").trim()),
       );
       return rows.map((row) => titles.map((title) => row[header.indexOf(title)]).join(" | "));
     }, titles);
@@ -168,8 +173,7 @@ export function scenario(name, body) {
       if (message.text().includes("Content Security Policy")) faults.push(message.text());
     });
     page.on("request", (request) => {
-      if (![open, guarded].some(({ url }) => request.url().includes(url)))
-        faults.push(request.url());
+      if (!servers.some(({ url }) => request.url().includes(url))) faults.push(request.url());
     });
     try {
       await body(new User(page));

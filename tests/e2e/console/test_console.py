@@ -39,6 +39,7 @@ def test_every_screen_in_chromium(tmp_path):
     settings = {
         "chromium": shutil.which("chromium") or pytest.fail("chromium is not on PATH"),
         "open": describe(tmp_path / "open"),
+        "forgetful": describe(tmp_path / "forgetful", "--history", "0"),
         "guarded": describe(tmp_path / "guarded", "--token-file", tmp_path / "tokens"),
     }
     tests = subprocess.Popen(

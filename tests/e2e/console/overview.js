@@ -42,3 +42,24 @@ scenario(
     assert.equal(boards, `Boards | ${ziplist} | ${btree}`);
   },
 );
+
+scenario("a cluster's nodes are listed, and its troubles need attention", async (user) => {
+  const nodes = [
+    { address: "a:7400", role: "ROLE_LEADER", position: "1200" },
+    { address: "b:7400", role: "ROLE_FOLLOWER", lag: "12s", position: "900" },
+  ];
+  const json = {
+    ...(await open.call("Admin.GetStatus")),
+    cluster: { node: "a:7400", leader: "a:7400", databaseReachable: true, nodes },
+    memory: { used: "99", limit: "100" },
+  };
+  await user.page.route("**/GetStatus", (route) => route.fulfill({ json }));
+  await user.page.goto(open.url);
+  await user.seesRows(
+    "Nodes",
+    ["Address", "Role", "Lag"],
+    ["a:7400 | Leader | 0s", "b:7400 | Follower | 12s"],
+  );
+  await user.sees("b:7400 is 12s behind the leader");
+  await user.sees("Memory: 99% of the limit");
+});
