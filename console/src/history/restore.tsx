@@ -3,19 +3,30 @@ import type { AuditEntry, RestoreKeyRequest } from "rung-api";
 
 import { stream } from "../api/calls";
 import { useQuery } from "../api/queries";
-import { go, linkToKey } from "../route";
+import { go, link, linkToKey } from "../route";
 import { Store, useStore } from "../store";
 import { byteSize, counted } from "../text/numbers";
 import { dateTime, localTimestamp } from "../text/time";
 import { ask, type Form } from "../ui/dialogs";
 import { TextField } from "../ui/fields";
 import { Loaded } from "../ui/layout";
-import { Subject } from "../ui/values";
+import { toast } from "../ui/toasts";
+import { Name, Subject } from "../ui/values";
 import { contentsText } from "./describe";
 
 function Progress({ of }: { of: Store<number> }) {
   const bytes = useStore(of);
   return bytes > 0 && <p className="muted">Read {byteSize(bytes)} of history…</p>;
+}
+
+function warnOfRepeats(queue: string): void {
+  const warning = (
+    <>
+      The close queue <Name of={queue} href={link("queues", queue)} /> may get tasks that the
+      original board scheduled too. Cancel any repeats, and resume it if it is paused.
+    </>
+  );
+  toast(warning, true);
 }
 
 function askToRestore(fields: ReactNode, requestOf: (form: Form) => RestoreKeyRequest): void {
@@ -45,6 +56,7 @@ function askToRestore(fields: ReactNode, requestOf: (form: Form) => RestoreKeyRe
         progress.set(bytesRead);
         if (!restored) continue;
         go(linkToKey(restored.key, restored.type));
+        if (restored.closeQueue) warnOfRepeats(restored.closeQueue);
         const erased =
           restored.erasedMembers > 0
             ? `, without ${counted(restored.erasedMembers, "erased player")}`

@@ -6,6 +6,9 @@ const RANKING = ["Player", "Score"];
 
 scenario("a deleted board is restored from its line, beside a new one", async (user) => {
   const board = `h: ${HTML}`;
+  await server.call("Leaderboard.CreateBoard", {
+    board: { name: board, seasons: { closeQueue: "rewards" } },
+  });
   await server.addScores(board, { mia: 3, zoe: 2 });
   await user.visit("boards", board, { as: "operator" });
   await user.choose("More actions", "Delete the board…");
@@ -17,7 +20,10 @@ scenario("a deleted board is restored from its line, beside a new one", async (u
   await user.seesRows(
     "Audit trail",
     ["Who", "What"],
-    [`on-call | Delete board ${board} deleted a board with 2 entries`],
+    [
+      `on-call | Delete board ${board} deleted a board with 2 entries`,
+      `root | Create board ${board}`,
+    ],
   );
 
   await server.addScores(board, { newcomer: 1 });
@@ -25,6 +31,7 @@ scenario("a deleted board is restored from its line, beside a new one", async (u
   assert.equal(await user.valueIn("Restore as"), `${board}:restored`);
   await user.confirm("Restore");
   await user.seesRows("Ranking", RANKING, ["mia | 3", "zoe | 2"]);
+  await user.sees("The close queue rewards may get tasks");
 
   await user.choose("More actions", "Rename…");
   await user.type("New name", board);
