@@ -90,7 +90,7 @@ absl::StatusOr<CompleteTask::Result> CompleteTask::Run(Keyspace& keyspace) const
     task.traceparent = traceparent;
     Queue* queue = keyspace.Find<Queue>(task.queue).value();
     if (queue == nullptr) queue = &keyspace.Create<Queue>(task.queue);
-    const auto [handle, outcome] = task.Apply(*queue, keyspace.now().wall);
+    const auto [handle, outcome] = task.Apply(*queue);
     result.tasks.push_back(
         {std::string(queue->IdOf(handle)), queue->record(handle).progress.due, outcome});
   }

@@ -204,13 +204,14 @@ std::optional<TaskState> Queue::StateAfterFinish(Handle task) const {
   return TaskState::kDone;
 }
 
-// An ordered group has gone on without a task that died.
+bool Queue::IsLeftBehind(Handle task) const {
+  return IsInOrderedGroup(task) && record(task).progress.state == TaskState::kDead;
+}
+
 bool Queue::MayRegainLease(Handle task) const {
-  const TaskRecord& stored = record(task);
-  if (full()) return false;
-  if (stored.group == nullptr) return true;
-  if (settings().ordered && stored.progress.state == TaskState::kDead) return false;
-  return !lineup_.groups()->IsAtItsLimit(*stored.group);
+  if (full() || IsLeftBehind(task)) return false;
+  const Group* group = record(task).group;
+  return group == nullptr || !lineup_.groups()->IsAtItsLimit(*group);
 }
 
 bool Queue::Extend(Handle task, std::optional<Duration> length) {

@@ -43,6 +43,9 @@ class Queue final : public TaskStore {
   std::vector<WallTime> NextTimes(Handle task) const;
 
   std::string UnusedId();
+  // The time from which a new task's delay counts. That is now, unless a clock that is a little
+  // behind, such as a new leader's, would put the task ahead of others in its ordered group.
+  WallTime NowFor(std::string_view group) const;
   // Makes `version` the pending task under an id that is free.
   Handle Put(std::string_view id, TaskVersion&& version);
   // These two are for a task that is not done; queue.proto describes them under OnConflict. Neither
@@ -89,11 +92,15 @@ class Queue final : public TaskStore {
   struct Correction {
     TaskState state;
     TaskIndex::Entry from;
+    WallTime last_in_order;  // The due time of the last task that KeepsItsPlace.
   };
 
   static std::string DeadRunId(std::string_view series, uint64_t sequence);
 
   bool full() const;
+  bool IsInOrderedGroup(Handle task) const { return settings().ordered && record(task).group; }
+  // An ordered group goes on without a task that dies, so no late report may bring that one back.
+  bool IsLeftBehind(Handle task) const;
   bool MayRegainLease(Handle task) const;
   Duration TimeUnpaused() const {
     return unpaused_at_ ? now().steady - *unpaused_at_ : Duration::max();
@@ -122,7 +129,9 @@ class Queue final : public TaskStore {
   void DoWhatIsDue();
   bool IsFromTheFuture(uint64_t sequence) const;
   void CorrectSomeTasks();
-  void CorrectTimes(Handle task);
+  // Whether a correction must leave it behind the tasks that were ahead of it.
+  bool KeepsItsPlace(Handle task) const;
+  void CorrectTimes(Handle task, WallTime earliest_due);
 
   SteadyTime last_turn_;
   std::optional<SteadyTime> unpaused_at_;

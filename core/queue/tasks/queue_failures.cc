@@ -16,7 +16,7 @@ void Queue::Fail(Handle task, const TaskFailure& failure) {
   if (!failure.release || !failure.error.empty()) {
     NoteFailure(failure.error, progress.history.worker(), progress);
   }
-  if (failure.release) {
+  if (failure.release && !IsLeftBehind(task)) {
     progress.attempts = std::max(progress.attempts - 1, 0);
     progress.released = true;
     const WallTime due =

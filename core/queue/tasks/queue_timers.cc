@@ -4,6 +4,7 @@
 #include <chrono>
 #include <optional>
 #include <ratio>
+#include <string_view>
 #include <utility>
 
 #include "core/queue/tasks/queue.h"
@@ -70,6 +71,12 @@ Deadlines Queue::NextDeadlines() const {
   return next;
 }
 
+WallTime Queue::NowFor(std::string_view group) const {
+  const bool waits =
+      !group.empty() && settings().ordered && last_due_at_once() <= now().wall + kLeastClockStep;
+  return waits ? std::max(now().wall, last_due_at_once()) : now().wall;
+}
+
 // One request may look the queue up thousands of times, and pays for one slice.
 void Queue::CatchUp() {
   if (swept_at_.steady != now().steady || swept_at_.wall != now().wall) DoWhatIsDue();
@@ -85,7 +92,7 @@ void Queue::DoWhatIsDue() {
   swept_at_ = now();
   if (IsFromTheFuture(last_sequence())) {
     RewindSequence();
-    correction_ = Correction{TaskState::kPending, {}};
+    correction_ = Correction{TaskState::kPending, {}, {}};
   }
   if (correction_) CorrectSomeTasks();
   ForSomeUpTo(now().steady, IndexOf(TaskState::kLeased), [&](Handle task) {
@@ -101,11 +108,18 @@ bool Queue::IsFromTheFuture(uint64_t sequence) const {
 
 void Queue::CorrectSomeTasks() {
   Touch();
-  auto& [state, from] = *correction_;
+  auto& [state, from, last_in_order] = *correction_;
   for (size_t i = 0; i < kTasksPerTimer; ++i) {
     if (const std::optional<TaskIndex::Entry> entry = index(state).FirstFrom(from)) {
       from = {entry->time, entry->sequence + 1};
-      if (IsFromTheFuture(entry->sequence)) CorrectTimes(entry->task);
+      const bool in_order = KeepsItsPlace(entry->task);
+      if (IsFromTheFuture(entry->sequence)) {
+        CorrectTimes(entry->task, in_order ? last_in_order + Duration(1) : WallTime());
+      }
+      if (in_order) {
+        last_in_order = record(entry->task).progress.due;
+        NoteDueAtOnce(last_in_order);
+      }
     } else if (state == TaskState::kDone) {
       return correction_.reset();
     } else {
@@ -115,7 +129,13 @@ void Queue::CorrectSomeTasks() {
   }
 }
 
-void Queue::CorrectTimes(Handle task) {
+bool Queue::KeepsItsPlace(Handle task) const {
+  const TaskRecord& stored = record(task);
+  return IsInOrderedGroup(task) && stored.progress.state == TaskState::kPending &&
+         !stored.repeat() && WasDueAtOnce(stored.progress);
+}
+
+void Queue::CorrectTimes(Handle task, WallTime earliest_due) {
   const TaskRecord& stored = record(task);
   TaskProgress progress = stored.progress;
   const WallTime planned = now().wall - (now().steady - stored.changed_at());
@@ -124,7 +144,7 @@ void Queue::CorrectTimes(Handle task) {
   } else if (progress.state == TaskState::kDone) {
     progress.due = std::min(progress.due, planned + settings().dedupe_window);
   } else if (progress.state == TaskState::kDead || WasDueAtOnce(progress)) {
-    progress.due = std::min(progress.due, planned);
+    progress.due = std::min(progress.due, std::max(planned, earliest_due));
   }
   if (progress.due != stored.progress.due) {
     progress.expires = std::min(progress.expires, DeadlineFrom(task, progress.due));

@@ -40,8 +40,9 @@ absl::Status CheckOptions(const ScheduleTask& command) {
     RUNG_RETURN_IF_ERROR(
         CheckSpan("expire_after", *command.expire_after, kShortestSpan, kMaxDelay));
   }
-  if (!command.group.empty())
+  if (!command.group.empty()) {
     RUNG_RETURN_IF_ERROR(CheckName("group", command.group, kMaxGroupBytes));
+  }
   return command.headers.empty() ? absl::OkStatus() : TaskHeaders::Check(command.headers);
 }
 
@@ -109,8 +110,8 @@ absl::Status ScheduleTask::CheckConflict(TaskState existing) const {
       StateName(existing), queue));
 }
 
-std::pair<Queue::Handle, ScheduleOutcome> ScheduleTask::Apply(Queue& target, WallTime now) const {
-  TaskVersion version = VersionToSchedule(*this, now);
+std::pair<Queue::Handle, ScheduleOutcome> ScheduleTask::Apply(Queue& target) const {
+  TaskVersion version = VersionToSchedule(*this, target.NowFor(group));
   if (id.empty())
     return {target.Put(target.UnusedId(), std::move(version)), ScheduleOutcome::kCreated};
   const std::optional<Queue::Handle> existing = target.Find(id);
@@ -129,7 +130,7 @@ absl::StatusOr<ScheduleTask::Result> ScheduleTask::Run(Keyspace& keyspace) const
   if (const std::optional<Queue::Handle> existing = id.empty() ? std::nullopt : target->Find(id)) {
     RUNG_RETURN_IF_ERROR(CheckConflict(target->record(*existing).progress.state));
   }
-  const auto [task, outcome] = Apply(*target, keyspace.now().wall);
+  const auto [task, outcome] = Apply(*target);
   Result result{target->Outline(task), outcome};
   if (outcome == ScheduleOutcome::kKept) result.task.payload = target->record(task).payload;
   if (result.task.repeat) result.task.next_times = target->NextTimes(task);

@@ -36,7 +36,7 @@ struct ScheduleTask {
   // an id that is taken by a task in this state. The third gives the task that then has the id.
   absl::Status CheckFields(WallTime now) const;
   absl::Status CheckConflict(TaskState existing) const;
-  std::pair<uint32_t, ScheduleOutcome> Apply(Queue& target, WallTime now) const;
+  std::pair<uint32_t, ScheduleOutcome> Apply(Queue& target) const;
 
   std::string_view queue;
   std::string_view id;  // Empty: generated.

@@ -1,4 +1,5 @@
 // A queue as rows: the mutators that log them, and the checkpoint and replay that use those.
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -55,6 +56,7 @@ void TaskStore::Place(Handle task, TaskProgress&& progress, SteadyTime lease_end
       record.progress.state == TaskState::kPending && progress.state == TaskState::kLeased;
   if (progress.state != TaskState::kLeased) Refund(task);
   last_sequence_ = std::max(last_sequence_, progress.sequence);
+  if (progress.due <= TimeOfSequence(progress.sequence)) NoteDueAtOnce(progress.due);
   part_bytes_ += progress.history.bytes() - record.progress.history.bytes();
   Unindex(task, record);
   record.progress = std::move(progress);

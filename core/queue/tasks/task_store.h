@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -77,8 +78,14 @@ class TaskStore : public Value {
   bool has_series() const { return series_ > 0; }
   uint64_t NextSequence() const;
   uint64_t last_sequence() const { return last_sequence_; }
-  // Lets sequences follow a wall clock that has been put back.
-  void RewindSequence() { last_sequence_ = 0; }
+  // The latest due time that a task was given with no wait.
+  WallTime last_due_at_once() const { return last_due_at_once_; }
+  void NoteDueAtOnce(WallTime due) { last_due_at_once_ = std::max(last_due_at_once_, due); }
+  // Lets both follow a wall clock that has been put back.
+  void RewindSequence() {
+    last_sequence_ = 0;
+    last_due_at_once_ = {};
+  }
 
   // Progress in the leased state starts the lease's clock; any other ends the lease.
   void SetProgress(Handle task, TaskProgress progress) {
@@ -135,6 +142,7 @@ class TaskStore : public Value {
   size_t part_bytes_ = 0;  // What the records point to.
   size_t series_ = 0;
   uint64_t last_sequence_ = 0;
+  WallTime last_due_at_once_;
   uint64_t revision_ = 0;
 };
 

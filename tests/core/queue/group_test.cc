@@ -199,10 +199,11 @@ TEST_F(OrderedTest, ADeadTaskLetsTheNextGoAndWaitsForItWhenRedriven) {
   Do(NackTasks{Tokens(Pop()), "", {}, /*give_up=*/true});
   const Delivery& second = Pop();
   EXPECT_EQ(second.task.id, "a2");
+  Advance(1s);
   Do(RedriveTasks{"q"});
   ExpectOnlyOtherGroupsToRun();
   Ack(second);
-  EXPECT_THAT(Drain(), ElementsAre("a1", "a3"));
+  EXPECT_THAT(Drain(), ElementsAre("a3", "a1"));
 }
 
 TEST_F(OrderedTest, ALateWorkerCannotTakeADeadTaskBack) {
@@ -211,6 +212,49 @@ TEST_F(OrderedTest, ALateWorkerCannotTakeADeadTaskBack) {
   Advance(30s);
   Ack(Pop());
   EXPECT_EQ(Extend(first), AckOutcome::kLeaseLost);
+}
+
+TEST_F(OrderedTest, ALateReleaseCannotPutADeadTaskAheadOfARetry) {
+  Configure({.max_attempts = 1});
+  const Delivery& first = Pop();
+  Advance(30s);
+  Configure({.max_attempts = 2});
+  Nack(Pop(), 1min);
+  Release(first);
+  ExpectOnlyOtherGroupsToRun();
+  Advance(1min);
+  EXPECT_THAT(Drain(), ElementsAre("a2", "a3"));
+}
+
+TEST_F(OrderedTest, ALeaderWhoseClockIsBehindKeepsTheOrder) {
+  Restart(-5s);
+  AddGrouped({"a4"});
+  EXPECT_THAT(Drain(), IsEmpty());
+  Advance(5s);
+  EXPECT_THAT(Drain(), ElementsAre("a1", "a2", "a3", "a4"));
+}
+
+TEST_F(OrderedTest, AClockThatWasFarAheadDelaysNoLaterTask) {
+  Drain();
+  StepWallClock(24h);
+  AddGrouped({"a4", "a5"});
+  Advance(1s);
+  StepWallClock(-24h);
+  AddGrouped({"a6", "a7"});
+  EXPECT_THAT(Drain(), ElementsAre("a4", "a5", "a6", "a7"));
+}
+
+TEST_F(OrderedTest, ABacklogKeepsItsOrderWhenAClockThatWasLongFastIsPutRight) {
+  for (const char* id : {"a4", "a5", "a6"}) {
+    Advance(5min);
+    AddGrouped({id});
+  }
+  Advance(1s);
+  StepWallClock(-(10min + 30s));  // Now a4 is 29 s ahead, which is too little to be corrected.
+  EXPECT_THAT(Drain(), ElementsAre("a1", "a2", "a3"));
+  AddGrouped({"a7"});
+  Advance(1min);
+  EXPECT_THAT(Drain(), ElementsAre("a4", "a5", "a6", "a7"));
 }
 
 TEST_F(OrderedTest, ATaskThatHasNeverBeenDueHoldsNothing) {
