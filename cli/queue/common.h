@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "cli/frame/command.h"
 #include "rung/v1/queue.pb.h"
 
@@ -23,14 +26,28 @@ inline void AddRepeated(CLI::App& command, const std::string& name, int words,
       ->take_all();
 }
 
-// An empty filter would match every task, so a script's unset variable must not pass for none.
+// For a field that means "none" or "any" when it is empty, which a script's unset variable must
+// not.
+inline CLI::Option* AddNonEmpty(CLI::App& command, const std::string& name, std::string& target,
+                                const std::string& help) {
+  return AddParsed(command, name, "TEXT", help, [&target](const std::string& text) {
+    if (text.empty()) throw Failure("it is empty; give some text, or leave the option out");
+    target = text;
+  });
+}
+
+// Passes on the trace that this process is part of, as it is under `rung work`.
+inline void AddOwnTrace(v1::ScheduleRequest& task) {
+  const char* variable = std::getenv("TRACEPARENT");
+  const std::string trace = variable == nullptr ? "" : variable;
+  if (trace.empty() || !std::ranges::all_of(trace, absl::ascii_isprint)) return;
+  task.mutable_headers()->insert({"traceparent", trace});
+}
+
 template <typename Request>
 void AddFilters(CLI::App& command, Request& request) {
   const auto add = [&](const char* name, std::string& target, const char* help) {
-    AddParsed(command, name, "TEXT", help, [&target](const std::string& text) {
-      if (text.empty()) throw Failure("it is empty; give the text to match");
-      target = text;
-    })->group("Filters");
+    AddNonEmpty(command, name, target, help)->group("Filters");
   };
   add("--id-prefix", *request.mutable_id_prefix(), "Only tasks whose id starts with this");
   add("--group", *request.mutable_group(), "Only tasks of this group");

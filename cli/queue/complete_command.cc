@@ -33,6 +33,7 @@ struct CompleteCommand {
       v1::ScheduleRequest& task = *request.add_tasks();
       task.set_queue(tasks[i]);
       task.set_payload(tasks[i + 1]);
+      AddOwnTrace(task);
     }
     const auto reply = server.Call(request);
     output.Show(reply, "Finished the task, with " + FormatCount(reply.scores_size(), "score") +

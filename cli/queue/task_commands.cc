@@ -104,7 +104,8 @@ struct ScheduleCommand {
     AddEnum(command, "--on-conflict", on_conflict, "What to do if the id is taken");
     AddParsed(command, "--priority", "N", "From 1, which goes first, to 5 (default: 3)",
               [this](const std::string& text) { request.set_priority(ParseCount(text)); });
-    AddText(command, "--group", *request.mutable_group(), "Such as a player; groups take turns");
+    AddNonEmpty(command, "--group", *request.mutable_group(),
+                "Such as a player; groups take turns");
     AddDurationField(command, "--expire-after", request, &v1::ScheduleRequest::mutable_expire_after,
                      "How long after it is due an attempt may still start");
     AddRepeated(command, "--header", 1, "NAME=VALUE", headers, "Delivered with the task");
@@ -126,6 +127,7 @@ struct ScheduleCommand {
       if (equals == std::string::npos) throw Failure("--header takes NAME=VALUE", ExitCode::kUsage);
       (*request.mutable_headers())[header.substr(0, equals)] = header.substr(equals + 1);
     }
+    AddOwnTrace(request);
 
     const auto reply = server.Call(request);
     output.Show(reply, TaskTable(reply.task()));

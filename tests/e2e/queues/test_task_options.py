@@ -207,6 +207,7 @@ def test_the_cli_filters_and_never_takes_an_empty_filter_for_none(server):
     listed = server.cli("tasks", "q", "--state", "dead", "--contains", "no c").stdout
     assert [line.split()[0] for line in listed.splitlines()] == ["ID", "c"]
     assert server.cli("purge", "q", "--state", "dead", "--group", "", check=False).returncode != 0
+    assert server.cli("schedule", "q", "x", "--group", "", check=False).returncode != 0
     assert server.cli("cancel", "q", "a", "--group", "mia", check=False).returncode != 0
     assert "Redrove 1 task" in server.cli("redrive", "q", "--id-prefix", "a").stdout
     assert "Cancelled 2 tasks" in server.cli("cancel", "q", "--group", "mia").stdout
@@ -221,4 +222,12 @@ def test_a_command_gets_the_headers_and_can_complete_its_task(server):
     command = ["sh", "-c", script, "sh", *server.cli_command("complete")]
     lines = server.cli("work", "q", "--count", "1", "--", *command).stdout.splitlines()
     assert (lines[0], lines[1], json.loads(lines[2])) == ("mia", TRACE, headers)
-    assert (counts(server).leased, counts(server, "next").pending) == (0, 1)
+    assert counts(server).leased == 0
+    assert [dict(d.task.headers) for d in pop(server, "next")] == [{"traceparent": TRACE}]
+
+
+def test_the_cli_passes_on_its_own_trace_unless_it_is_given_one(server, monkeypatch):
+    monkeypatch.setenv("TRACEPARENT", TRACE)
+    server.cli("schedule", "q", "x")
+    server.cli("schedule", "q", "x", "--header", "traceparent=mine")
+    assert [d.task.headers["traceparent"] for d in pop(server, max_tasks=2)] == [TRACE, "mine"]
