@@ -1,8 +1,12 @@
+#include <algorithm>
 #include <chrono>
 #include <random>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "tests/core/calendar/moments.h"
 
 namespace rung {
@@ -112,6 +116,57 @@ TEST(CronTest, PeriodsTileTimeAroundEveryChangeOfTheClocks) {
           ASSERT_NO_FATAL_FAILURE(ExpectInOnePeriod(calendar, time));
         }
       }
+    }
+  }
+}
+
+// What a daemon would run that looked at the clock each minute. For a fixed time, it makes up for
+// the minutes that the clock has skipped, and passes over those that it has shown before.
+std::vector<absl::Time> RunsOfADaemon(const std::set<int>& minutes, const std::set<int>& hours,
+                                      const absl::TimeZone& zone, absl::Time from, absl::Time to) {
+  const auto named = [&](absl::CivilMinute time) {
+    return minutes.contains(time.minute()) && hours.contains(time.hour());
+  };
+  std::vector<absl::Time> runs;
+  absl::CivilMinute latest = absl::ToCivilMinute(from, zone);
+  for (absl::Time now = from + absl::Minutes(1); now <= to; now += absl::Minutes(1)) {
+    const absl::CivilMinute shown = absl::ToCivilMinute(now, zone);
+    bool owed = false;
+    while (latest < shown) owed |= named(++latest);
+    if (hours.size() == 24 ? named(shown) : owed) runs.push_back(now);
+  }
+  return runs;
+}
+
+TEST(CronTest, RandomTimesAgreeWithADaemonWhenTheClocksChange) {
+  std::mt19937_64 random(1);
+  const auto some_below = [&](int bound, uint64_t count) {
+    std::set<int> values;
+    while (values.size() < count) values.insert(static_cast<int>(random() % bound));
+    return values;
+  };
+  // By an hour, by half of one, at midnight, and by a whole day.
+  for (const char* name :
+       {"Europe/Berlin", "Australia/Lord_Howe", "America/Sao_Paulo", "Pacific/Apia"}) {
+    absl::TimeZone zone;
+    ASSERT_TRUE(absl::LoadTimeZone(name, &zone));
+    absl::Time change_time = absl::FromChrono(Utc("2011-01-01 00:00"));
+    for (int i = 0; i < 4 * 20; ++i) {
+      absl::TimeZone::CivilTransition change;
+      if (i % 20 == 0) {
+        ASSERT_TRUE(zone.NextTransition(change_time, &change));
+        change_time = zone.At(change.to).trans;
+      }
+      const std::set<int> minutes = some_below(60, 1 + random() % 4);
+      const std::set<int> hours = some_below(24, std::min<uint64_t>(1 + random() % 32, 24));
+      const std::string text =
+          absl::StrCat(absl::StrJoin(minutes, ","), " ", absl::StrJoin(hours, ","), " * * *");
+      const Cron cron = Cron::Parse(text).value();
+      const absl::Time from = change_time - absl::Hours(3);
+      const absl::Time to = change_time + absl::Hours(3);
+      std::vector<absl::Time> runs;
+      for (absl::Time at = from; (at = cron.Next(at, zone)) <= to;) runs.push_back(at);
+      ASSERT_EQ(runs, RunsOfADaemon(minutes, hours, zone, from, to)) << text << " in " << name;
     }
   }
 }

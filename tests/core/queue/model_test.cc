@@ -1,7 +1,10 @@
 // Random commands on a queue, beside a model that keeps its tasks in a map and finds everything by
 // looking at all of them.
 #include <algorithm>
+#include <chrono>
 #include <map>
+#include <memory>
+#include <optional>
 #include <random>
 #include <set>
 #include <string>
@@ -29,7 +32,13 @@ struct ModelTask {
   std::vector<std::string> failures;  // Each is an error and its worker.
   Delivery delivery;
   SteadyTime lease_end;
+  std::string text;                  // Its payload, and a header.
+  std::optional<WallTime> next_run;  // For a series, which runs each minute.
 };
+
+WallTime MinuteAfter(WallTime time) {
+  return std::chrono::floor<std::chrono::minutes>(time) + 1min;
+}
 
 class QueueModelTest : public QueueTest, public testing::WithParamInterface<int> {
  protected:
@@ -48,7 +57,8 @@ class QueueModelTest : public QueueTest, public testing::WithParamInterface<int>
     if (pick < 43) return PassTime();
     if (pick < 45) return ChangeSettings();
     if (pick < 46) return Reload();
-    if (pick < 47) return CancelGroup();
+    if (pick < 47) return CancelSome();
+    if (pick < 49) return Search();
     const auto found = tasks_.find(id);
     if (found == tasks_.end()) return static_cast<void>(Do(NewTask(id)));
     if (found->second.state == TaskState::kLeased) return Report(id, found->second);
@@ -58,22 +68,37 @@ class QueueModelTest : public QueueTest, public testing::WithParamInterface<int>
   ScheduleTask NewTask(const std::string& id) {
     ModelTask& task = tasks_[id] = {++scheduled_, 1 + Below(3) * Below(3), GroupName(), wall(),
                                     wall() + Span() - Span()};
-    if (Below(4) == 0) task.expires = task.due + *(task.expire_after = 1s + 2 * Span());
+    task.text = "text " + std::to_string(Below(3));
+    std::shared_ptr<const Repeat> repeat;
+    if (const int pick = Below(8); pick < 2) {
+      task.expires = task.due + *(task.expire_after = 1s + 2 * Span());
+    } else if (pick < 3) {
+      repeat = std::make_shared<Repeat>(Calendar::Create({.cron = "* * * * *"}).value());
+      task.next_run = MinuteAfter(task.due);
+    }
     return {.queue = "q",
             .id = id,
+            .payload = task.text,
             .due = task.due,
+            .repeat = repeat,
             .priority = task.priority,
             .group = task.group,
-            .expire_after = task.expire_after};
+            .expire_after = task.expire_after,
+            .headers = {{"text", task.text}}};
+  }
+
+  static void StartRun(ModelTask& task, WallTime due) {
+    task.state = TaskState::kPending;
+    task.due = due;
+    task.attempts = 0;
+    task.started = false;
   }
 
   void Move(const std::string& id, ModelTask& task) {
     WallTime first_due = wall();
     if (task.state == TaskState::kDead) {
       Do(RedriveTasks{"q", {id}});
-      task = {
-          task.number, task.priority, task.group,   task.created, wall(), task.expire_after, {}, {},
-          0,           false,         task.failures};
+      StartRun(task, wall());
     } else {
       first_due = task.due = wall() + Span();
       Do(RescheduleTask{"q", id, task.due});
@@ -84,7 +109,13 @@ class QueueModelTest : public QueueTest, public testing::WithParamInterface<int>
   void Report(const std::string& id, ModelTask& task) {
     const Delivery delivery = task.delivery;
     const Duration delay = Span();
-    if (const int pick = Below(8); pick < 2) {
+    if (const int pick = Below(8); pick < 2 && task.next_run) {
+      Ack(delivery);
+      StartRun(task, task.next_run.value());
+      task.next_run = MinuteAfter(task.due);
+      task.number = ++scheduled_;
+      task.failures.clear();
+    } else if (pick < 2) {
       tasks_.erase(id);
       if (pick == 0) return static_cast<void>(Ack(delivery));
       Do(CompleteTask{Tokens(delivery).tokens[0], {}, {NewTask(id)}});
@@ -145,10 +176,37 @@ class QueueModelTest : public QueueTest, public testing::WithParamInterface<int>
     passed_over_.clear();
   }
 
-  void CancelGroup() {
-    const std::string group = "g" + GroupName();
-    EXPECT_EQ(Do(CancelTasks{"q", {.group = group}}).count,
-              std::erase_if(tasks_, [&](const auto& task) { return task.second.group == group; }));
+  TaskFilter SomeFilter() {
+    const auto one_of = [&](std::vector<std::string_view> texts) { return texts[Below(4)]; };
+    return {one_of({"", "", "1", "2"}), one_of({"", "", "g", "gg"}),
+            one_of({"", "text 1", "broke", "expired"})};
+  }
+
+  static bool Matches(const TaskFilter& filter, const std::string& id, const ModelTask& task) {
+    const auto has_it = [&](const std::string& text) {
+      return text.find(filter.contains) != std::string::npos;
+    };
+    return id.starts_with(filter.id_prefix) &&
+           (filter.group.empty() || filter.group == task.group) &&
+           (has_it(task.text) || std::ranges::any_of(task.failures, has_it));
+  }
+
+  void CancelSome() {
+    const TaskFilter filter = SomeFilter();
+    if (filter.empty()) return;
+    const auto matches = [&](const auto& task) { return Matches(filter, task.first, task.second); };
+    EXPECT_EQ(Do(CancelTasks{"q", filter}).count, std::erase_if(tasks_, matches));
+  }
+
+  void Search() {
+    const ListTasks search{"q", static_cast<TaskState>(Below(3)), 0, "", SomeFilter()};
+    std::set<std::string> expected;
+    for (const auto& [id, task] : tasks_) {
+      if (task.state == search.state && Matches(search.filter, id, task)) expected.insert(id);
+    }
+    std::set<std::string> found;
+    for (const Task& task : Do(search).tasks) found.insert(task.id);
+    EXPECT_EQ(found, expected);
   }
 
   // Whether `other` must finish, or be leased, before `task` is.
@@ -200,6 +258,15 @@ class QueueModelTest : public QueueTest, public testing::WithParamInterface<int>
     ++task.attempts;
     task.delivery = deliveries[0];
     task.lease_end = keyspace().now().steady + kLease;
+    if (task.next_run && task.next_run <= wall()) {
+      task.next_run = MinuteAfter(wall());
+      task.number = ++scheduled_;
+    }
+    // The copy that a series leaves in the dead letters has an id that the model cannot know.
+    if (task.next_run && task.attempts == kMaxAttempts) {
+      Do(CancelTask{"q", deliveries[0].task.id});
+      tasks_.erase(deliveries[0].task.id);
+    }
   }
 
   // Turns are owed only to a lane that could always have gone, by one that has had pending tasks.
@@ -219,6 +286,12 @@ class QueueModelTest : public QueueTest, public testing::WithParamInterface<int>
     ASSERT_EQ(summary.pending + summary.leased + summary.dead, tasks_.size());
     for (const auto& [id, task] : tasks_) {
       const Task real = Get(id);
+      const TaskHeaders::Header headers[] = {{"text", task.text}};
+      ASSERT_EQ(real.payload, task.text);
+      ASSERT_EQ(real.options, (TaskOptions{static_cast<Priority>(task.priority),
+                                           task.group,
+                                           task.expire_after.value_or(0s),
+                                           {headers, ""}}));
       std::vector<std::string> failures;
       failures.reserve(real.failures.size());
       for (const FailedAttempt& failure : real.failures) {
