@@ -16,7 +16,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
-from itertools import product
+from itertools import combinations, product
 from multiprocessing.synchronize import Event
 from pathlib import Path
 
@@ -35,10 +35,10 @@ LOAD_QUEUE = "rung-bench:q"  # The one that queue_load uses.
 HEARTBEAT_SECONDS = 30  # The server's default.
 
 
-def load(job: str, server: Server, *amounts: int) -> list[float]:
+def load(job: str, server: Server, *amounts: int, programs: Path = harness.BIN) -> list[float]:
     """Runs queue_load, and returns the numbers that it prints."""
     kind, port = server.name.split()[0].lower(), server.grpc_port or server.redis_port
-    command = ["taskset", "-c", harness.CLIENT_CORE, harness.BIN / "queue_load", job, kind]
+    command = ["taskset", "-c", harness.CLIENT_CORE, programs / "queue_load", job, kind]
     printed = subprocess.check_output([*map(str, command), str(port), *map(str, amounts)])
     return [float(word) for word in printed.split()]
 
@@ -55,6 +55,13 @@ def print_medians(title: str, runs: dict[str, list[Sequence[float]]]) -> None:
         print(f"  {name:30}" + "".join(f"{value:>12,.0f}" for value in medians))
 
 
+def print_ratios(what: str, runs: dict[str, list[Sequence[float]]], column: int) -> None:
+    """Compares each row with those before it."""
+    medians = {name: statistics.median(row[column] for row in rows) for name, rows in runs.items()}
+    for first, second in combinations(medians, 2):
+        print(f"  {what}, {second} / {first}: {medians[second] / medians[first]:.2f}")
+
+
 def rewriting(server: Server) -> bool:
     """Whether it is writing a checkpoint, or Redis's equivalent."""
     if server.grpc_port:
@@ -62,10 +69,12 @@ def rewriting(server: Server) -> bool:
     return bool(server.redis().info("persistence")["aof_rewrite_in_progress"])
 
 
-def rate_and_cpu(server: Server, job: str, *amounts: int) -> tuple[float, float]:
+def rate_and_cpu(
+    server: Server, job: str, *amounts: int, programs: Path = harness.BIN
+) -> tuple[float, float]:
     harness.wait_until(lambda: not rewriting(server), "the backlog to settle", 60)
     before = server.cpu_seconds()
-    tasks, seconds = load(job, server, *amounts)
+    tasks, seconds = load(job, server, *amounts, programs=programs)
     return tasks / seconds, (server.cpu_seconds() - before) * 1e9 / tasks
 
 
@@ -210,11 +219,13 @@ def drain(_args: argparse.Namespace) -> None:
 
 
 def plain_costs(programs: Path, args: argparse.Namespace) -> tuple[float, ...]:
+    """Both servers get the baseline's load, which sends nothing that the older one lacks."""
+    client = args.baseline or harness.BIN
     with harness.rung(durable=True, programs=programs) as server:
-        rate, cpu = rate_and_cpu(server, "throughput", args.seconds)
+        rate, cpu = rate_and_cpu(server, "throughput", args.seconds, programs=client)
     with harness.rung(durable=False, programs=programs) as server:
         before = server.resident_bytes()
-        load("backlog", server, args.tasks)
+        load("backlog", server, args.tasks, programs=client)
         return rate, cpu, (server.resident_bytes() - before) / args.tasks
 
 
@@ -242,7 +253,7 @@ def costs_beside_blocked_groups(groups: int, args: argparse.Namespace) -> tuple[
 
 def options(args: argparse.Namespace) -> None:
     """What priorities and groups cost a queue that uses them, and one that does not."""
-    builds = {"this build": harness.BIN, **({"baseline": args.baseline} if args.baseline else {})}
+    builds = {**({"baseline": args.baseline} if args.baseline else {}), "this build": harness.BIN}
     many = {f"5 priorities, {n:,} groups": n for n in (args.tasks // 10, args.tasks)}
     blocked = {f"{n:,} groups": n for n in (10, args.tasks)}
     tables: list[tuple[str, Callable[..., Sequence[float]], Mapping[str, object]]] = [
@@ -255,9 +266,12 @@ def options(args: argparse.Namespace) -> None:
         for _, (name, argument) in product(range(args.rounds), rows.items()):
             runs[name].append(measure(argument, args))
         print_medians(f"Tasks a second, and server CPU for each in ns, {title}", runs)
+        print_ratios("CPU", runs, 1)
+        if measure is plain_costs:
+            print_ratios("Bytes", runs, 2)
 
 
-def jobs_a_second(library: str, setting: tuple[int, int], jobs: int) -> float:
+def jobs_a_second(library: str, setting: Sequence[int], jobs: int) -> float:
     on_rung = library == "rung"
     with harness.rung(True) if on_rung else harness.peer("redis-server", True) as server:
         port = server.grpc_port or server.redis_port
@@ -268,16 +282,22 @@ def jobs_a_second(library: str, setting: tuple[int, int], jobs: int) -> float:
 
 def bullmq(args: argparse.Namespace) -> None:
     """Tries each side at every setting, and then measures it at its best."""
-    settings = list(product([100, 1000], [30, 200, 1000]))
+    bulks, concurrencies = [100, 1000], [30, 200, 1000]
+    # Rung's library always batches calls; under BullMQ, ioredis does if it is asked to.
+    batching = {"bullmq": [0, 1], "rung": [1]}
     best = {
-        library: max(settings, key=partial(jobs_a_second, library, jobs=args.jobs // 2))
-        for library in ("rung", "bullmq")
+        library: max(
+            product(bulks, concurrencies, choices),
+            key=partial(jobs_a_second, library, jobs=args.jobs // 2),
+        )
+        for library, choices in batching.items()
     }
     runs: dict[str, list[Sequence[float]]] = defaultdict(list)
     for _, (library, setting) in product(range(args.rounds), best.items()):
         runs[library].append((jobs_a_second(library, setting, args.jobs), *setting))
     peer = harness.peer_name("redis-server")
-    print_medians(f"Durable jobs a second, jobs added at once, and concurrency; {peer}", runs)
+    print_medians(f"Durable jobs a second, jobs added at once, concurrency, batching; {peer}", runs)
+    print_ratios("Jobs a second", runs, 0)
 
 
 def main() -> None:
@@ -293,7 +313,7 @@ def main() -> None:
     parser.add_argument(
         "--baseline",
         type=lambda text: Path(text).resolve(),
-        help="a folder with an earlier rungd, for options",
+        help="a folder with an earlier rungd and queue_load, for options",
     )
     args = parser.parse_args()
     for name in args.parts:

@@ -1,7 +1,8 @@
-// Usage: node jobs.js rung|bullmq PORT JOBS BULK CONCURRENCY
+// Usage: node jobs.js rung|bullmq PORT JOBS BULK CONCURRENCY BATCHING
 //
 // Adds delayed jobs with five priorities, BULK at a time, while a worker runs them. Prints how many
-// a second went from being added to being finished.
+// a second went from being added to being finished. BATCHING is 1 to have ioredis pipeline BullMQ's
+// commands.
 import assert from "node:assert/strict";
 import { performance } from "node:perf_hooks";
 
@@ -9,7 +10,7 @@ import { Queue, Worker } from "bullmq";
 import { Rung } from "rung-client";
 
 const [library, ...numbers] = process.argv.slice(2);
-const [port, jobs, bulk, concurrency] = numbers.map(Number);
+const [port, jobs, bulk, concurrency, batching] = numbers.map(Number);
 
 function onRung(queue, handle) {
   const rung = new Rung({ address: `127.0.0.1:${port}` });
@@ -29,7 +30,7 @@ function onRung(queue, handle) {
 
 // It keeps no finished jobs and few events, which makes it faster and matches Rung.
 function onBullMq(name, handle) {
-  const connection = { host: "127.0.0.1", port };
+  const connection = { host: "127.0.0.1", port, enableAutoPipelining: batching === 1 };
   const queue = new Queue(name, {
     connection,
     defaultJobOptions: { removeOnComplete: true },
