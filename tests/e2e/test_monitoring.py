@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
-from harness import BIN, ROOT, Server, free_port, wait_until
+from harness import ROOT, Server, free_port, wait_until
 
 # isort: split
 from rung.v1 import batch_pb2, leaderboard_pb2, queue_pb2
@@ -67,8 +67,7 @@ def prometheus(server, folder):
 
 @pytest.fixture
 def demo_load(server):
-    environment = {"PATH": f"{BIN}:{os.environ['PATH']}", "RUNG_SERVER": server.address}
-    with running([ROOT / "docker/demo-load"], env=environment) as load:
+    with running(server.cli_command("demo")) as load:
         yield
         assert load.poll() is None
 
@@ -96,6 +95,7 @@ def expect_data(server, folder, cluster_only):
 
 
 def test_every_dashboard_query_and_alert_has_data_under_the_demo_load(server, demo_load, tmp_path):
+    server.cli("task", "q", "missing", check=False)  # None of the demo's calls fails.
     expect_data(server, tmp_path, cluster_only=False)
 
 
