@@ -60,6 +60,8 @@ struct ImportCommand {
         ->capture_default_str();
     CLI::Option* score = AddText(command, "--score-column", columns.score, "The column of scores")
                              ->capture_default_str();
+    AddText(command, "--team-column", columns.team, "The column of the teams that rows score for");
+    AddText(command, "--pool-column", columns.pool, "The column of pools, in a league");
     AddEnum(command, "--mode", mode, "What a row does to an entry (default: the board's mode)");
     AddEnum(command, "--order", order, "For a new board; ascending if lower is better");
     command.add_flag("--count", count, "Add one point for each row")->excludes(score);
@@ -80,6 +82,7 @@ struct ImportCommand {
     const bool is_score = ColumnKey(columns.score) == kScoreColumn;
     v1::Board implied = is_score ? SettingsImpliedBy(rows) : v1::Board();
     if (order != v1::ORDER_UNSPECIFIED) implied.set_order(order);
+    implied.set_teams(!columns.team.empty());
     const bool order_is_known = implied.order() != v1::ORDER_UNSPECIFIED;
     std::erase_if(rows, [&](const ScoreRow& row) { return row.place.number < from_line; });
 
@@ -93,8 +96,9 @@ struct ImportCommand {
     }
     if (!dry_run) {
       if (const std::optional<v1::Board> board = importer.CreateBoard()) {
-        output.Remark(absl::StrFormat("Created %s to fit the file: %s; %s ranks", board->name(),
-                                      FormatOrders(*board), EnumWord(board->rank_style())));
+        output.Remark(absl::StrFormat("Created %s to fit the file: %s; %s ranks%s", board->name(),
+                                      FormatOrders(*board), EnumWord(board->rank_style()),
+                                      board->teams() ? "; teams" : ""));
       }
       importer.Write();
     }

@@ -102,7 +102,7 @@ std::unordered_map<std::string, double> Importer::CurrentScores() const {
 
 std::optional<v1::Board> Importer::CreateBoard() const {
   const bool needs_settings = board_.order() == v1::ORDER_ASCENDING ||
-                              board_.tiebreakers_size() > 0 ||
+                              board_.tiebreakers_size() > 0 || board_.teams() ||
                               board_.rank_style() != v1::RANK_STYLE_UNSPECIFIED;
   if (!is_new_ || !needs_settings) return std::nullopt;
   v1::CreateBoardRequest request;
@@ -130,6 +130,8 @@ v1::AddScoresRequest Importer::ToRequest(std::span<const ScoreRow> batch) const 
     v1::AddScoreRequest& score = *request.add_scores() = target_;
     score.set_member(row.member);
     score.set_score(row.score);
+    score.set_team(row.team);
+    score.set_pool(row.pool);
     score.mutable_tiebreakers()->Assign(row.tiebreakers.begin(), row.tiebreakers.end());
     // An empty cell clears the metadata of the score that it replaces. An increment replaces none.
     if (row.metadata && !(row.metadata->empty() && Increments())) score.set_metadata(*row.metadata);

@@ -73,6 +73,11 @@ v1::RankStyle ImpliedRankStyle(std::span<const ScoreRow> rows) {
 BoardSettings UnboundedSettings(const v1::Board& board, bool increments) {
   BoardSettings settings{.mode = increments ? ScoreMode::kIncrement : ScoreMode::kSet};
   settings.columns.tiebreakers.resize(board.tiebreakers_size());
+  settings.teams = board.teams();
+  if (board.has_league()) {  // Its rules make no difference to a score.
+    settings.seasons = SeasonSettings{};
+    settings.league = LeagueSettings{.tiers = {Tier{}}};
+  }
   return settings;
 }
 
@@ -88,7 +93,9 @@ void PreviewRows(std::span<const ScoreRow> rows, std::string_view board,
                        .member = row.member,
                        .score = row.score,
                        .tiebreakers = row.tiebreakers,
-                       .metadata = row.metadata};
+                       .metadata = row.metadata,
+                       .pool = row.pool,
+                       .team = row.team};
     const absl::StatusOr<Standing> after = PreviewScore(add, settings, total);
     if (!after.ok()) throw BadRow(row.place, std::string(after.status().message()));
     total = *after;

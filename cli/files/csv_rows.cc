@@ -88,6 +88,8 @@ class CsvLayout {
  public:
   CsvLayout(Header header, const ColumnNames& names)
       : header_(std::move(header)), member_(Use(names.member)) {
+    if (!names.team.empty()) team_ = Require(names.team, "--team-column");
+    if (!names.pool.empty()) pool_ = Require(names.pool, "--pool-column");
     if (names.score.empty()) return;
     score_ = Use(names.score);
     rank_ = Use(kRankColumn);
@@ -109,6 +111,13 @@ class CsvLayout {
     const std::optional<size_t> column = FindColumn(header_.titles, name, {header_.start.number()});
     if (column) used_width_ = std::max(used_width_, *column + 1);
     return column;
+  }
+
+  size_t Require(const std::string& name, std::string_view option) {
+    if (const std::optional<size_t> column = Use(name)) return *column;
+    throw BadLine(header_.start.number(),
+                  absl::StrFormat("the header has no column named %s. Name the column with %s.",
+                                  Quoted(name), option));
   }
 
   // A bare delimiter in a value pushes the cells after it along, perhaps only into empty ones.
@@ -133,6 +142,8 @@ class CsvLayout {
     };
     TextRow row{.place = {record.line},
                 .member = std::string(CellText(cell(member_))),
+                .team = std::string(CellText(cell(team_))),
+                .pool = std::string(CellText(cell(pool_))),
                 .score = {cell(score_)},
                 .rank = {cell(rank_)}};
     if (metadata_) row.metadata = std::string(CellText(cell(metadata_)));
@@ -143,6 +154,8 @@ class CsvLayout {
   Header header_;
   size_t used_width_ = 0;  // Up to the last column that is read.
   std::optional<size_t> member_;
+  std::optional<size_t> team_;
+  std::optional<size_t> pool_;
   std::optional<size_t> score_;
   std::optional<size_t> rank_;
   std::optional<size_t> metadata_;

@@ -21,6 +21,8 @@ class JsonLayout {
                                           Quoted(name), option));
     };
     member_ = require(names.member, "--member-column");
+    if (!names.team.empty()) team_ = require(names.team, "--team-column");
+    if (!names.pool.empty()) pool_ = require(names.pool, "--pool-column");
     if (names.score.empty()) return;
     score_ = require(names.score, "--score-column");
     rank_ = find(kRankColumn);
@@ -38,11 +40,14 @@ class JsonLayout {
     const auto cell = [&](const JsonValue& value) -> NumberCell {
       const bool is_number = value.kind == JsonValue::Kind::kNumber;
       if (is_number || value.kind == JsonValue::Kind::kText) return {value.text, is_number};
-      throw BadRow(place,
-                   "a member, score, rank, tiebreaker or metadata must be a string or a number");
+      throw BadRow(
+          place,
+          "a member, team, pool, score, rank, tiebreaker or metadata must be a string or a number");
     };
     const std::vector<JsonValue>& values = object.values;
     TextRow row{.place = place, .member = cell(values[member_]).text};
+    if (team_) row.team = cell(values[*team_]).text;
+    if (pool_) row.pool = cell(values[*pool_]).text;
     if (score_) row.score = cell(values[*score_]);
     if (rank_) row.rank = cell(values[*rank_]);
     if (metadata_) row.metadata = cell(values[*metadata_]).text;
@@ -60,6 +65,8 @@ class JsonLayout {
  private:
   std::vector<std::string> fields_;
   size_t member_ = 0;
+  std::optional<size_t> team_;
+  std::optional<size_t> pool_;
   std::optional<size_t> score_;
   std::optional<size_t> rank_;
   std::optional<size_t> metadata_;

@@ -25,6 +25,9 @@ inline std::string TiebreakerColumn(size_t index) {
 struct ColumnNames {
   std::string member = kMemberColumn;
   std::string score = kScoreColumn;  // Empty if only members are wanted.
+  // These two are read only if they are named.
+  std::string team;
+  std::string pool;
 };
 
 struct NumberCell {
@@ -36,6 +39,8 @@ struct NumberCell {
 struct TextRow {
   Place place;
   std::string member;
+  std::string team;
+  std::string pool;
   NumberCell score;
   NumberCell rank;
   std::vector<NumberCell> tiebreakers;

@@ -70,7 +70,10 @@ int64_t ReadRank(NumberCell cell, DecimalMark mark) {
 }
 
 ScoreRow ToScoreRow(TextRow text, bool scored, DecimalMark mark) {
-  ScoreRow row{.place = text.place, .member = std::move(text.member)};
+  ScoreRow row{.place = text.place,
+               .member = std::move(text.member),
+               .team = std::move(text.team),
+               .pool = std::move(text.pool)};
   if (row.member.empty()) throw Failure("the member is empty");
   if (!scored) return row;
 
@@ -125,6 +128,27 @@ void RefuseTotalRow(const std::vector<ScoreRow>& rows, bool scored) {
   }
 }
 
+std::optional<std::string> FindLookalikesOf(std::string ScoreRow::*column, std::string_view plural,
+                                            const std::vector<ScoreRow>& rows) {
+  std::unordered_map<std::string, Place> unusual;  // By the usual spelling of its name.
+  for (const ScoreRow& row : rows) {
+    const std::string& name = row.*column;
+    if (std::ranges::all_of(name, absl::ascii_isascii)) continue;
+    if (std::string usual = Normalize(name); usual != name) {
+      unusual.emplace(std::move(usual), row.place);
+    }
+  }
+  for (const ScoreRow& row : rows) {
+    if (const auto twin = unusual.find(row.*column); twin != unusual.end()) {
+      return absl::StrFormat(
+          "%s spells %s with other characters than %s (a no-break "
+          "space or a separate accent, say), so they count as two %s",
+          twin->second.Name(), Quoted(row.*column), row.place.Name(), plural);
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<ScoreRow> ReadScores(std::string_view bytes, const ColumnNames& names,
@@ -147,22 +171,9 @@ std::vector<ScoreRow> ReadScores(std::string_view bytes, const ColumnNames& name
 }
 
 std::optional<std::string> FindLookalikes(const std::vector<ScoreRow>& rows) {
-  std::unordered_map<std::string, Place> unusual;  // By the usual spelling of its member.
-  for (const ScoreRow& row : rows) {
-    if (std::ranges::all_of(row.member, absl::ascii_isascii)) continue;
-    if (std::string usual = Normalize(row.member); usual != row.member) {
-      unusual.emplace(std::move(usual), row.place);
-    }
-  }
-  for (const ScoreRow& row : rows) {
-    if (const auto twin = unusual.find(row.member); twin != unusual.end()) {
-      return absl::StrFormat(
-          "%s spells %s with other characters than %s (a no-break "
-          "space or a separate accent, say), so they count as two members",
-          twin->second.Name(), Quoted(row.member), row.place.Name());
-    }
-  }
-  return std::nullopt;
+  if (auto warning = FindLookalikesOf(&ScoreRow::member, "members", rows)) return warning;
+  if (auto warning = FindLookalikesOf(&ScoreRow::team, "teams", rows)) return warning;
+  return FindLookalikesOf(&ScoreRow::pool, "pools", rows);
 }
 
 // The member comes first: there its quotes hold even if a spreadsheet splits on another delimiter.

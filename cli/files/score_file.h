@@ -20,6 +20,8 @@ struct ScoreRow {
   std::vector<int64_t> tiebreakers;
   std::optional<std::string> metadata;  // None if the row has no such column.
   bool is_time = false;                 // The score was written as one, such as 1:02.5.
+  std::string team;                     // Empty for none, as is the pool.
+  std::string pool;
 };
 
 // Reads CSV, JSON lines or a JSON array, in UTF-8. Without a `mark`, the numbers must show theirs.
@@ -27,8 +29,8 @@ struct ScoreRow {
 std::vector<ScoreRow> ReadScores(std::string_view bytes, const ColumnNames& names,
                                  std::optional<DecimalMark> mark);
 
-// A warning, if two rows name members that differ only invisibly. They still count as two, since a
-// board can hold both.
+// A warning, if two rows name members, teams or pools that differ only invisibly. They still count
+// as two, since a board can hold both.
 std::optional<std::string> FindLookalikes(const std::vector<ScoreRow>& rows);
 
 // The lines of a CSV export, without their endings.

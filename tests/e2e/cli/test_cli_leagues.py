@@ -42,6 +42,33 @@ def test_a_ban_and_a_members_entries(server):
     assert scores(server, "eu:1") == [("cheat", 99)]
 
 
+def test_an_import_names_teams_and_pools(server):
+    rows = "Member;Clan;Region;Score\nmia;red;eu;10\nkai;;us;7\nzoe;red;eu;5\nmia;blue;eu;1\n"
+    teams, pools = ("--team-column", "clan"), ("--pool-column", "region")
+    server.cli("import", "new", "-", *teams, "--count", input=rows)
+    assert scores(server, "new", "--view", "teams") == [("red", 2), ("blue", 1)]
+    twins = "member,clan,score\nmia,red owls,1\nzoe,red\u00a0owls,1\n"
+    assert "two teams" in server.cli("import", "twins", "-", *teams, input=twins).stderr
+    assert "has no league" in failure(server, 1, "import", "new", "-", *pools, input=rows)
+
+    server.cli("board", "create", "cup", "--manual-seasons", "--tiers", "one:0:0", "--teams")
+    for text, problem in {
+        "member,score\nmia,1\n": "Name the column with --team-column",
+        '{"member": "mia", "score": 1}': "Name the field with --team-column",
+        f"member,clan,score\nmia,red,1\nzoe,{'x' * 257},1\n": "line 3: team is",
+        f"member,clan,score\nmia,red,1\n{'x' * 513},red,1\n": "line 3: a league's member is",
+    }.items():
+        assert problem in failure(server, 1, "import", "cup", "-", *teams, input=text)
+    assert scores(server, "cup") == []
+
+    server.cli("import", "cup", "-", *teams, *pools, input=rows)
+    more = '{"member": "leo", "score": 2, "clan": 7, "region": "us"}'
+    server.cli("import", "cup", "-", *teams, *pools, input=more)
+    assert scores(server, "cup", "--view", "teams") == [("red", 15), ("7", 2)]
+    seat = reply(server, "cohort", "cup", "kai")
+    assert (seat["pool"], [entry["member"] for entry in seat["entries"]]) == ("us", ["kai", "leo"])
+
+
 def test_an_import_goes_by_the_template(server):
     server.cli("template", "set", "lap:", "--order", "ascending", "--max-score", 100)
     server.cli("template", "set", "", "--must-exist")
