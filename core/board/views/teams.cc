@@ -62,6 +62,9 @@ void Teams::Count(std::string_view member, const Share& share, double replaced_a
   team.total.Add(-replaced_amount);
   team.total.Add(share.amount);
   team.contributions.Put(member, KeyOf(share.amount, share.sequence));
+  // A new score is the latest, which spares a look at the whole team.
+  team.latest_sequence =
+      share.sequence >= team.latest_sequence ? share.sequence : team.contributions.LatestSequence();
   Rank(share.team, team);
 }
 
@@ -69,13 +72,16 @@ void Teams::Uncount(std::string_view member, const Share& share) {
   Team& team = *teams_.Find(share.team);
   team.total.Add(-share.amount);
   team.contributions.Erase(member);
-  if (team.contributions.size() > 0) return Rank(share.team, team);
+  if (team.contributions.size() > 0) {
+    team.latest_sequence = team.contributions.LatestSequence();
+    return Rank(share.team, team);
+  }
   ladder_.Erase(share.team);
   teams_.Erase(share.team);
 }
 
 void Teams::Rank(std::string_view name, const Team& team) {
-  ladder_.Put(name, {KeyOf(team.total.value(), team.contributions.LatestSequence())});
+  ladder_.Put(name, {KeyOf(team.total.value(), team.latest_sequence)});
 }
 
 SortKey Teams::KeyOf(double amount, uint64_t sequence) const {

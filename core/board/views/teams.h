@@ -44,6 +44,7 @@ class Teams {
   };
   struct Team {
     FixedSum total;
+    uint64_t latest_sequence = 0;
     Contributions contributions;
   };
 
