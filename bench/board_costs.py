@@ -5,6 +5,7 @@ Part of `bench/run boards`. Requests are encoded beforehand and replies stay byt
 
 import random
 import statistics
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -29,6 +30,14 @@ OPTIONS: dict[str, dict[str, Any]] = {
 def create(boards: Any, name: str, **settings: Any) -> None:
     board = {"name": name, "mode": pb.SCORE_MODE_INCREMENT, **settings}
     boards.CreateBoard(pb.CreateBoardRequest(board=board))
+
+
+def close(boards: Any, board: str) -> None:
+    """Returns once the season is closed, which for a league is once it is settled."""
+    boards.CloseSeason(pb.CloseSeasonRequest(board=board))
+    previous = pb.TopNRequest(board=board, season="previous", n=1)
+    while boards.TopN(previous).season.state != pb.SEASON_STATE_CLOSED:
+        time.sleep(0.01)
 
 
 def batches(players: Sequence[int], operation: Callable[[int], dict[str, Any]]) -> list[bytes]:
@@ -64,13 +73,14 @@ def report_costs(server: Server, runs: int, members: int) -> None:
 
     picks = random.choices(range(members), k=members // 4)
     work = {}
+    first_costs = {}
     for board, settings in OPTIONS.items():
         create(boards, board, **settings)
         fill = scores(board, range(members))
-        cpu_seconds(fill)
-        if board == "window":
-            boards.CloseSeason(pb.CloseSeasonRequest(board=board))
+        if "seasons" in settings:  # So that members have tiers, or an earlier score.
             cpu_seconds(fill)
+            close(boards, board)
+        first_costs[board] = cpu_seconds(fill) * 1e6 / members
         work[f"AddScore, {board}"] = scores(board, picks), len(picks)
     readers = picks[: len(picks) // 10]
     work["GetCohort of 30"] = batches(readers, read_cohort), len(readers)
@@ -83,3 +93,5 @@ def report_costs(server: Server, runs: int, members: int) -> None:
     print(f"\n| With {members:,} members | Server CPU, µs | To a plain score |\n|---|---|---|")
     for name, cost in zip(work, costs, strict=True):
         print(f"| {name} | {cost:.2f} | {cost / costs[0]:.2f} |")
+    for board, cost in first_costs.items():
+        print(f"| A member's first, {board} | {cost:.2f} | {cost / first_costs['plain']:.2f} |")

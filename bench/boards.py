@@ -16,7 +16,7 @@ from collections.abc import Callable
 from typing import Any
 
 import grpc
-from board_costs import LEAGUE, ROLLING, create, report_costs
+from board_costs import LEAGUE, ROLLING, close, create, report_costs
 from harness import CLIENT_CORE, Server, load, load_command, rung, wait_until
 from rung.v1 import leaderboard_pb2 as pb
 from rung.v1.leaderboard_pb2_grpc import LeaderboardServiceStub
@@ -48,12 +48,6 @@ def stalls(server: Server, boards: Any, scale: float) -> dict[str, tuple[float, 
     """Each close also deletes the season before it, which is as large."""
     members, players, levels = (int(size * scale) for size in (MEMBERS, LEAGUE_MEMBERS, BOARDS))
 
-    def close(board: str) -> None:
-        boards.CloseSeason(pb.CloseSeasonRequest(board=board))
-        previous = pb.TopNRequest(board=board, season="previous", n=1)
-        while boards.TopN(previous).season.state != pb.SEASON_STATE_CLOSED:
-            time.sleep(0.01)
-
     def erase() -> None:
         assert boards.EraseMember(pb.EraseMemberRequest(member="mia")).boards == levels
 
@@ -65,9 +59,9 @@ def stalls(server: Server, boards: Any, scale: float) -> dict[str, tuple[float, 
     add_to_every_level(boards, "mia", levels)
     actions: dict[str, Callable[[], object]] = {
         "Nothing": lambda: None,
-        f"Close a season of {members:,}": lambda: close("season"),
-        f"Close and settle a league of {players:,}": lambda: close("league"),
-        f"Turn a window of {members:,}": lambda: close("window"),
+        f"Close a season of {members:,}": lambda: close(boards, "season"),
+        f"Close and settle a league of {players:,}": lambda: close(boards, "league"),
+        f"Turn a window of {members:,}": lambda: close(boards, "window"),
         f"Ban over {levels:,} boards": ban,
         f"Erase from {levels:,} boards": erase,
     }
@@ -98,10 +92,11 @@ def report_stalls(server: Server, runs: int, scale: float) -> None:
     add_to_every_level(boards, "zoe", int(BOARDS * scale))
 
     results = [stalls(server, boards, scale) for _ in range(runs)]
-    print("| Meanwhile | Takes | Others' p99 | Others' worst |\n|---|---|---|---|")
+    print("| Meanwhile | Takes | Others' p99 | Others' worst | In any run |\n|---|---|---|---|---|")
     for name in results[0]:
-        columns = zip(*(result[name] for result in results), strict=True)
-        print(f"| {name} |", *(f"{statistics.median(column):.1f} ms |" for column in columns))
+        took, p99, worst = zip(*(result[name] for result in results), strict=True)
+        figures = *map(statistics.median, (took, p99, worst)), max(worst)
+        print(f"| {name} |", *(f"{figure:.1f} ms |" for figure in figures))
 
 
 def watch(port: int, messages: Any) -> None:
