@@ -14,14 +14,16 @@ import rung
 from game import PAYOUT_QUEUE
 
 WALLETS = "coins"
-PRIZES = [500, 250, 100]  # Times the tier.
+PRIZES = {1: 500, 2: 250, 3: 100}  # By rank, times the tier.
 
 
 def pay(job: rung.Job) -> None:
     closed = json.loads(job.payload)
-    winners = [place["member"] for place in closed["standings"]]
+    # By rank and not by position, since an erased member leaves a gap.
     prizes = {
-        member: prize * closed["tier"] for member, prize in zip(winners, PRIZES, strict=False)
+        place["member"]: PRIZES[place["rank"]] * closed["tier"]
+        for place in closed["standings"]
+        if place["rank"] in PRIZES
     }
     job.complete(
         scores=[

@@ -23,6 +23,11 @@ KeyDescription DescriptionOf(const Value& value, const Keyspace& keyspace) {
   return description;
 }
 
+absl::Status CheckDeletable(const Value* value) {
+  const bool is_board = value != nullptr && value->type() == Board::kType;
+  return is_board ? static_cast<const Board*>(value)->CheckDeletable() : absl::OkStatus();
+}
+
 absl::StatusOr<WallTime> ExpiryTime(const ExpireKey& command, WallTime now) {
   if (std::holds_alternative<ExpireKey::Never>(command.expiry)) return kNeverExpires;
   const Duration* ttl = std::get_if<Duration>(&command.expiry);
@@ -40,6 +45,7 @@ absl::Status ClearDestination(Keyspace& keyspace, std::string_view key, ValueTyp
   const bool only_members =
       value->type() == ValueType::kSet || value->type() == ValueType::kSortedSet;
   if (!only_members && value->type() != incoming) return WrongType(*value, TypeName(incoming));
+  RUNG_RETURN_IF_ERROR(CheckDeletable(value));
   keyspace.Drop(*value);
   return absl::OkStatus();
 }
@@ -80,6 +86,9 @@ absl::StatusOr<size_t> CountKeys::Run(Keyspace& keyspace) const {
 }
 
 absl::StatusOr<size_t> DeleteKeys::Run(Keyspace& keyspace) const {
+  for (const std::string_view key : keys) {
+    RUNG_RETURN_IF_ERROR(CheckDeletable(keyspace.FindAny(key)));
+  }
   size_t deleted = 0;
   for (const std::string_view key : keys) {
     if (Value* value = keyspace.FindAny(key)) {
@@ -112,6 +121,7 @@ absl::StatusOr<bool> ExpireKey::Run(Keyspace& keyspace) const {
     return old.has_value();
   }
   if (time <= keyspace.now().wall) {
+    RUNG_RETURN_IF_ERROR(CheckDeletable(value));
     keyspace.Drop(*value);
   } else {
     // A first expiry takes memory, but is a way to free more.

@@ -47,6 +47,13 @@ std::string JsonNumber(double number) {
   return {text.data(), std::to_chars(text.begin(), text.end(), number).ptr};
 }
 
+constexpr char kPayloadStart[] = R"({"board": )";
+
+// Quotes within a name are escaped, so this text occurs nowhere else in a payload.
+std::string PlaceStart(std::string_view member) {
+  return absl::StrCat(R"({"member": )", JsonString(member), R"(, "score": )");
+}
+
 }  // namespace
 
 std::vector<CohortPlace> StandingsOf(const Cohort& cohort, const Ladder& entries,
@@ -83,15 +90,38 @@ std::string StandingsPayload(std::string_view board, std::string_view season, ui
                              int tier, const std::vector<CohortPlace>& standings,
                              const Columns& columns) {
   std::string json =
-      absl::StrCat(R"({"board": )", JsonString(board), R"(, "season": )", JsonString(season),
+      absl::StrCat(kPayloadStart, JsonString(board), R"(, "season": )", JsonString(season),
                    R"(, "cohort": )", cohort, R"(, "tier": )", tier, R"(, "standings": [)");
   for (const CohortPlace& place : standings) {
-    absl::StrAppend(&json, &place == standings.data() ? "" : ", ", R"({"member": )",
-                    JsonString(place.member), R"(, "score": )",
+    absl::StrAppend(&json, &place == standings.data() ? "" : ", ", PlaceStart(place.member),
                     JsonNumber(columns.ScoreOf(place.key)), R"(, "rank": )", place.rank,
                     R"(, "next_tier": )", TierAfter(tier, place.zone), "}");
   }
   return json + "]}";
+}
+
+StandingsEditor::StandingsEditor(std::string_view member, std::string_view prefix)
+    : payload_start_(absl::StrCat(kPayloadStart, JsonString(prefix))),
+      place_start_(PlaceStart(member)) {
+  payload_start_.pop_back();  // The closing quote.
+}
+
+std::optional<std::string> StandingsEditor::WithoutMember(std::string_view payload) const {
+  if (!payload.starts_with(payload_start_)) return std::nullopt;
+  const size_t start = payload.find(place_start_);
+  if (start == payload.npos) return std::nullopt;
+  const size_t end = payload.find('}', start + place_start_.size());
+  if (end == payload.npos) return std::nullopt;
+
+  constexpr std::string_view kSeparator = ", ";
+  std::string_view before = payload.substr(0, start);
+  std::string_view after = payload.substr(end + 1);
+  if (after.starts_with(kSeparator)) {
+    after.remove_prefix(kSeparator.size());
+  } else if (before.ends_with(kSeparator)) {
+    before.remove_suffix(kSeparator.size());
+  }
+  return std::string(before).append(after);
 }
 
 }  // namespace rung

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,5 +39,18 @@ inline int TierAfter(int tier, Zone zone) {
 std::string StandingsPayload(std::string_view board, std::string_view season, uint32_t cohort,
                              int tier, const std::vector<CohortPlace>& standings,
                              const Columns& columns);
+
+// Finds one member in such payloads, if they are of a board under `prefix`.
+class StandingsEditor {
+ public:
+  StandingsEditor(std::string_view member, std::string_view prefix);
+
+  // None if the member is not in it. The others keep their ranks.
+  std::optional<std::string> WithoutMember(std::string_view payload) const;
+
+ private:
+  std::string payload_start_;
+  std::string place_start_;
+};
 
 }  // namespace rung

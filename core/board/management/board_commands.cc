@@ -101,10 +101,7 @@ absl::StatusOr<ListBoards::Result> ListBoards::Run(Keyspace& keyspace) const {
 
 absl::StatusOr<DeleteBoard::Result> DeleteBoard::Run(Keyspace& keyspace) const {
   RUNG_ASSIGN_OR_RETURN(Board * found, FindExistingBoard(keyspace, board));
-  if (found->IsSettling() && !found->settings().close_queue().empty()) {
-    return absl::FailedPreconditionError(absl::StrFormat(
-        "\"%s\" is still scheduling its cohorts' close tasks; retry in a few seconds", board));
-  }
+  RUNG_RETURN_IF_ERROR(found->CheckDeletable());
   keyspace.Drop(*found);
   return Result{};
 }

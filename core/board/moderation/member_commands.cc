@@ -47,6 +47,9 @@ absl::StatusOr<SetBan::Result> SetBan::Run(Keyspace& keyspace) const {
           kMaxBansPerMember));
     }
     bans.Set(member, prefix, under_way);
+  } else if (banned) {
+    // A board's first hidden entry takes memory, and the member may be on a million boards.
+    RUNG_RETURN_IF_ERROR(keyspace.CheckOverdraft());
   }
 
   keyspace.results() = {};  // So that no later page lists the member.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "core/base/page_token.h"
@@ -22,6 +23,8 @@ void EraseFrom(Board& board, std::string_view member, EraseMember::Result& tally
     tally.entries += *entries;
     ++tally.boards;
   }
+  const BoardSettings& settings = board.settings();
+  if (settings.league && !settings.close_queue().empty()) tally.tasks.Add(settings.close_queue());
 }
 
 template <typename AnySet>
@@ -35,16 +38,22 @@ void EraseOrReport(AnySet& set, const EraseMember& command, EraseMember::Result&
   }
 }
 
-void EraseFromSomeKeys(const EraseMember& erase, Keyspace& keyspace, EraseMember::Result& result) {
-  std::vector<std::string> names;
+void ScanSomeKeys(std::string_view prefix, const Keyspace& keyspace, EraseMember::Result& result) {
   size_t seen = 0;
   result.cursor = keyspace.ScanNames(result.cursor, [&](std::string_view name) {
-    if (name.starts_with(erase.prefix)) names.emplace_back(name);
+    if (name.starts_with(prefix)) result.scanned.emplace_back(name);
     // A name that is passed over costs far less than one that is looked into.
-    return ++seen < 16 * kKeysPerEraseSlice && names.size() < kKeysPerEraseSlice;
+    return ++seen < 16 * kKeysPerEraseSlice && result.scanned.size() < kKeysPerEraseSlice;
   });
-  for (const std::string& name : names) {
-    Value* value = keyspace.FindAny(name);
+}
+
+void EraseFromSomeKeys(const EraseMember& erase, Keyspace& keyspace, EraseMember::Result& result) {
+  std::vector<std::string>& names = result.scanned;
+  if (names.empty()) ScanSomeKeys(erase.prefix, keyspace, result);
+  // One board of many seasons can be a slice's work.
+  const uint64_t enough = keyspace.work() + keyspace.slice_steps();
+  for (; !names.empty() && keyspace.work() < enough; names.pop_back()) {
+    Value* value = keyspace.FindAny(names.back());
     if (value == nullptr) continue;
     switch (value->type()) {
       case ValueType::kBoard:
@@ -60,7 +69,7 @@ void EraseFromSomeKeys(const EraseMember& erase, Keyspace& keyspace, EraseMember
         break;
     }
   }
-  result.keys_finished = result.cursor == 0;
+  result.keys_finished = result.cursor == 0 && names.empty();
 }
 
 absl::StatusOr<RemoveScore::Result> RemoveFromSortedSet(const RemoveScore& remove, SortedSet& set,
@@ -144,9 +153,16 @@ absl::StatusOr<EraseMember::Result> EraseMember::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckBoardMember(member));
   keyspace.results() = {};  // So that no later page lists the member.
   Result result = progress;
-  if (!result.keys_finished) EraseFromSomeKeys(*this, keyspace, result);
-  if (result.keys_finished) result.replies.EraseSome(keyspace, member);
-  const bool first = progress.cursor == 0 && !progress.keys_finished;
+  // Queues wait until the keys are done, since many boards may share one, but not without limit.
+  if (!result.keys_finished && result.tasks.queues_left() < kKeysPerEraseSlice) {
+    EraseFromSomeKeys(*this, keyspace, result);
+  } else if (result.tasks.queues_left() > 0) {
+    result.tasks.EraseSome(keyspace, member, prefix);
+  }
+  if (result.keys_finished && result.tasks.queues_left() == 0) {
+    result.replies.EraseSome(keyspace, member);
+  }
+  const bool first = !std::exchange(result.started, true);
   if (first || result.replies.finished()) RecordErasure(keyspace, member, prefix, include_sets);
   return result;
 }

@@ -9,6 +9,7 @@
 #include <tuple>
 #include <vector>
 
+#include "core/board/moderation/standings_eraser.h"
 #include "core/board/scores/entry.h"
 #include "core/board/scores/score_commands.h"
 #include "core/board/seasons/season.h"
@@ -82,20 +83,24 @@ struct ListHiddenMembers {
 };
 
 // Erases a member from every board, a short slice of the keys at a time. It also looks in every set
-// and sorted set, and either erases it there or says which they are. Last come the remembered
-// replies, which may have named it until then.
+// and sorted set, and either erases it there or says which they are. Then come leagues' close
+// tasks, and last the remembered replies, which may have named it until then.
 struct EraseMember {
   static constexpr CommandInfo kInfo{"EraseMember", Role::kAdmin, Growth::kNone};
   static constexpr size_t kMaxRemainingKeys = 100;
   struct Result {
     auto reply_fields() const { return std::tie(boards, entries, sets, remaining_keys); }
 
-    uint64_t cursor = 0;  // Of the scan of the keys. Zero at its start and at its end.
     size_t boards = 0;
     size_t entries = 0;
     size_t sets = 0;
     std::set<std::string> remaining_keys;  // The first by name.
+
+    bool started = false;
+    uint64_t cursor = 0;               // Of the scan of the keys. Zero at its start and at its end.
+    std::vector<std::string> scanned;  // Yet to be looked into.
     bool keys_finished = false;
+    StandingsEraser tasks;
     ReplyEraser replies;
   };
 

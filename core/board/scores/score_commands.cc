@@ -55,7 +55,7 @@ absl::StatusOr<Target> TargetOf(const AddScore& add, Keyspace& keyspace) {
     RUNG_ASSIGN_OR_RETURN(target.from_template,
                           SettingsForNewBoard(keyspace.templates(), add.board));
   }
-  RUNG_RETURN_IF_ERROR(CheckNoSeason(add.board, add.season));
+  RUNG_RETURN_IF_ERROR(CheckFirstSeason(keyspace, add.board, target.settings(), add.season));
   return target;
 }
 

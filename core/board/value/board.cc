@@ -121,6 +121,7 @@ void Board::RemoveEntry(Season& season, std::string_view member) {
 
 std::optional<size_t> Board::Forget(std::string_view member) {
   size_t entries = 0;
+  keyspace().CountWork(season_count());
   ForEachSeason([&](Season& season) {
     if (!season.ladder.Get(member)) return;
     RemoveEntry(season, member);

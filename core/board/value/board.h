@@ -105,8 +105,9 @@ class Board final : public SortedScores {
   void SetTier(std::string_view member, int tier);
   // Gives a member with an entry in the current season the next free seat, unless it has one.
   void EnsureSeat(std::string_view member, std::string_view pool);
-  // Whether the timer is going through an ended season's cohorts, and is not blocked.
-  bool IsSettling() const { return past_ && !past_->blocked && HasUnsettledCohorts(); }
+  // Fails with FailedPrecondition while the timer is scheduling close tasks, since only some of the
+  // cohorts would be paid.
+  absl::Status CheckDeletable() const;
   // Call before changing an entry of a season that has ended. If its cohort is still waiting to be
   // settled, this settles it, so that the outcome is that of the close.
   void SettleCohortOf(Season& season, std::string_view member);
@@ -238,6 +239,8 @@ class Board final : public SortedScores {
   const StoredTier* FindTier(std::string_view member) const;
   void TakeSeat(std::string_view member, int tier, std::string_view pool);
   bool HasUnsettledCohorts() const;
+  // Whether the timer is going through an ended season's cohorts, and is not blocked.
+  bool IsSettling() const { return past_ && !past_->blocked && HasUnsettledCohorts(); }
   absl::Status SettleSomeCohorts(Season& season);
   absl::Status SettleCohort(Season& season, uint32_t number);
   void MoveToTier(std::string_view member, int tier, const Season& played);
@@ -269,5 +272,8 @@ absl::Status LacksOption(std::string_view key, std::string_view option);
 absl::StatusOr<Board*> FindExistingBoard(Keyspace& keyspace, std::string_view name);
 // What a key without seasons answers when a request names one: OK for the current season only.
 absl::Status CheckNoSeason(std::string_view key, std::string_view season);
+// The same for a board that is about to be created, which will have only its first season.
+absl::Status CheckFirstSeason(Keyspace& keyspace, std::string_view board,
+                              const BoardSettings& settings, std::string_view season);
 
 }  // namespace rung

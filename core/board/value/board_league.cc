@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_format.h"
 #include "core/board/league/standings.h"
 #include "core/board/value/board.h"
 #include "core/keyspace/keyspace.h"
@@ -65,6 +66,12 @@ void Board::TakeSeat(std::string_view member, int tier, std::string_view pool) {
     PutCohort(current_, seat.cohort, {.tier = tier, .pool = std::string(pool)});
   }
   PutSeat(current_, member, seat);
+}
+
+absl::Status Board::CheckDeletable() const {
+  if (!IsSettling() || settings().close_queue().empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrFormat(
+      "\"%s\" is still scheduling its cohorts' close tasks; retry in a few seconds", name()));
 }
 
 void Board::SettleCohortOf(Season& season, std::string_view member) {

@@ -18,12 +18,29 @@ constexpr std::chrono::minutes kBlockedRetry{1};
 // On a board without a calendar, a smaller step of the clock is waited out.
 constexpr std::chrono::minutes kSmallClockStep{1};
 
+// A season that opens now has this id, unless it is taken.
+std::string UsualSeasonId(const SeasonSettings& rules, uint64_t number, WallTime now) {
+  return rules.calendar ? rules.calendar->Label(now) : std::to_string(number + 1);
+}
+
 }  // namespace
 
 absl::Status CheckNoSeason(std::string_view key, std::string_view season) {
   if (MeansCurrent(season)) return absl::OkStatus();
   return absl::FailedPreconditionError(
       absl::StrFormat("\"%s\" has no seasons; leave season empty", key));
+}
+
+absl::Status CheckFirstSeason(Keyspace& keyspace, std::string_view board,
+                              const BoardSettings& settings, std::string_view season) {
+  if (MeansCurrent(season) || !settings.seasons) return CheckNoSeason(board, season);
+  if (season == UsualSeasonId(*settings.seasons, 0, keyspace.now().wall) &&
+      !CloseTask::FindUnfinished(keyspace, board, season)) {
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(absl::StrFormat(
+      "there is no board \"%s\" yet, and its first season would be another; leave season empty",
+      board));
 }
 
 absl::StatusOr<Season*> Board::FindSeason(std::string_view wanted) {
@@ -137,10 +154,10 @@ void Board::CatchUp() {
 void Board::OpenSeason(uint64_t number, WallTime earliest_start) {
   const WallTime now = keyspace().now().wall;
   const std::optional<Calendar>& calendar = settings().seasons->calendar;
-  SeasonInfo info{.id = std::to_string(number + 1), .start = now};
+  SeasonInfo info{.id = UsualSeasonId(*settings().seasons, number, now), .start = now};
   if (calendar) {
-    info = {calendar->Label(now), std::max(calendar->Start(now), earliest_start),
-            calendar->Next(now)};
+    info.start = std::max(calendar->Start(now), earliest_start);
+    info.end = calendar->Next(now);
   }
   const bool label_used =
       calendar && past_ &&

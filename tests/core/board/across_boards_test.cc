@@ -31,6 +31,22 @@ TEST_F(AcrossBoardsTest, AFirstScoreCreatesItsBoardFromTheTemplateAlsoAfterADele
   ExpectRefused(AddScore{"trial:1", "mia", -1}, StatusCode::kOutOfRange, "takes scores from 0");
 }
 
+TEST_F(AcrossBoardsTest, AFirstScoreMayNameTheSeasonThatItOpens) {
+  const SeasonSettings daily{.calendar = Calendar::Create({}).value(), .close_queue = "closes"};
+  Do(SetTemplate{"b", BoardSettings{.seasons = daily}});
+  const auto in = [](std::string_view season) {
+    return AddScore{.board = "b", .member = "mia", .score = 1, .season = season};
+  };
+  ExpectRefused(in("2024-12-31"), StatusCode::kFailedPrecondition, "would be another");
+  EXPECT_EQ(Do(AddScores{{in("2025-01-01"), in("2025-01-01")}})[1].season->id, "2025-01-01");
+
+  // Now an unfinished task has that id.
+  Do(CloseSeason{"b"});
+  Do(DeleteBoard{"b"});
+  ExpectRefused(AddScores{{in("2025-01-01"), in("2025-01-01")}}, StatusCode::kFailedPrecondition,
+                "would be another");
+}
+
 TEST_F(AcrossBoardsTest, TheLongestPrefixWins) {
   Do(SetTemplate{.prefix = "", .must_exist = true});
   Do(SetTemplate{"trial:", TimeTrial()});
@@ -94,6 +110,27 @@ TEST_F(AcrossBoardsTest, ABanThatIsCutShortIsListedAsUnfinishedUntilItIsRepeated
   EXPECT_TRUE(DoWhole(SetBan{"cheat"}).changed);
   EXPECT_FALSE(DoWhole(ListBans{}).bans.at(0).unfinished);
   EXPECT_FALSE(Sees("level:9", "cheat"));
+}
+
+TEST_F(AcrossBoardsTest, ABanStopsOnceItHasUsedUpTheOverdraftAndCanStillBeLifted) {
+  ScoreOnLevels("cheat", 10);
+  UseUpTheOverdraft();
+  EXPECT_THAT(TryWhole(SetBan{"cheat"}), Fails(StatusCode::kResourceExhausted, "memory"));
+  EXPECT_TRUE(DoWhole(ListBans{}).bans.at(0).unfinished);
+  EXPECT_TRUE(DoWhole(SetBan{"cheat", "", false}).changed);
+  EXPECT_TRUE(Sees("level:0", "cheat"));
+}
+
+TEST_F(AcrossBoardsTest, ErasingTakesOneBoardOfManySeasonsInASlice) {
+  for (const auto* board : {"a", "b", "c"}) {
+    Do(CreateBoard{board, {.seasons = SeasonSettings{}}});
+    Do(AddScore{board, "mia", 1});
+    for (int i = 0; i < 9; ++i) Do(CloseSeason{board});
+  }
+  EraseMember erase{"mia"};
+  ASSERT_TRUE(erase.Continue(Do(erase)));
+  EXPECT_EQ(erase.progress.boards, 1);
+  EXPECT_EQ(DoWhole(erase).boards, 3);
 }
 
 TEST_F(AcrossBoardsTest, ARenamedBoardGoesByTheBansOfItsNewName) {

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "tests/core/board/model_board.h"
 #include "tests/core/board/random_commands.h"
@@ -92,6 +93,10 @@ struct BoardModel {
         season.entries.erase(std::string(erase.member));
         ModelBoard::Unseat(season, erase.member);
       }
+      if (!board.settings.league || board.settings.close_queue().empty()) continue;
+      for (ModelTask& task : tasks) {
+        std::erase_if(task.places, [&](const auto& place) { return place.first == erase.member; });
+      }
     }
     return true;
   }
@@ -150,11 +155,11 @@ struct BoardModel {
         if (season.closed || season.end + rules.grace > now) continue;
         season.closed = any_closed_now = true;
         season.has_task = !rules.close_queue.empty() && !board.settings.league;
-        if (season.has_task) tasks.insert("");
+        if (season.has_task) tasks.emplace_back();
         for (ModelCohort& cohort : season.cohorts) {
-          const std::string payload = board.Settle(season, cohort);
+          const ModelTask task = board.Settle(season, cohort);
           const bool deserted = std::ranges::all_of(cohort.seats, &std::string::empty);
-          if (!rules.close_queue.empty() && !deserted) tasks.insert(payload);
+          if (!rules.close_queue.empty() && !deserted) tasks.push_back(task);
         }
       }
       if (!any_closed_now) continue;
@@ -254,7 +259,7 @@ struct BoardModel {
   int arrivals = 0;
   std::set<std::pair<std::string, std::string>> bans;  // Member and prefix.
   std::map<std::string, std::optional<BoardSettings>> templates;
-  std::multiset<std::string> tasks;  // Of a league, the end of each payload; otherwise "".
+  std::vector<ModelTask> tasks;  // All boards have the same queue.
 };
 
 }  // namespace rung

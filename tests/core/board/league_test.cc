@@ -128,12 +128,31 @@ TEST_F(LeagueTest, AScoreJustAfterTheEndIsSeatedInItsNewTierWhileOthersWait) {
   EXPECT_LT(Do(DescribeKey{"closes"})->size, 200);
   EXPECT_THAT((std::vector{TierOf("p1998"), TierOf("p1999")}), ElementsAre(2, 1));
   ExpectRefused(ScoreIn("previous", "p1999"), StatusCode::kFailedPrecondition, "no more scores");
-  ExpectRefused(DeleteBoard{"b"}, StatusCode::kFailedPrecondition, "still scheduling");
   EXPECT_THAT(Update(League()),
               Fails(StatusCode::kFailedPrecondition, "while a season is closing"));
 
   Advance({});
   EXPECT_EQ(StateOf("previous"), SeasonState::kClosed);
+  EXPECT_EQ(AllTasks().size(), 1000);
+}
+
+TEST_F(LeagueTest, NoCallDeletesALeagueThatHasScheduledOnlySomeOfItsTasks) {
+  Create(Pairs());
+  Fill(2000);
+  Do(AddScore{"other", "mia", 1});
+  JustAfterMidnight();
+  EXPECT_EQ(StateOf("previous"), SeasonState::kClosing);
+  const auto expect_refused = [&](const auto& command) {
+    ExpectRefused(command, StatusCode::kFailedPrecondition, "still scheduling");
+  };
+  const std::vector<std::string_view> keys = {"other", "b"};
+  expect_refused(DeleteBoard{"b"});
+  expect_refused(DeleteKeys{keys});
+  expect_refused(ExpireKey{"b", Duration::zero()});
+  expect_refused(RenameKey{.key = "other", .destination = "b", .replace = true});
+
+  Advance({});
+  EXPECT_EQ(Do(DeleteKeys{keys}), 2);
   EXPECT_EQ(AllTasks().size(), 1000);
 }
 
@@ -230,11 +249,10 @@ TEST_F(LeagueTest, SettlementWaitsWhileTheOverdraftIsUsedUp) {
   EXPECT_EQ(TakeTasks().size(), 2);
 }
 
-TEST_F(LeagueTest, ErasureLeavesNoSeatTierOrShare) {
+TEST_F(LeagueTest, ErasureLeavesNoSeatTierShareOrStanding) {
   BoardSettings settings = Pairs();
   settings.teams = true;
   settings.seasons->rolling = 2;
-  settings.seasons->close_queue.clear();
   Create(settings);
   for (int day = 0; day < 2; ++day) {
     Do(AddScore{.board = "b", .member = "mia", .score = 1, .team = "red"});
@@ -245,6 +263,40 @@ TEST_F(LeagueTest, ErasureLeavesNoSeatTierOrShare) {
   EXPECT_EQ(TierOf("mia"), 1);
   EXPECT_THAT(ScoresIn(View::kRolling), IsEmpty());
   EXPECT_THAT(ScoresIn(View::kTeams, "previous"), IsEmpty());
+}
+
+TEST_F(LeagueTest, AnErasedMemberLeavesAGapInItsTasksEvenOnceTheirSeasonIsGone) {
+  BoardSettings settings = League();
+  settings.seasons->keep = 1;
+  for (const auto* board : {"eu:b", "us:b"}) {
+    Do(CreateBoard{board, settings});
+    Do(AddScores{{{board, "a\"}", 4}, {board, "mi", 3}, {board, "mia", 2}, {board, "z", 1}}});
+  }
+  for (int day = 0; day < 3; ++day) Advance(days(1));
+  for (const auto* member : {"a\"}", "mi", "z"}) DoWhole(EraseMember{member, "eu:"});
+  EXPECT_THAT(TakeTasks(),
+              testing::UnorderedElementsAre(
+                  R"({"board": "eu:b", "season": "2025-01-01", "cohort": 1, "tier": 1, )"
+                  R"("standings": [{"member": "mia", "score": 2, "rank": 3, "next_tier": 1}]})",
+                  HasSubstr(R"({"member": "mi", "score": 3, "rank": 2, "next_tier": 1})")));
+}
+
+TEST_F(LeagueTest, ErasureInMidSettlementReachesTheTasksOfEveryLeague) {
+  Create(Pairs());
+  Fill(4000);
+  for (int i = 0; i < 300; ++i) {
+    BoardSettings settings = Pairs();
+    settings.seasons->close_queue = absl::StrFormat("closes:%d", i);
+    Do(CreateBoard{Player(i), settings});
+    Do(AddScore{Player(i), "p3998", 1});
+  }
+  JustAfterMidnight();
+  DoWhole(EraseMember{"p3998"});
+  Advance({});
+  EXPECT_THAT(WholeSnapshot(keyspace()), Not(HasSubstr("p3998")));
+  EXPECT_THAT(
+      AllTasks(),
+      Contains(HasSubstr(R"([{"member": "p3999", "score": 1, "rank": 2, "next_tier": 1}])")));
 }
 
 TEST_F(LeagueTest, SortedSetWritesTakeAndGiveUpSeats) {

@@ -41,6 +41,22 @@ struct ModelCohort {
   std::map<std::string, Zone> outcome;
 };
 
+// A close task. Only a league's has a tier.
+struct ModelTask {
+  // Its payload from "tier" on.
+  std::string Text() const {
+    std::vector<std::string> items;
+    for (const auto& [member, rest] : places) {
+      items.push_back(absl::StrFormat(R"({"member": "%s", %s})", member, rest));
+    }
+    const std::string standings = absl::StrJoin(items, ", ");
+    return tier == 0 ? "" : absl::StrFormat(R"("tier": %d, "standings": [%s]})", tier, standings);
+  }
+
+  int tier = 0;
+  std::vector<std::pair<std::string, std::string>> places;
+};
+
 struct ModelSeason {
   std::map<std::string, ModelEntry, std::less<>> entries;
   WallTime end = WallTime::max();
@@ -219,21 +235,20 @@ struct ModelBoard {
     return tier > 1 && low ? Zone::kDemote : Zone::kStay;
   }
 
-  // Returns the end of its task's payload, from "tier" on.
-  std::string Settle(const ModelSeason& season, ModelCohort& cohort) {
+  ModelTask Settle(const ModelSeason& season, ModelCohort& cohort) {
     for (const std::string& member : cohort.seats) tiers[member] = {cohort.tier, season.number + 1};
     const std::vector<ModelEntry> standings = Standings(season, cohort);
-    std::vector<std::string> items;
+    ModelTask task{cohort.tier};
     for (const ModelEntry& entry : standings) {
-      const Zone zone = cohort.outcome[entry.member] = ZoneAt(items.size(), standings, cohort.tier);
+      const Zone zone = cohort.outcome[entry.member] =
+          ZoneAt(task.places.size(), standings, cohort.tier);
       const int next = tiers[entry.member].first +=
           (zone == Zone::kPromote) - (zone == Zone::kDemote);
-      items.push_back(
-          absl::StrFormat(R"({"member": "%s", "score": %g, "rank": %d, "next_tier": %d})",
-                          entry.member, entry.score, RankAmong(standings, entry), next));
+      task.places.emplace_back(
+          entry.member, absl::StrFormat(R"("score": %g, "rank": %d, "next_tier": %d)", entry.score,
+                                        RankAmong(standings, entry), next));
     }
-    return absl::StrFormat(R"("tier": %d, "standings": [%s]})", cohort.tier,
-                           absl::StrJoin(items, ", "));
+    return task;
   }
 
   BoardSettings settings;

@@ -276,7 +276,9 @@ TEST_P(BoardModelTest, EveryReadAgreesWithTheModel) {
     const std::string payload(Do(GetTask{kQueue, listed.id}).payload);
     tasks.insert(payload.substr(std::min(payload.find("\"tier\""), payload.size())));
   }
-  EXPECT_EQ(tasks, model_.tasks);
+  std::multiset<std::string> expected;
+  for (const ModelTask& task : model_.tasks) expected.insert(task.Text());
+  EXPECT_EQ(tasks, expected);
   EXPECT_GT(tasks.size(), 0);
 }
 

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "core/keyspace/keyspace.h"
+
+namespace rung {
+
+// Takes a member out of the standings in leagues' close tasks, a slice at a time. Left there, its
+// name would outlast the erasure, and a worker would pay it back onto a board.
+//
+// A task outlasts its season and its member's seat, so this looks through whole queues.
+class StandingsEraser {
+ public:
+  size_t queues_left() const { return queues_.size(); }
+  // Not while a queue is half done.
+  void Add(std::string_view queue) { queues_.emplace(queue); }
+  // In the tasks of boards under `prefix`. There must be a queue left.
+  void EraseSome(Keyspace& keyspace, std::string_view member, std::string_view prefix);
+
+ private:
+  std::set<std::string> queues_;
+  uint64_t cursor_ = 0;  // In the first.
+};
+
+}  // namespace rung
