@@ -45,7 +45,7 @@ struct BackupCommand {
     if (time) *request.mutable_time() = *time;
     Progress progress("Backing up", "bytes");
     int64_t bytes = 0;
-    server.Check(server.client().Stream<v1::BackupResponse>(request, [&](const auto& piece) {
+    server.Check(server.client().Stream(request, [&](const auto& piece) {
       write(piece.data());
       bytes += std::ssize(piece.data());
       progress.Advance(std::ssize(piece.data()));
@@ -166,7 +166,7 @@ struct CheckpointCommand {
   void Run(const Connection& server, const Output& output) const {
     v1::CheckpointRequest request;
     request.set_drop_history(drop_history);
-    server.Check(server.client().Stream<v1::CheckpointResponse>(request, [&](const auto& reply) {
+    server.Check(server.client().Stream(request, [&](const auto& reply) {
       if (reply.finished()) {
         output.Show(reply, drop_history ? "Wrote a checkpoint, and deleted the history before it"
                                         : "Wrote a checkpoint");

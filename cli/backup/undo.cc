@@ -39,7 +39,7 @@ struct RestoreCommand {
     *request.mutable_time() = *time;
     Progress progress("Reading the history", "bytes");
     v1::RestoreKeyResponse last;
-    server.Check(server.client().Stream<v1::RestoreKeyResponse>(request, [&](const auto& reply) {
+    server.Check(server.client().Stream(request, [&](const auto& reply) {
       progress.Advance(reply.bytes_read() - last.bytes_read());
       last = reply;
       return absl::OkStatus();

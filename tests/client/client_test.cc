@@ -22,6 +22,9 @@ using ::testing::HasSubstr;
 
 static_assert(std::same_as<ResponseOf<v1::SetServiceAddRequest>, v1::SetServiceAddResponse>);
 static_assert(!UnaryRequest<v1::WatchTopNRequest> && !UnaryRequest<v1::TopNResponse>);
+static_assert(std::same_as<ResponseOf<v1::RestoreKeyRequest>, v1::RestoreKeyResponse>);
+static_assert(StreamRequest<v1::BackupRequest> && !StreamRequest<v1::CompleteRequest>);
+static_assert(!StreamRequest<v1::StreamDueRequest> && !UnaryRequest<v1::PipelineRequest>);
 static_assert(std::ranges::input_range<PageRange<v1::TopNRequest>>);
 
 ClientOptions NoServer(milliseconds timeout = milliseconds(5)) {
@@ -58,6 +61,13 @@ TEST(ClientTest, BadOptionsFailEveryCallAndWorker) {
   const Client client({.addresses = {"no port"}});
   EXPECT_TRUE(absl::IsInvalidArgument(client.Call(v1::TopNRequest()).status()));
   EXPECT_TRUE(absl::IsInvalidArgument(Worker(client, {.queues = {"q"}}, DoNothing).Run()));
+}
+
+TEST(ClientTest, TextThatIsNotUtf8IsRefusedBeforeItCanSpoilABatch) {
+  const Client client(NoServer(hours(1)));
+  v1::CompleteRequest request;
+  (*request.add_tasks()->mutable_headers())["name"] = "zo\xEB";
+  EXPECT_EQ(client.Call(request).status(), absl::InvalidArgumentError("value is not UTF-8"));
 }
 
 TEST(ClientTest, TheCallsUnderWayAreBoundedInNumber) {

@@ -8,14 +8,23 @@ foreach(proto IN LISTS protos)
   string(APPEND includes "#include \"rung/v1/${name}.pb.h\"\n")
 
   file(READ ${proto} text)
-  # A stream has a second word between its brackets, and so does not match.
-  set(type "\\(([A-Za-z0-9]+)\\)")
-  set(unary "\n +rpc [A-Za-z0-9]+${type} returns ${type}")
-  string(REGEX MATCHALL "${unary}" rpcs "${text}")
+  string(REGEX MATCHALL "\n +rpc [^;{]+" rpcs "${text}")
   foreach(rpc IN LISTS rpcs)
-    string(REGEX REPLACE "${unary}"
-      "template <>\nstruct UnaryRpc<v1::\\1> {\n  using Response = v1::\\2;\n};\n" trait "${rpc}")
-    string(APPEND traits "${trait}")
+    if(rpc MATCHES "^[^(]+\\(stream ")
+      continue()  # The batcher and the worker drive these.
+    elseif(NOT rpc MATCHES "\\(([A-Za-z0-9]+)\\) returns \\((stream )?([A-Za-z0-9]+)\\)")
+      message(FATAL_ERROR "Cannot read this RPC of ${proto}:${rpc}")
+    endif()
+    set(streams false)
+    if(CMAKE_MATCH_2)
+      set(streams true)
+    endif()
+    string(APPEND traits "template <>
+struct RpcOf<v1::${CMAKE_MATCH_1}> {
+  using Response = v1::${CMAKE_MATCH_3};
+  static constexpr bool kStreams = ${streams};
+};
+")
   endforeach()
 endforeach()
 
@@ -26,7 +35,7 @@ ${includes}
 namespace rung {
 
 template <typename Request>
-struct UnaryRpc {};
+struct RpcOf {};
 
 ${traits}
 }  // namespace rung

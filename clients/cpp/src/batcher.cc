@@ -66,6 +66,7 @@ std::optional<Batcher::Batch> Batcher::TakeBatch() {
   Batch batch;
   const size_t most_calls = std::min(line_.size(), kMostCallsInBatch);
   if (sequence_ == 0 && std::any_of(line_.begin(), line_.begin() + most_calls, Writes)) {
+    client_id_ = RandomId();  // The server may have seen, and since retired, an earlier opening's.
     AppendNumber(batch.bytes, client_id_, kOpeningSequence);
     return batch;
   }
@@ -129,12 +130,15 @@ void Batcher::OnReply(std::string_view bytes) {
   Batch batch = *std::exchange(batch_, std::nullopt);
   last_failure_ = absl::OkStatus();
   backoff_.Reset();
-  if (batch.calls.empty()) {
+  if (ErrorReason(reply.refusal) == "CLIENT_UNKNOWN") {
+    OnForgotten(std::move(batch));
+  } else if (batch.calls.empty()) {
     OnOpeningReply(reply);
   } else if (reply.refusal.ok()) {
     Deliver(std::move(batch), std::move(reply));
-  } else if (ErrorReason(reply.refusal) == "CLIENT_UNKNOWN") {
-    OnForgotten(std::move(batch));
+  } else if (std::ranges::any_of(batch.calls, Writes)) {
+    FailWrites(batch, reply.refusal);
+    PutBack(std::move(batch));  // The writes may be all that the server objects to.
   } else {
     FailBatch(std::move(batch), reply.refusal);
   }
@@ -155,14 +159,12 @@ void Batcher::OnOpeningReply(const BatchReply& reply) {
 }
 
 void Batcher::OnForgotten(Batch batch) {
-  client_id_ = RandomId();
   sequence_ = 0;
-  for (Call& call : batch.calls) {
-    if (!batch.may_have_run || call.finished() || !Writes(call)) continue;
+  if (batch.may_have_run) {
     const absl::Status lost = absl::UnavailableError(
         "the reply was lost, and the server has since forgotten this client, so the write may have "
         "been applied");
-    call.Fail(WithReason(lost, "IN_DOUBT"), /*may_have_run=*/true);
+    FailWrites(batch, WithReason(lost, "IN_DOUBT"));
   }
   PutBack(std::move(batch));
 }
@@ -178,6 +180,8 @@ void Batcher::Deliver(Batch batch, BatchReply reply) {
 }
 
 void Batcher::RetryLater(absl::Status cause) {
+  // In line again, a call that expires is known not to have run, and is not sent after that.
+  if (batch_ && !batch_->may_have_run) PutBack(*std::exchange(batch_, std::nullopt));
   last_failure_ = std::move(cause);
   retry_.Set(backoff_.NextTry(), [this] { Send(); });
 }
@@ -191,6 +195,12 @@ void Batcher::PutBack(Batch batch) {
 void Batcher::FailBatch(Batch batch, const absl::Status& error) {
   for (Call& call : batch.calls) {
     if (!call.finished()) call.Fail(error, batch.may_have_run);
+  }
+}
+
+void Batcher::FailWrites(Batch& batch, const absl::Status& error) {
+  for (Call& call : batch.calls) {
+    if (!call.finished() && Writes(call)) call.Fail(error, batch.may_have_run);
   }
 }
 

@@ -16,9 +16,9 @@ namespace rung::client_internal {
 // Sends calls in batches. One batch is in flight, and the calls that come meanwhile make the next,
 // which keeps them in order through reconnections.
 //
-// A batch with a write is numbered, and is sent again as it is until it has an answer: the server
-// runs each number once. On a replica route, which takes only reads, each batch is an Execute call
-// of its own, so that batches spread over the nodes.
+// A batch with a write is numbered, and while it may have run it is only sent again as it is: the
+// server runs each number once. On a replica route, which takes only reads, each batch is an
+// Execute call of its own, so that batches spread over the nodes.
 class Batcher final : private Rpc::Listener {
  public:
   explicit Batcher(Route& route) : route_(route) {}
@@ -52,6 +52,7 @@ class Batcher final : private Rpc::Listener {
   // Puts a batch's unfinished calls back at the front of the line.
   void PutBack(Batch batch);
   static void FailBatch(Batch batch, const absl::Status& error);
+  static void FailWrites(Batch& batch, const absl::Status& error);
 
   void WatchDeadline(Clock::time_point deadline);
   void ExpireCalls();
@@ -67,7 +68,7 @@ class Batcher final : private Rpc::Listener {
   std::string execute_reply_;  // Kept until its call ends.
   bool send_is_deferred_ = false;
 
-  std::string client_id_ = RandomId();
+  std::string client_id_;
   uint64_t sequence_ = 0;  // Of the latest numbered batch; 0 until the opening is answered.
 
   absl::Status last_failure_;  // Since the last reply.

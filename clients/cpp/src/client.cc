@@ -58,13 +58,6 @@ absl::Status Client::Watch(const v1::WatchTopNRequest& request,
   return absl::IsCancelled(end) ? absl::OkStatus() : end;
 }
 
-absl::Status Client::Backup(absl::FunctionRef<absl::Status(std::string_view)> write,
-                            const CallOptions& options) const {
-  return Stream<v1::BackupResponse>(
-      v1::BackupRequest(), [&](const v1::BackupResponse& piece) { return write(piece.data()); },
-      options);
-}
-
 absl::Status Client::AwaitStream(const client_internal::Method& method,
                                  const google::protobuf::Message& request,
                                  const CallOptions& options, google::protobuf::Message& response,

@@ -9,6 +9,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "clients/cpp/src/lone_call.h"
+#include "clients/cpp/src/trace.h"
 #include "clients/cpp/src/wire.h"
 
 namespace rung::client_internal {
@@ -72,26 +73,34 @@ Route& Dispatcher::RouteFor(const CallOptions& options) {
 
 void Dispatcher::Start(const Method& method, const google::protobuf::Message& request,
                        const CallOptions& options, Completion done, Origin origin) {
-  absl::StatusOr<Call> call = Accept(method, request, options, origin);
-  if (!call.ok()) return done(call.status());
-  call->done = std::move(done);
-
   const bool retry = options.retry.value_or(options_.retry);
   const bool has_id = HasRequestId(method, request);
   const bool waits = WaitOf(method, request).count() > 0;
-  if (retry && method.operation_field != 0 && !method.sliced && !waits && !has_id) {
+  const bool batched = retry && method.operation_field != 0 && !method.sliced && !waits && !has_id;
+  // A worker's calls are made on the loop's thread, which is in no trace.
+  std::string traceparent = origin == Origin::kWorker ? "" : TraceparentFor(request, options_);
+  const auto traced =
+      batched && !traceparent.empty() ? WithTraceparent(request, traceparent) : nullptr;
+
+  absl::StatusOr<Call> call = Accept(method, traced ? *traced : request, options, origin);
+  if (!call.ok()) return done(call.status());
+  call->done = std::move(done);
+  if (batched) {
     const bool replica = !method.writes && &RouteFor(options) == &replica_route_;
     loop_.Post([&batcher = replica ? replica_batcher_ : leader_batcher_,
                 call = *std::move(call)]() mutable { batcher.Add(std::move(call)); });
     return;
   }
+
+  LoneCall::Options alone{.retry = retry, .traceparent = std::move(traceparent)};
   if (retry && method.writes && method.request_id != nullptr && !has_id) {
     AppendField(call->request, method.request_id->number(), RandomId());
   }
+  // A request that has an id must be repeated as it was.
+  if (waits && method.request_id == nullptr) alone.encode_retry = WithWaitLeft(method, request);
   // A node passes on to the leader whatever a replica may not answer.
-  loop_.Post(
-      [lone = std::make_shared<LoneCall>(RouteFor(options), *std::move(call),
-                                         LoneCall::Options{.retry = retry})] { lone->Start(); });
+  loop_.Post([lone = std::make_shared<LoneCall>(RouteFor(options), *std::move(call),
+                                                std::move(alone))] { lone->Start(); });
 }
 
 absl::Status Dispatcher::Stream(const Method& method, const google::protobuf::Message& request,

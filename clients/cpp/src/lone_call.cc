@@ -13,13 +13,15 @@ void LoneCall::Start() {
 
 void LoneCall::Attempt() {
   ++attempts_;
-  Rpc::Options options{.last_chance = !options_.retry && attempts_ >= route_.size()};
+  Rpc::Options options{.last_chance = !options_.retry && attempts_ >= route_.size(),
+                       .traceparent = options_.traceparent};
   if (!options_.on_message) options.deadline = call_.deadline;
   rpc_.emplace(route_, call_.method->path, static_cast<Listener&>(*this), options);
 }
 
 void LoneCall::OnOpen() {
   sent_ = true;
+  if (attempts_ > 1 && options_.encode_retry) call_.request = options_.encode_retry();
   rpc_->Write(call_.request, /*last=*/true);
 }
 

@@ -19,6 +19,9 @@ class LoneCall final : private Rpc::Listener, public std::enable_shared_from_thi
  public:
   struct Options {
     bool retry = true;
+    std::string traceparent;
+    // Gives the request for each attempt after the first, if that is not the same bytes again.
+    absl::AnyInvocable<std::string()> encode_retry;
     // Set for a call that streams its response. Each message must be followed by Resume. The first
     // lifts the deadline, and ends the retries unless the stream is `restartable`.
     absl::AnyInvocable<void(std::string_view)> on_message;

@@ -3,12 +3,16 @@
 #include <google/protobuf/descriptor.pb.h>
 #include <google/protobuf/duration.pb.h>
 #include <google/protobuf/stubs/common.h>
+#include <google/protobuf/util/time_util.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <memory>
 #include <random>
+#include <utility>
 
 #include "absl/strings/str_format.h"
+#include "clients/cpp/src/loop.h"
 #include "rung/client.h"
 
 namespace rung::client_internal {
@@ -117,6 +121,18 @@ std::chrono::milliseconds WaitOf(const Method& method, const Message& request) {
   const std::chrono::seconds seconds(std::clamp<int64_t>(wait.seconds(), 0, INT32_MAX));
   const std::chrono::nanoseconds nanos(std::max(wait.nanos(), 0));
   return seconds + std::chrono::ceil<std::chrono::milliseconds>(nanos);
+}
+
+absl::AnyInvocable<std::string()> WithWaitLeft(const Method& method, const Message& request) {
+  std::unique_ptr<Message> copy(request.New());
+  copy->CopyFrom(request);
+  return [&method, copy = std::move(copy), end = FromNow(WaitOf(method, request))] {
+    const std::chrono::nanoseconds left = std::max(end - Clock::now(), Clock::duration::zero());
+    copy->GetReflection()
+        ->MutableMessage(copy.get(), method.wait)
+        ->CopyFrom(google::protobuf::util::TimeUtil::NanosecondsToDuration(left.count()));
+    return copy->SerializeAsString();
+  };
 }
 
 std::string RandomId() {

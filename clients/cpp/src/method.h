@@ -8,6 +8,7 @@
 #include <chrono>
 #include <string>
 
+#include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
 
 namespace rung::client_internal {
@@ -27,6 +28,9 @@ absl::StatusOr<std::string> Encode(const google::protobuf::Message& request);
 bool HasRequestId(const Method& method, const google::protobuf::Message& request);
 // How long the request asks the server to wait, rounded up.
 std::chrono::milliseconds WaitOf(const Method& method, const google::protobuf::Message& request);
+// Encodes the request anew at each call, with as much of its wait, counted from now, as is left.
+absl::AnyInvocable<std::string()> WithWaitLeft(const Method& method,
+                                               const google::protobuf::Message& request);
 
 // 128 random bits, as text.
 std::string RandomId();

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "clients/cpp/src/status.h"
+#include "clients/cpp/src/trace.h"
 #include "rung/channel.h"
 
 namespace rung::client_internal {
@@ -92,6 +93,9 @@ Rpc::Rpc(Route& route, const std::string& path, Listener& listener, const Option
     : state_(std::make_shared<State>(route, listener)) {
   State& state = *state_;
   AddHeaders(state.context, route.options());
+  if (!options.traceparent.empty()) {
+    state.context.AddMetadata(kTraceparent, std::string(options.traceparent));
+  }
   if (options.deadline) {
     state.context.set_deadline(std::chrono::system_clock::now() +
                                (*options.deadline - Clock::now()));

@@ -33,6 +33,7 @@ class Rpc {
     std::optional<Clock::time_point> deadline;  // For the server to see.
     // Otherwise an address that is slow to connect fails the call, if the route has another.
     bool last_chance = false;
+    std::string_view traceparent;
   };
 
   Rpc(Route& route, const std::string& path, Listener& listener, const Options& options);

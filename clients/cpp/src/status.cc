@@ -25,15 +25,17 @@ namespace client_internal {
 
 absl::Status FromGrpc(const grpc::Status& status) {
   const auto code = static_cast<absl::StatusCode>(status.error_code());
-  const bool reset = code == absl::StatusCode::kInternal &&
-                     absl::StrContains(status.error_message(), "RST_STREAM");
-  if (reset || code == absl::StatusCode::kCancelled || code == absl::StatusCode::kUnknown) {
-    return absl::UnavailableError(status.error_message());
-  }
   v1::StatusDetails details;
   v1::ErrorInfo info;
   if (details.ParseFromString(status.error_details()) && !details.details().empty()) {
     info.ParseFromString(details.details(0).value());
+  }
+  // A server that is short of buffers resets streams with a code that reads as RESOURCE_EXHAUSTED.
+  const bool reset =
+      (code == absl::StatusCode::kInternal || code == absl::StatusCode::kResourceExhausted) &&
+      info.reason().empty() && absl::StrContains(status.error_message(), "RST_STREAM");
+  if (reset || code == absl::StatusCode::kCancelled || code == absl::StatusCode::kUnknown) {
+    return absl::UnavailableError(status.error_message());
   }
   return WithReason({code, status.error_message()}, info.reason());
 }

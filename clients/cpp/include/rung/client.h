@@ -33,12 +33,14 @@
 namespace rung {
 
 template <typename Request>
-concept UnaryRequest = requires {
-  typename UnaryRpc<Request>::Response;
-};
+concept UnaryRequest = !RpcOf<Request>::kStreams;
 
-template <UnaryRequest Request>
-using ResponseOf = typename UnaryRpc<Request>::Response;
+// One request, which a stream of responses answers.
+template <typename Request>
+concept StreamRequest = RpcOf<Request>::kStreams;
+
+template <typename Request>
+using ResponseOf = typename RpcOf<Request>::Response;
 
 // Not part of the API: what the templates below need of the implementation.
 namespace client_internal {
@@ -134,18 +136,14 @@ class Client {
                      absl::FunctionRef<bool(const v1::WatchTopNResponse&)> visit,
                      const std::stop_token& stop = {}, const CallOptions& options = {}) const;
 
-  // Calls `write` on this thread with each piece of a backup file, and stops if that fails. The
-  // file is whole only if this returns OK. The timeout and retries apply until the first piece.
-  absl::Status Backup(absl::FunctionRef<absl::Status(std::string_view)> write,
-                      const CallOptions& options = {}) const;
-
-  // Makes any call that streams its responses, such as RestoreKey, and calls `visit` on this thread
-  // with each. It stops if that fails. The timeout and retries apply until the first response.
-  template <typename Response, typename Request>
+  // Makes a call that streams its responses, such as Backup or RestoreKey, and calls `visit` on
+  // this thread with each. It stops if that fails, and is complete only if it returns OK. The
+  // timeout and retries apply until the first response.
+  template <StreamRequest Request>
   absl::Status Stream(const Request& request,
-                      absl::FunctionRef<absl::Status(const Response&)> visit,
+                      absl::FunctionRef<absl::Status(const ResponseOf<Request>&)> visit,
                       const CallOptions& options = {}) const {
-    Response response;
+    ResponseOf<Request> response;
     return AwaitStream(client_internal::MethodOf<Request>(), request, options, response,
                        [&] { return visit(response); });
   }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,6 +39,10 @@ struct ClientOptions {
   // Bounds on the calls under way. Past either, a call fails at once with RESOURCE_EXHAUSTED.
   size_t max_pending_calls = 100'000;
   size_t max_pending_bytes = 64 << 20;
+
+  // Gives the W3C trace context of the calling thread, or nothing. Each task that a call schedules
+  // gets it as its header "traceparent", unless it has one.
+  std::function<std::string()> traceparent;
 };
 
 // Each overrides the client's option of the same name.

@@ -7,6 +7,8 @@
 #include <utility>
 #include <variant>
 
+#include "clients/cpp/src/trace.h"
+
 namespace rung::client_internal {
 namespace {
 
@@ -88,6 +90,7 @@ void Lease::SetReport(JobResult::Report report) {
       [this](auto& request) {
         if constexpr (requires { request.set_token(token_); }) {
           request.set_token(token_);
+          ContinueTrace(job_.task, request);
         } else {
           request.add_tokens(token_);
         }
