@@ -27,6 +27,7 @@ const ALWAYS_SET = [
   /(Create|Get|Update)BoardResponse\.board$/,
   /\.(CloseSeasonResponse\.\w+|ListSeasonsResponse\.Item\.season|Season\.startTime)$/,
   /\.(Delivery\.(task|lease)|Task\.dueTime|Queue\.(settings|oldestDueAge)|ListedKey\.description)$/,
+  /\.(AuditEntry\.(time|undoTime)|FollowUp\.dueTime)$/,
 ];
 
 export function typesFile(schema: Schema): string {

@@ -12,6 +12,7 @@ export async function callAlone(
   { path, readOnly }: { path: string; readOnly: boolean },
   encode: () => Buffer,
   call: Limits,
+  traceparent: string | undefined,
 ): Promise<Buffer> {
   let cause: RungError | undefined;
   for (const backoff = new Backoff(); !isOver(call, now()); await backoff.pause(call.deadline)) {
@@ -19,7 +20,7 @@ export async function callAlone(
     try {
       server = await servers.connect(call.deadline);
       if (isOver(call, now())) break;
-      return await server.call(path, encode(), call.deadline, call.signal);
+      return await server.call(path, encode(), call.deadline, call.signal, traceparent);
     } catch (error) {
       if (!isTransient(error)) throw call.inDoubt ? inDoubt(error as RungError) : error;
       if (!cause || !isOver(call, now())) cause = error; // One that was cut short says less.
@@ -37,7 +38,7 @@ export async function callAlone(
  */
 export async function* streamAlone(
   servers: Servers,
-  { path, watch }: { path: string; watch: boolean },
+  { path, readOnly, watch }: { path: string; readOnly: boolean; watch: boolean },
   request: Buffer,
   { deadline, signal }: Limits,
   closed: AbortSignal,
@@ -58,7 +59,10 @@ export async function* streamAlone(
       }
       if (!watch) return;
     } catch (error) {
-      if (!isTransient(error) || (started && !watch)) throw error;
+      if (server) call.inDoubt ||= !readOnly && mayHaveRun(error);
+      if (!isTransient(error) || (started && !watch)) {
+        throw call.inDoubt ? inDoubt(error as RungError) : error;
+      }
       if (!cause || !isOver(call, now())) cause = error;
       if (server && error.code === "UNAVAILABLE") servers.avoid(server);
     }

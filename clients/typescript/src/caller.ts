@@ -9,6 +9,7 @@ import { checkOptions, checkTimeout, type ClientOptions } from "./options";
 import { type Limits, now } from "./retry";
 import type { CallOptions, Rpc } from "./rpc";
 import { Servers } from "./servers";
+import { traceparentFor, withTraceparent } from "./trace";
 import { checkFields } from "./wire/checks";
 import { decode } from "./wire/reader";
 import { writer } from "./wire/writer";
@@ -57,11 +58,12 @@ export class Caller {
         resolve(this.callAlone(rpc, request, options));
         return;
       }
+      const traced = withTraceparent(rpc, request, traceparentFor(rpc, this.options));
       this.route(rpc, options).batcher.add({
         deadline: this.admit(rpc, options),
         signal: options?.signal,
         inDoubt: false,
-        bytes: writer.encode(request, rpc.write, rpc.operation),
+        bytes: writer.encode(traced, rpc.write, rpc.operation),
         readOnly: rpc.readOnly,
         read: rpc.read,
         resolve,
@@ -141,7 +143,8 @@ export class Caller {
         ? () => writer.encode({ ...copy, wait: Math.max(waitEnd - now(), 0) }, rpc.write)
         : () => bytes;
 
-    const reply = callAlone(this.route(rpc, options).servers, rpc, encode, limits);
+    const { servers } = this.route(rpc, options);
+    const reply = callAlone(servers, rpc, encode, limits, traceparentFor(rpc, this.options));
     this.alone.add(reply);
     try {
       return decode(await reply, rpc.read);

@@ -12,6 +12,11 @@ export interface ClientOptions {
   timeout?: number | undefined;
   /** Spread reads over all nodes. They may then miss the latest writes. */
   replica?: boolean | undefined;
+  /**
+   * Gives the caller's W3C trace context, or nothing. Each task that a call schedules gets it as
+   * its header "traceparent", unless it has one.
+   */
+  traceparent?: (() => string | undefined) | undefined;
 }
 
 /** Certificates and keys are PEM text, not paths. */
@@ -26,13 +31,16 @@ export interface TlsOptions {
   serverName?: string | undefined;
 }
 
-const CLIENT_OPTIONS = new Set(["address", "token", "tls", "timeout", "replica"]);
+const CLIENT_OPTIONS = new Set(["address", "token", "tls", "timeout", "replica", "traceparent"]);
 const TLS_OPTIONS = new Set(["ca", "cert", "key", "serverName"]);
 
 /** @internal */
 export function checkOptions(options: ClientOptions): void {
   checkFields(options, "ClientOptions", CLIENT_OPTIONS);
-  const { token, tls, timeout } = options;
+  const { token, tls, timeout, traceparent } = options;
+  if (traceparent !== undefined && typeof traceparent !== "function") {
+    throw invalid("traceparent must be a function that gives the current trace context");
+  }
   if (timeout !== undefined) checkTimeout(timeout);
   if (token !== undefined && !/^[!-~]+$/.test(token.trim())) {
     throw invalid("token must be one secret, without its name or role");

@@ -24,6 +24,8 @@ const CHANNEL_OPTIONS: grpc.ChannelOptions = {
 const ROUND_ROBIN = JSON.stringify({ loadBalancingConfig: [{ round_robin: {} }] });
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\]):/;
 const PROBE_MS = 1000;
+/** gRPC throws on a timeout that its header cannot hold. */
+const LONGEST_TIMEOUT_MS = 1e11;
 /** What gRPC puts around the reason why it cannot connect. */
 const PROBE_PADDING =
   /^No connection established\. Last error: (Error: )?|\s*\. Resolution note: $/g;
@@ -64,15 +66,24 @@ export class Server {
     return this.client.getChannel().getConnectivityState(true) === grpc.connectivityState.READY;
   }
 
-  call(path: string, request: Buffer, deadline: number, signal?: AbortSignal): Promise<Buffer> {
+  call(
+    path: string,
+    request: Buffer,
+    deadline: number,
+    signal?: AbortSignal,
+    traceparent?: string,
+  ): Promise<Buffer> {
+    const metadata = this.metadata.clone();
+    if (traceparent !== undefined) metadata.set("traceparent", traceparent);
+    const left = Math.ceil(deadline - now());
+    const options = { deadline: left > LONGEST_TIMEOUT_MS ? Infinity : Date.now() + left };
     return new Promise((resolve, reject) => {
-      const options = { deadline: Date.now() + Math.ceil(deadline - now()) };
       const call = this.client.makeUnaryRequest(
         path,
         unchanged,
         unchanged,
         request,
-        this.metadata,
+        metadata,
         options,
         (error, reply) => {
           forget();

@@ -8,6 +8,8 @@ import { decode, type Reader } from "./wire/reader";
 /** What gRPC itself reports when a connection breaks or an attempt is cut short. */
 const INTERRUPTIONS: Code[] = ["UNAVAILABLE", "CANCELLED", "INTERNAL", "DEADLINE_EXCEEDED"];
 const NOTHING_RAN = ["NOT_LEADER", "SHUTTING_DOWN", "BUSY"];
+/** How gRPC reports a stream that a server which is short of buffers has reset. */
+const RESET_TEXT = "Bandwidth exhausted";
 
 export function isTransient(error: unknown): error is RungError {
   if (!(error instanceof RungError)) return false;
@@ -30,7 +32,8 @@ export function errorOf({ code, details, metadata }: StatusObject): RungError {
   const trailer = metadata.get("grpc-status-details-bin").at(0);
   const info = Buffer.isBuffer(trailer) && decode(trailer, readStatusDetails).details.at(0);
   const reason = info ? decode(info.value, readErrorInfo).reason : "";
-  return new RungError(status[code] as Code, details, reason);
+  const reset = code === status.RESOURCE_EXHAUSTED && details.startsWith(RESET_TEXT);
+  return new RungError(reset ? "UNAVAILABLE" : (status[code] as Code), details, reason);
 }
 
 /** For an Error inside a batch's reply. */

@@ -1,5 +1,5 @@
 // The two ways that a batch travels.
-import { status, type StatusObject } from "@grpc/grpc-js";
+import type { StatusObject } from "@grpc/grpc-js";
 
 import { RungError } from "../error";
 import { BatchExecute, BatchPipeline } from "../generated/calls";
@@ -55,10 +55,7 @@ export class PipelineStream implements Transport {
       this.awaited = undefined;
     });
     stream.on("status", (ending: StatusObject) => {
-      if (this.open?.stream !== stream) return;
-      // The server refuses a batch in a reply. This code is gRPC's, for a stream that it has reset.
-      const reset = ending.code === status.RESOURCE_EXHAUSTED;
-      this.fail(errorOf(reset ? { ...ending, code: status.UNAVAILABLE } : ending));
+      if (this.open?.stream === stream) this.fail(errorOf(ending));
     });
     return stream;
   }

@@ -1,4 +1,4 @@
-import { delimited } from "./writer";
+import { delimited, EXTRA_NANOS } from "./writer";
 
 export const NO_BYTES = Buffer.alloc(0);
 
@@ -74,7 +74,10 @@ export class Reader {
   }
 
   timestamp(): Date {
-    return new Date(Math.floor(this.duration()));
+    const milliseconds = this.duration();
+    const date = new Date(Math.floor(milliseconds));
+    const micros = Math.round((milliseconds - date.getTime()) * 1000); // The server's precision.
+    return micros > 0 ? Object.defineProperty(date, EXTRA_NANOS, { value: micros * 1000 }) : date;
   }
 
   /** In milliseconds. */

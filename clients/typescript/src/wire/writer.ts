@@ -7,6 +7,10 @@ import { checkList, wrongType } from "./checks";
 const MAX_REQUEST_BYTES = 4 * 2 ** 20 - 128;
 const SLAB_BYTES = 64 * 2 ** 10;
 const MAX_VARINT_BYTES = 10;
+const LONE_SURROGATE = /\p{Surrogate}/u;
+
+/** Where a Date from a reply keeps what it has below a millisecond, to be exact when sent back. */
+export const EXTRA_NANOS = Symbol("nanoseconds");
 
 export type Write<T> = (writer: Writer, message: T) => void;
 
@@ -108,6 +112,10 @@ export class Writer {
     if (typeof value !== "string") throw wrongType(name, "a string", value);
     if (value.length < 0x80 && this.shortAscii(value)) return;
     const length = Buffer.byteLength(value);
+    // Buffer would write U+FFFD for it, and so make one name of several.
+    if (length > value.length && LONE_SURROGATE.test(value)) {
+      throw invalid(`${name} has half of a surrogate pair, which UTF-8 cannot hold`);
+    }
     this.varint(length);
     this.reserve(length);
     this.position += this.slab.write(value, this.position);
@@ -125,7 +133,8 @@ export class Writer {
   timestamp(value: unknown, name: string): void {
     if (!isDate(value) || Number.isNaN(+value)) throw wrongType(name, "a valid Date", value);
     const seconds = Math.floor(+value / 1000);
-    this.time(seconds, (+value - seconds * 1000) * 1e6, name);
+    const extra = (value as { [EXTRA_NANOS]?: number })[EXTRA_NANOS] ?? 0;
+    this.time(seconds, (+value - seconds * 1000) * 1e6 + extra, name);
   }
 
   duration(value: unknown, name: string): void {

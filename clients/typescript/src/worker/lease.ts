@@ -1,10 +1,11 @@
 import { inspect } from "node:util";
 
 import { RungError } from "../error";
-import type { Calls } from "../generated/calls";
+import { type Calls, QueueComplete } from "../generated/calls";
 import type { CompleteRequest, Delivery, NackRequest } from "../generated/types";
 import { Backoff, now } from "../retry";
 import type { CallOptions } from "../rpc";
+import { withTraceparent } from "../trace";
 
 /** What a handler can do with its task, besides returning (done) and throwing (failed). */
 export interface Job {
@@ -21,12 +22,23 @@ export interface Job {
   giveUp(error: string): Promise<void>;
 }
 
+/** @internal What a lease needs of its worker. */
+export interface Owner {
+  readonly calls: Calls;
+  /** Reports are retried until this aborts. */
+  readonly abandoned: AbortSignal;
+  /** Takes back a lease whose handler has not started, and says whether it was one. */
+  reclaim(lease: Lease): boolean;
+  onLost(lease: Lease): void;
+}
+
 const MAX_ERROR_LENGTH = 1024; // The server keeps no more.
 
 /** @internal One delivery: keeps it leased, and reports once how it ended. */
 export class Lease implements Job {
   private readonly controller = new AbortController();
   readonly signal = this.controller.signal;
+  private readonly calls: Calls;
   private readonly tokens: string[];
   private readonly patiently: CallOptions;
   private renewal?: NodeJS.Timeout;
@@ -34,20 +46,18 @@ export class Lease implements Job {
   private ended = false;
   private lastReport?: Promise<void>;
 
-  /** Reports are retried until `abandoned` aborts. */
   constructor(
-    private readonly calls: Calls,
+    private readonly owner: Owner,
     readonly delivery: Delivery,
-    abandoned: AbortSignal,
   ) {
+    this.calls = owner.calls;
     this.tokens = [delivery.token];
-    this.patiently = { timeout: Infinity, signal: abandoned };
+    this.patiently = { timeout: Infinity, signal: owner.abandoned };
     this.renewBefore(now() + delivery.lease);
   }
 
   // These are bound, so that a handler can take them out of its argument.
-  readonly complete: Job["complete"] = (outcome) =>
-    this.report(this.calls.complete({ ...outcome, token: this.delivery.token }, this.patiently));
+  readonly complete: Job["complete"] = (outcome) => this.report(this.sendOutcome(outcome));
   readonly snooze: Job["snooze"] = (delay) => this.nack({ release: true, delay });
   readonly giveUp: Job["giveUp"] = (error) => this.nack({ giveUp: true, error: textOf(error) });
 
@@ -63,9 +73,17 @@ export class Lease implements Job {
 
   /** Signals the handler, if it has started, and gives the task back with no attempt spent. */
   async release(): Promise<void> {
-    const released = this.ended ? undefined : this.nack({ release: true });
+    const giveBack = () => this.nack({ release: true });
+    // A report that is on its way goes first, and may yet be refused.
+    const released = this.ended ? this.lastReport?.catch(giveBack) : giveBack();
     this.lose(new RungError("CANCELLED", "the worker is stopping"));
     await released;
+  }
+
+  private async sendOutcome(outcome: CompleteRequest): Promise<void> {
+    const { token, task } = this.delivery;
+    const request = withTraceparent(QueueComplete, { ...outcome, token }, task.headers.traceparent);
+    await this.calls.complete(request, this.patiently);
   }
 
   private nack(request: NackRequest): Promise<void> {
@@ -101,6 +119,7 @@ export class Lease implements Job {
   }
 
   private async renew(expiry: number): Promise<void> {
+    if (this.owner.reclaim(this)) return; // Another worker may have room for it.
     const { lease } = this.delivery;
     const asked = now();
     // If the event loop was blocked past the expiry, the task may still be there for the taking.
@@ -114,6 +133,7 @@ export class Lease implements Job {
     if (this.ended || (outcome === "unknown" && now() < expiry)) return this.renewBefore(expiry);
     const cause = outcome === "gone" ? "the task was cancelled" : "the task's lease was lost";
     this.lose(new RungError("ABORTED", cause));
+    this.owner.onLost(this);
   }
 
   private stopRenewing(): void {
@@ -130,5 +150,5 @@ export class Lease implements Job {
 
 function textOf(error: unknown): string {
   const text = typeof error === "string" || error instanceof Error ? String(error) : inspect(error);
-  return text.slice(0, MAX_ERROR_LENGTH);
+  return Buffer.from(text.slice(0, MAX_ERROR_LENGTH)).toString(); // Mends a cut surrogate pair.
 }

@@ -4,23 +4,26 @@ import type { StatusObject } from "@grpc/grpc-js";
 
 import { invalid, type RungError } from "../error";
 import { type Calls, QueueStreamDue } from "../generated/calls";
-import type { Delivery, StreamDueRequest, Task } from "../generated/types";
+import type { StreamDueRequest, Task } from "../generated/types";
 import { checkTimeout } from "../options";
 import { Backoff, startTimer } from "../retry";
 import type { Server, Servers, Stream } from "../servers";
 import { errorOf, isTransient } from "../status";
+import { checkFields } from "../wire/checks";
 import { decode } from "../wire/reader";
 import { writer } from "../wire/writer";
-import { type Job, Lease } from "./lease";
+import { type Job, Lease, type Owner } from "./lease";
 
 /** Returning finishes the task. Throwing fails this attempt, and the queue retries it. */
 export type Handler = (task: Task, job: Job) => unknown;
 
-type SetByWorker = "queues" | "maxInFlight" | "acks" | "nacks" | "extensions" | "stop";
-
-export interface WorkOptions extends Omit<StreamDueRequest, SetByWorker> {
+export interface WorkOptions {
   /** The most handlers that run at a time, up to 1,000. Default: 1. */
   concurrency?: number | undefined;
+  /** How soon a task returns if this process dies, in milliseconds. Default: the queue's. */
+  lease?: number | undefined;
+  /** For the records of its tasks. Default: HOST:PID. */
+  name?: string | undefined;
   /** Told once of each outage, which the worker waits out. Default: a process warning. */
   onOutage?: ((error: RungError) => void) | undefined;
 }
@@ -32,6 +35,9 @@ export interface Host {
   onStopped(): void;
 }
 
+const WORK_OPTIONS = new Set(["concurrency", "lease", "name", "onOutage"]);
+/** As much as the server allows, so that large payloads do not lower the concurrency. */
+const MAX_IN_FLIGHT_BYTES = 64 * 2 ** 20;
 const DEFAULT_STOP_MS = 30_000;
 /** How long reports are still retried once the time to stop is up. */
 const LAST_REPORTS_MS = 2000;
@@ -48,15 +54,18 @@ export class Worker {
   private readonly onOutage: (error: RungError) => void;
   private readonly opening: StreamDueRequest;
 
-  /** The stream that is open, with its `maxInFlight` and the leases that count against that. */
-  private open?: { stream: Stream; credit: number; leases: WeakSet<Lease> };
+  /** The stream that is open, with its `maxInFlight`. */
+  private open?: { stream: Stream; credit: number };
   private readonly waiting: Lease[] = []; // Delivered while every slot was taken.
   private readonly running = new Set<Lease>();
+  /** They take a slot but none of the stream's credit, being lost or from an earlier stream. */
+  private uncounted = new Set<Lease>();
   private reports = 0;
 
   private phase: "working" | "stopping" | "overdue" | "stopped" = "working";
   private readonly timers: NodeJS.Timeout[] = [];
   private readonly abandoned = new AbortController();
+  private readonly owner: Owner;
   private failure?: RungError;
   private wake?: () => void;
 
@@ -65,15 +74,28 @@ export class Worker {
     private readonly host: Host,
     queues: string[],
     private readonly handler: Handler,
-    { concurrency = 1, onOutage = warn, ...opening }: WorkOptions,
+    options: WorkOptions,
   ) {
+    checkFields(options, "WorkOptions", WORK_OPTIONS);
+    const {
+      concurrency = 1,
+      lease,
+      name = `${hostname()}:${process.pid}`,
+      onOutage = warn,
+    } = options;
     if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > 1000) {
       throw invalid("concurrency must be a whole number from 1 to 1,000");
     }
     if (typeof handler !== "function") throw invalid("handler must be a function");
     this.concurrency = concurrency;
     this.onOutage = onOutage;
-    this.opening = { ...opening, queues, worker: opening.worker ?? `${hostname()}:${process.pid}` };
+    this.owner = {
+      calls: host.calls,
+      abandoned: this.abandoned.signal,
+      reclaim: (lease) => this.reclaim(lease),
+      onLost: (lease) => this.onLost(lease),
+    };
+    this.opening = { queues, lease, worker: name, maxInFlightBytes: MAX_IN_FLIGHT_BYTES };
     writer.encode(this.opening, QueueStreamDue.write); // Refuses a bad option now.
     this.done = this.run();
   }
@@ -104,6 +126,7 @@ export class Worker {
     );
     this.phase = "stopped";
     this.timers.forEach(clearTimeout);
+    this.abandoned.abort(); // Or a late report from an overdue handler would be retried for ever.
     this.host.onStopped();
     if (this.failure) throw this.failure;
   }
@@ -128,13 +151,13 @@ export class Worker {
 
   private async receiveFrom(server: Server, onMessage: () => void): Promise<void> {
     const stream = server.open(QueueStreamDue.path);
-    const open = (this.open = { stream, credit: 0, leases: new WeakSet<Lease>() });
-    open.credit = this.credit();
-    this.send({ ...this.opening, maxInFlight: open.credit });
+    this.uncounted = new Set([...this.running, ...this.waiting]);
+    this.open = { stream, credit: this.credit() };
+    this.send({ ...this.opening, maxInFlight: this.open.credit });
     stream.on("data", (message: Buffer) => {
       onMessage();
       for (const delivery of decode(message, QueueStreamDue.read).deliveries) {
-        open.leases.add(this.accept(delivery));
+        this.waiting.push(new Lease(this.owner, delivery));
       }
       this.advance();
     });
@@ -145,10 +168,19 @@ export class Worker {
     throw errorOf(ending);
   }
 
-  private accept(delivery: Delivery): Lease {
-    const lease = new Lease(this.host.calls, delivery, this.abandoned.signal);
-    this.waiting.push(lease);
-    return lease;
+  private reclaim(lease: Lease): boolean {
+    const place = this.waiting.indexOf(lease);
+    if (place < 0) return false;
+    this.waiting.splice(place, 1);
+    this.uncounted.delete(lease);
+    this.track(lease.release());
+    this.advance();
+    return true;
+  }
+
+  private onLost(lease: Lease): void {
+    if (this.running.has(lease)) this.uncounted.add(lease);
+    this.advance();
   }
 
   /** Starts or releases the tasks that wait, and asks the server for as many as can be run. */
@@ -159,7 +191,7 @@ export class Worker {
     while (this.running.size < this.concurrency) {
       const lease = this.waiting.shift();
       if (!lease) break;
-      if (!lease.signal.aborted) void this.handle(lease);
+      void this.handle(lease);
     }
     const credit = this.credit();
     if (this.phase === "working" && this.open && this.open.credit !== credit) {
@@ -169,12 +201,8 @@ export class Worker {
     this.wake?.();
   }
 
-  /** The server does not count a task from an earlier stream, or one whose lease is lost. */
   private credit(): number {
-    const uncounted = [...this.running, ...this.waiting].filter(
-      (lease) => lease.signal.aborted || !this.open?.leases.has(lease),
-    );
-    return Math.max(this.concurrency - uncounted.length, 1); // Zero would mean no change.
+    return Math.max(this.concurrency - this.uncounted.size, 1); // Zero would mean no change.
   }
 
   private async handle(lease: Lease): Promise<void> {
@@ -186,6 +214,7 @@ export class Worker {
         (error: unknown) => ({ error }),
       );
     this.running.delete(lease);
+    this.uncounted.delete(lease);
     this.track(lease.conclude(failure));
     this.advance();
   }
