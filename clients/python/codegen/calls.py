@@ -65,7 +65,8 @@ _PAGES = """\
 _STREAM = """\
 {define} {name}({parameters}) -> {iterator}:
 {doc}\
-    _stream = Subscription(self._session, _codec.{constant}, {encode}, {replica}, watch={watch})
+    _fields = {encode}
+    _stream = Subscription(self._session, _codec.{constant}, _fields, timeout, {replica}, {watch})
     try:
         while (_message := {call}) is not None:
             yield _codec.decode_{response}(_message)
@@ -102,8 +103,7 @@ def _methods(api: Api, messages: Messages, style: Style, rpc: Rpc) -> list[str]:
     request, response = api.messages[rpc.proto.input_type], api.messages[rpc.proto.output_type]
     reads = rpc.proto.options.idempotency_level == MethodOptions.NO_SIDE_EFFECTS
     parameters = [f"{field.name}: {messages.given(field, 'types.')}" for field in request.fields]
-    if not rpc.proto.server_streaming:
-        parameters.append("timeout: Seconds | None")
+    parameters.append("timeout: Seconds | None")
     if reads:
         parameters.append("replica: bool | None")
     keywords = "".join(f", {parameter} = None" for parameter in parameters)

@@ -15,13 +15,12 @@ from rung._core.batcher import Call
 from rung._core.errors import RungError
 from rung._core.lane import Lane
 from rung._core.runtime import PIPELINE_PATH
-from rung._core.settings import Endpoint
+from rung._core.settings import Endpoint, Headers
 
 T = TypeVar("T")
 
-_EXPIRY_SECONDS = (
-    0.02  # The least time between two searches for calls that are past their deadline.
-)
+# The least time between two searches for calls that are past their deadline.
+_EXPIRY_SECONDS = 0.02
 
 
 class AsyncLane(Lane):
@@ -59,9 +58,8 @@ class AsyncLane(Lane):
         try:
             while self._batcher.has_work():
                 await self._step(math.inf)
-                await asyncio.sleep(
-                    0
-                )  # The callers just answered may have more for the next batch.
+                # The callers just answered may have more for the next batch.
+                await asyncio.sleep(0)
         finally:
             self._stepping = False
 
@@ -179,10 +177,10 @@ class AsyncLink:
         failing = state is grpc.ChannelConnectivity.TRANSIENT_FAILURE
         await asyncio.sleep(timeout if failing else min(timeout, 0.002))
 
-    async def call(self, path: str, request: bytes, timeout: float) -> bytes:
+    async def call(self, path: str, request: bytes, timeout: float, headers: Headers = ()) -> bytes:
         method = self._channel.unary_unary(path)
         try:
-            reply: bytes = await method(request, timeout=timeout, metadata=self._headers)
+            reply: bytes = await method(request, timeout=timeout, metadata=self._headers + headers)
         except grpc.RpcError as error:
             raise errors.from_grpc(error) from None
         return reply

@@ -15,7 +15,7 @@ from rung._core import errors
 from rung._core.batcher import Call
 from rung._core.errors import RungError
 from rung._core.lane import Lane
-from rung._core.settings import Endpoint
+from rung._core.settings import Endpoint, Headers
 
 T = TypeVar("T")
 
@@ -125,9 +125,10 @@ class ThreadLink:
     async def await_change(self, state: Any, timeout: float) -> None:
         _blocking_pipe.await_connectivity_change(self._channel, state.value[0], timeout)
 
-    async def call(self, path: str, request: bytes, timeout: float) -> bytes:
+    async def call(self, path: str, request: bytes, timeout: float, headers: Headers = ()) -> bytes:
+        headers += self._endpoint.headers
         try:
-            reply: bytes = self._channel.unary_unary(path)(request, timeout, self._endpoint.headers)
+            reply: bytes = self._channel.unary_unary(path)(request, timeout, headers)
         except grpc.RpcError as error:
             raise errors.from_grpc(error) from None
         return reply

@@ -63,7 +63,10 @@ def from_status(code: int, message: str | None, trailers: Any) -> RungError:
         if key == "grpc-status-details-bin":
             for detail in error_pb2.StatusDetails.FromString(value).details:
                 reason = error_pb2.ErrorInfo.FromString(detail.value).reason
-    return RungError(_CODES.get(code, "UNKNOWN"), message or "", reason)
+    name, message = _CODES.get(code, "UNKNOWN"), message or ""
+    # A server that is short of buffers resets streams with a code that reads as this.
+    reset = name == "RESOURCE_EXHAUSTED" and not reason and "RST_STREAM" in message
+    return RungError("UNAVAILABLE" if reset else name, message, reason)
 
 
 def from_grpc(error: Any) -> RungError:

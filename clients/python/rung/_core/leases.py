@@ -37,7 +37,7 @@ class Leases:
         self._unstarted: deque[Lease] = deque()
         # Those that take a handler but, to the server, none of the current stream's credit.
         self._uncounted: set[Lease] = set()
-        self.next_renewal_time = math.inf  # No lease needs extending before this.
+        self.next_renewal_time = math.inf  # No lease needs extending or releasing before this.
 
     def add(self, lease: Lease) -> None:
         self._unstarted.append(lease)
@@ -54,9 +54,10 @@ class Leases:
         self.running.remove(lease)
         self._uncounted.discard(lease)
 
-    def take_unstarted(self) -> list[Lease]:
-        taken = list(self._unstarted)
-        self._unstarted.clear()
+    def take_unstarted(self, due_by: float = math.inf) -> list[Lease]:
+        """Gives up those that would need extending by then."""
+        taken = [lease for lease in self._unstarted if lease.renewal_time() <= due_by]
+        self._unstarted = deque(lease for lease in self._unstarted if lease.renewal_time() > due_by)
         self._uncounted.difference_update(taken)
         return taken
 
@@ -92,18 +93,14 @@ class Leases:
             return
         if lease in self.running:
             self._uncounted.add(lease)
-        elif lease in self._unstarted:
-            self._unstarted.remove(lease)
-            self._uncounted.discard(lease)
         lease.signalled.set()
         lease.on_signal()
 
     def _live(self) -> list[Lease]:
-        held = (*self.running, *self._unstarted)
-        return [lease for lease in held if not (lease.reported or lease.signalled.is_set())]
+        return [lease for lease in self.running if not (lease.reported or lease.signalled.is_set())]
 
     def _plan_renewal(self, now: float) -> None:
-        times = [lease.renewal_time() for lease in self._live()]
+        times = [lease.renewal_time() for lease in (*self._live(), *self._unstarted)]
         # A report may yet be refused, and then its lease needs extending again.
         times += [now + lease.seconds / 6 for lease in self.running if lease.reported]
         self.next_renewal_time = min(times, default=math.inf)

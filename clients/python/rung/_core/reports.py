@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from rung import _codec, types
-from rung._core import errors
+from rung._core import errors, trace
 from rung._core.convert import Fields, Seconds
 from rung._core.errors import RungError
 from rung._core.leases import Lease
@@ -40,6 +40,8 @@ class Reports:
         self, lease: Lease, scores: Iterable[Any], tasks: Iterable[Any]
     ) -> types.CompleteResponse:
         fields = _codec.encode_CompleteRequest(token=lease.token, scores=scores, tasks=tasks)
+        if traceparent := lease.task.headers.get(trace.HEADER):
+            trace.add(_codec.QueueService_Complete, fields, traceparent)
         response = await self._report([lease], _codec.QueueService_Complete, fields)
         return _codec.decode_CompleteResponse(response)
 
@@ -59,7 +61,12 @@ class Reports:
             try:
                 return await self._session.call(method, fields)
             except RungError as error:
-                if self.abandoned or not errors.is_transient(error):
+                # A full client or server drains. But a completion may be what does not fit.
+                full = (
+                    error.code == "RESOURCE_EXHAUSTED"
+                    and method is not _codec.QueueService_Complete
+                )
+                if self.abandoned or not (full or errors.is_transient(error)):
                     if in_doubt and not error.in_doubt:
                         raise errors.for_caller(error, in_doubt) from None
                     raise

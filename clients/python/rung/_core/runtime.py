@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Coroutine
 from typing import Any, Protocol, TypeVar
 
-from rung._core.settings import Endpoint
+from rung._core.settings import Endpoint, Headers
 
 T = TypeVar("T")
 
@@ -58,7 +58,9 @@ class Link(Protocol):
 
     async def await_change(self, state: Any, timeout: float) -> None: ...
 
-    async def call(self, path: str, request: bytes, timeout: float) -> bytes: ...
+    async def call(
+        self, path: str, request: bytes, timeout: float, headers: Headers = ()
+    ) -> bytes: ...
 
     def stream(self, path: str) -> Stream: ...
 

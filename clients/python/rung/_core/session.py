@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import Any
 
-from rung._core import errors, fork
+from rung._core import errors, fork, trace
 from rung._core.batcher import MAX_CALL_BYTES, Call, too_large
 from rung._core.convert import Fields, Seconds, to_timeout
 from rung._core.errors import RungError
@@ -16,7 +16,7 @@ from rung._core.lane import Lane
 from rung._core.links import Links
 from rung._core.method import Method
 from rung._core.runtime import Runtime, Stream
-from rung._core.settings import Settings
+from rung._core.settings import Headers, Settings
 
 _SLICED_SECONDS = 300
 _CLOSE_POLL_SECONDS = 0.002
@@ -50,10 +50,15 @@ class Session:
         elif method.sliced:
             seconds = max(self.settings.timeout, _SLICED_SECONDS)
         else:
-            seconds = self.settings.timeout + abs(wait)
+            seconds = self.settings.timeout
+        source = self.settings.traceparent
+        traceparent = trace.current(method, source) if source else None
         if method.operation and not wait and not fields.get("request_id"):
+            if traceparent:
+                trace.add(method, fields, traceparent)
             return self._lanes[replica].call(Call(method, fields, monotonic() + seconds))
-        return self._call_alone(self._links[replica], method, fields, wait, seconds)
+        headers = ((trace.HEADER, traceparent),) if traceparent else ()
+        return self._call_alone(self._links[replica], method, fields, headers, wait, seconds)
 
     def links(self, method: Method, replica: bool | None = None) -> Links:
         return self._links[method.reads and self._wants_replica(replica)]
@@ -98,10 +103,16 @@ class Session:
         return bool(self.settings.replica if replica is None else replica)
 
     async def _call_alone(
-        self, links: Links, method: Method, fields: Fields, wait: float, seconds: float
+        self,
+        links: Links,
+        method: Method,
+        fields: Fields,
+        headers: Headers,
+        wait: float,
+        seconds: float,
     ) -> Any:
         start = monotonic()
-        deadline = start + seconds
+        deadline = start + seconds + to_timeout(max(wait, 0))
         request = method.request(**fields)
         if method.takes_request_id and not method.reads and not request.request_id:
             request.request_id = os.urandom(16).hex()
@@ -117,7 +128,7 @@ class Session:
                     request.wait.FromMicroseconds(int(max(start + wait - now, 0) * 1e6))
                     encoded = request.SerializeToString()
                 try:
-                    reply = await link.call(method.path, encoded, deadline - now)
+                    reply = await link.call(method.path, encoded, deadline - now, headers)
                 except RungError as error:
                     in_doubt = in_doubt or (errors.may_have_run(error) and not method.reads)
                     if not errors.is_transient(error):

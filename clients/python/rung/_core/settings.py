@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -68,7 +68,10 @@ class Settings:
         tls: Tls | bool,
         timeout: Seconds,
         replica: bool,
+        traceparent: Callable[[], str | None] | None,
     ) -> None:
+        if traceparent is not None and not callable(traceparent):
+            raise ValueError("traceparent must be a function that gives the current trace context")
         addresses = address.split(",") if isinstance(address, str) else address
         if not addresses:
             raise ValueError("give at least one address")
@@ -78,6 +81,7 @@ class Settings:
         self._pems = _read_pems(self._tls) if self._tls else None
         self.timeout = to_timeout(timeout)
         self.replica = replica
+        self.traceparent = traceparent
 
     def endpoints(self, replica: bool) -> list[Endpoint]:
         options: dict[str, Any] = dict(_CHANNEL_OPTIONS)

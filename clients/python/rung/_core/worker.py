@@ -120,6 +120,7 @@ class WorkerLoop:
             self._session.runtime.spawn(self._run_handlers())
             wake_time = now
         if not self._renewing and self._leases.next_renewal_time <= now:
+            self._give_back(self._leases.take_unstarted(now))  # Another worker may have room.
             if due := self._leases.take_renewals(now):
                 self._renewing = True
                 self._session.runtime.spawn(self._renew(due))
@@ -132,9 +133,7 @@ class WorkerLoop:
             for lease in self._interrupted:
                 self._leases.lose(lease)
             unwanted += self._interrupted
-        if unwanted:
-            self._releases += 1
-            self._session.runtime.spawn(self._release(unwanted))
+        self._give_back(unwanted)
 
         reporting = self._leases.running - (self._interrupted or set())
         if self._feed.is_open() or self._releases or reporting:
@@ -146,6 +145,11 @@ class WorkerLoop:
         elif self._leases.running and now < self._stop_deadline + _UNWIND_SECONDS:
             return self._stop_deadline + _UNWIND_SECONDS
         return None
+
+    def _give_back(self, leases: list[Lease]) -> None:
+        if leases:
+            self._releases += 1
+            self._session.runtime.spawn(self._release(leases))
 
     def _on_stop(self, deadline: float) -> None:
         self._stop_deadline = min(self._stop_deadline, deadline)
@@ -218,6 +222,6 @@ class WorkerLoop:
     def _note(self, error: RungError) -> None:
         """Stops the worker on an error that every later call would get too."""
         if error.code == "RESOURCE_EXHAUSTED":
-            logger.warning("a worker's report was refused: %s", error.message)
+            logger.warning("a worker's call was refused: %s", error.message)
         elif not errors.is_transient(error):
             self._events.put(partial(self._on_error, error))
