@@ -1,7 +1,10 @@
 // The C++ library's driver. Its protocol is in tests/e2e/clients/driver.py.
+#include <google/protobuf/util/time_util.h>
+
 #include <condition_variable>
 #include <fstream>
 #include <iostream>
+#include <map>
 #include <mutex>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -17,7 +20,9 @@
 namespace rung {
 namespace {
 
+using Headers = std::map<std::string, std::string>;
 using Json = nlohmann::json;
+using google::protobuf::util::TimeUtil;
 using std::chrono::milliseconds;
 
 void Print(const Json& line) {
@@ -53,6 +58,9 @@ ClientOptions ParseOptions(const Json& given) {
   ClientOptions options{.addresses = given.at("addresses"),
                         .token = given.value("token", ""),
                         .replica = given.value("replica", false)};
+  if (given.contains("traceparent")) {
+    options.traceparent = [text = given.at("traceparent").get<std::string>()] { return text; };
+  }
   if (given.contains("tls")) {
     const Json& tls = given.at("tls");
     options.tls = {.ca = ReadFile(tls.value("ca", "")),
@@ -60,6 +68,12 @@ ClientOptions ParseOptions(const Json& given) {
                    .key = ReadFile(tls.value("key", "")),
                    .server_name = tls.value("server_name", "")};
   }
+  return options;
+}
+
+CallOptions OptionsOf(const Json& command) {
+  CallOptions options{.timeout = milliseconds(command.at("timeout_ms"))};
+  if (command.contains("replica")) options.replica = command.at("replica").get<bool>();
   return options;
 }
 
@@ -78,6 +92,8 @@ class Driver {
     if (verb == "add") return Add(command);
     if (verb == "top") return Top(command);
     if (verb == "pop") return Pop(command);
+    if (verb == "schedule") return Schedule(command);
+    if (verb == "restore") return InBackground(&Driver::Restore, command);
     if (verb == "walk") return InBackground(&Driver::Walk, command);
     if (verb == "watch") return InBackground(&Driver::Watch, command);
     if (verb == "work") return Work(command);
@@ -89,13 +105,10 @@ class Driver {
  private:
   template <typename Request, typename Summarize>
   void Call(const Json& command, const Request& request, Summarize summarize) {
-    CallOptions options;
-    if (command.contains("timeout_ms")) options.timeout = milliseconds(command.at("timeout_ms"));
-    if (command.contains("replica")) options.replica = command.at("replica").get<bool>();
     const auto answer = [id = command.at("id").get<int64_t>(), summarize](const auto& response) {
       Answer(id, response.status(), response.ok() ? Json(summarize(*response)) : Json());
     };
-    client_.CallAsync(request, answer, options);
+    client_.CallAsync(request, answer, OptionsOf(command));
   }
 
   void InBackground(void (Driver::*run)(const Json&), const Json& command) {
@@ -126,14 +139,36 @@ class Driver {
   void Pop(const Json& command) {
     v1::PopDueRequest request;
     request.add_queues(command.at("queue").get<std::string>());
-    const int wait_ms = command.at("wait_ms");
-    request.mutable_wait()->set_seconds(wait_ms / 1000);
-    request.mutable_wait()->set_nanos(wait_ms % 1000 * 1'000'000);
+    *request.mutable_wait() = TimeUtil::MillisecondsToDuration(command.at("wait_ms"));
     Call(command, request, [](const auto& popped) {
       std::vector<std::string> ids;
       for (const v1::Delivery& delivery : popped.deliveries()) ids.push_back(delivery.task().id());
       return ids;
     });
+  }
+
+  void Schedule(const Json& command) {
+    v1::ScheduleRequest request;
+    request.set_queue("q");
+    request.set_id(command.at("task").get<std::string>());
+    request.set_payload(command.at("payload").get<std::string>());
+    request.set_request_id(command.value("request_id", ""));
+    const auto headers = command.value("headers", Headers());
+    request.mutable_headers()->insert(headers.begin(), headers.end());
+    Call(command, request, [](const auto& /*scheduled*/) { return nullptr; });
+  }
+
+  void Restore(const Json& command) {
+    v1::RestoreKeyRequest request;
+    request.set_key(command.at("key").get<std::string>());
+    *request.mutable_time() = TimeUtil::MillisecondsToTimestamp(command.at("time_ms"));
+    int64_t size = 0;
+    const auto note = [&](const v1::RestoreKeyResponse& progress) {
+      size = progress.restored().size();
+      return absl::OkStatus();
+    };
+    const absl::Status end = client_.Stream(request, note, OptionsOf(command));
+    Answer(command.at("id"), end, size);
   }
 
   void Walk(const Json& command) {
@@ -148,12 +183,13 @@ class Driver {
   void Watch(const Json& command) {
     v1::WatchTopNRequest request;
     request.set_board(command.at("board").get<std::string>());
-    Answer(command.at("id"), client_.Watch(request, [](const v1::WatchTopNResponse& top) {
+    const auto show = [](const v1::WatchTopNResponse& top) {
       std::vector<std::string> members;
       AddMembers(top, members);
       Print({{"event", "top"}, {"members", members}});
       return true;
-    }));
+    };
+    Answer(command.at("id"), client_.Watch(request, show, {}, OptionsOf(command)));
   }
 
   void Work(const Json& command) {
@@ -169,7 +205,8 @@ class Driver {
     const auto announce = [&](const char* event) {
       Print({{"event", event}, {"task", job.task.id()}});
     };
-    announce("started");
+    const Headers headers(job.task.headers().begin(), job.task.headers().end());
+    Print({{"event", "started"}, {"task", job.task.id()}, {"headers", headers}});
     const absl::Cleanup at_end = [&] { announce("ended"); };
 
     const std::string& kind = job.task.payload();
@@ -187,6 +224,7 @@ class Driver {
       return JobResult::Finish(reward);
     }
     std::unique_lock lock(mutex_);
+    if (kind == "stuck") proceeded_.wait(lock, [this] { return proceed_; });
     if (kind == "hold" && !proceeded_.wait(lock, job.stop, [this] { return proceed_; })) {
       announce("signalled");
       throw std::runtime_error("signalled");

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 from driver import DRIVERS, Driver
 from nodes import Cluster
@@ -5,19 +7,31 @@ from relay import Relay
 from rig.postgres import postgres
 
 
-@pytest.fixture(params=DRIVERS)
-def connect(request):
-    """Starts a driver, for servers or addresses. A test that uses this runs once for each."""
+@pytest.fixture
+def launch():
+    """Starts the driver of that name, for servers or addresses."""
     drivers = []
 
-    def start(*servers, **options):
+    def start(name, *servers, **options):
         addresses = [getattr(server, "address", server) for server in servers]
-        drivers.append(Driver(request.param, {"addresses": addresses, **options}))
+        drivers.append(Driver(name, {"addresses": addresses, **options}))
         return drivers[-1]
 
     yield start
     for driver in drivers:
         driver.kill()
+
+
+@pytest.fixture(params=DRIVERS)
+def connect(request, launch):
+    """Starts a driver. A test that uses this runs once for each."""
+    return partial(launch, request.param)
+
+
+@pytest.fixture
+def connect_all(launch):
+    """Starts every driver, so that a scenario which lets time pass does so once for them all."""
+    return lambda *servers, **options: [launch(name, *servers, **options) for name in DRIVERS]
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 A driver is a small program over one library. Its last argument is the client's options, as JSON.
 All but `addresses` may be missing, and the three files of `tls` are given by path:
 
-    {"addresses": ["127.0.0.1:7400"], "token": "...", "replica": true,
+    {"addresses": ["127.0.0.1:7400"], "token": "...", "replica": true, "traceparent": "...",
      "tls": {"ca": "...", "cert": "...", "key": "...", "server_name": "..."}}
 
 It reads commands from stdin, one JSON object a line, and starts each at once and in order, without
@@ -13,23 +13,26 @@ waiting for those before it. When a command ends, the driver prints one of these
     {"id": 7, "error": {"code": "UNAVAILABLE", "reason": "IN_DOUBT", "in_doubt": true,
                         "message": "..."}}                  The reason is "" if there is none.
 
-A command is {"id": 7, "do": VERB, ...}. Fields marked ? may be missing. `add`, `top` and `pop` may
-also have `timeout_ms`, the call's own deadline.
+A command is {"id": 7, "do": VERB, ...}. Fields marked ? may be missing. The verbs down to `watch`,
+except `walk`, also have `timeout_ms`, the call's own deadline.
 
     add      board, member, score,   AddScore as an increment, for the member's text repeated
              repeat?, request_id?    `repeat` times. Result: the new score.
     top      board, n, replica?      TopN. Result: how many entries came.
     walk     board, n                Iterates over all of TopN, n a page. Result: the members.
     pop      queue, wait_ms          PopDue. Result: the ids of the tasks.
+    schedule task, payload,          Schedules a task with that id on the queue "q". Result: null.
+             headers?, request_id?
+    restore  key, time_ms            RestoreKey, to that Unix time. Result: the size of the key.
     watch    board                   WatchTopN. Prints {"event": "top", "members": [...]} for each
                                      message, and ends only with an error.
     work     queue, concurrency,     Runs the driver's one worker. Result, once it has stopped:
              lease_ms                null.
     stop     timeout_ms              Stops the worker cleanly, with this deadline. No answer.
-    proceed                          Lets every "hold" handler return, from now on. No answer.
+    proceed                          Lets every handler that waits return, from now on. No answer.
 
-The worker's handler prints {"event": "started", "task": ID} first, and {"event": "ended", "task":
-ID} last, however it ends. In between it does what the task's payload says:
+The worker's handler prints {"event": "started", "task": ID, "headers": {...}} first, and {"event":
+"ended", "task": ID} last, however it ends. In between it does what the task's payload says:
 
     ok       Returns.
     fail     Throws an error with the text "boom".
@@ -39,6 +42,7 @@ ID} last, however it ends. In between it does what the task's payload says:
              and a task for the queue "receipts".
     hold     Waits for `proceed`, and returns. If the library signals the handler first, it prints
              {"event": "signalled", "task": ID} and throws.
+    stuck    Waits for `proceed`, whatever the library signals.
 
 At the end of stdin the driver closes its client, prints the answers of the calls that this waited
 for, and exits with 0. That is asked only of a driver with no watch or worker; others are killed.
@@ -71,6 +75,11 @@ DRIVERS = {
 Failure = namedtuple("Failure", "code reason in_doubt message")
 
 
+def on_each(drivers, start):
+    """Starts a command on each driver before any is awaited, and pairs the two."""
+    return [(driver, start(driver)) for driver in drivers]
+
+
 class Driver:
     """A running driver. Each verb is a method that sends the command and returns its id."""
 
@@ -101,8 +110,14 @@ class Driver:
     def pop(self, wait_ms, queue="q", **fields):
         return self.call("pop", queue=queue, wait_ms=wait_ms, **fields)
 
-    def watch(self, board="b"):
-        return self.send("watch", board=board)
+    def schedule(self, task, payload="ok", **fields):
+        return self.call("schedule", task=task, payload=payload, **fields)
+
+    def restore(self, key, time_ms, **fields):
+        return self.call("restore", key=key, time_ms=time_ms, **fields)
+
+    def watch(self, board="b", **fields):
+        return self.call("watch", board=board, **fields)
 
     def work(self, concurrency=1, lease_ms=600_000, queue="q"):
         return self.send("work", queue=queue, concurrency=concurrency, lease_ms=lease_ms)

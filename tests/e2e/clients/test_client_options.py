@@ -1,5 +1,7 @@
 """Tokens, TLS, addresses and replica reads."""
 
+from functools import partial
+
 import pytest
 from clients import GRANTS, secret, token_file
 from harness import free_port, wait_until
@@ -59,17 +61,23 @@ def test_a_dead_first_address_does_not_matter(server, connect):
     assert client.result(client.top(replica=True)) == 1
 
 
-def test_replica_reads_spread_over_the_nodes_and_outlive_one(cluster, connect):
+def test_replica_reads_spread_over_the_nodes_and_outlive_one(cluster, connect_all):
     followers = cluster.followers()
-    client = connect(cluster.leader(), *followers, replica=True)
-    assert client.result(client.add()) == 1
+    clients = connect_all(cluster.leader(), *followers, replica=True)
+    for client in clients:
+        client.result(client.add())
     cluster.await_agreement()
-    before = {node: node.metric("rung_requests_total") for node in cluster.nodes}
 
-    def each_has_answered():  # A call that a node forwards is counted by the leader.
+    def read(client):
         assert [client.result(client.top()) for _ in range(10)] == [1] * 10
+
+    def each_has_answered(client, before):  # A call that a node forwards is counted by the leader.
+        read(client)
         return all(node.metric("rung_requests_total") > before[node] + 5 for node in before)
 
-    wait_until(each_has_answered, "reads on every node")
+    for client in clients:
+        before = {node: node.metric("rung_requests_total") for node in cluster.nodes}
+        wait_until(partial(each_has_answered, client, before), f"{client.name} to read every node")
     followers[0].kill()
-    assert [client.result(client.top()) for _ in range(10)] == [1] * 10
+    for client in clients:
+        read(client)

@@ -11,10 +11,10 @@ from queue_helpers import await_waiters, configure, counts, get_task, schedule, 
 from rung.v1 import queue_pb2 as pb
 
 
-def await_counts(server, **expected):
+def await_counts(server, queue="q", **expected):
     def reached():
-        queue = counts(server)
-        return all(getattr(queue, name) == count for name, count in expected.items())
+        found = counts(server, queue)
+        return all(getattr(found, name) == count for name, count in expected.items())
 
     wait_until(reached, f"a queue with {expected}")
 
@@ -59,25 +59,27 @@ def test_a_worker_takes_no_more_tasks_than_it_can_run(server, client):
     assert client.most_handlers_at_once() == 4
 
 
-def test_a_reconnect_keeps_the_concurrency_and_the_leases(server, relay, connect):
-    schedule_many(server, 8, payload=b"hold")
-    client = connect(relay)
-    client.work(concurrency=10, lease_ms=2000)
-    client.await_tasks("started", 8)
+def test_a_reconnect_keeps_the_concurrency_and_the_leases(server, relay, connect_all):
+    clients = {client.name: client for client in connect_all(relay)}
+    for queue, client in clients.items():
+        schedule_many(server, 8, queue, payload=b"hold")
+        client.work(concurrency=10, lease_ms=2000, queue=queue)
+        client.await_tasks("started", 8)
     relay.cut()
-    client.result(client.top())
     time.sleep(2.2)  # A lease that is not extended runs out.
-    for n in range(10):
-        schedule(server, f"later{n}", payload=b"hold")
-    client.await_tasks("started", 10)
-    assert [get_task(server, str(n)).attempts for n in range(8)] == [1] * 8
-    assert counts(server).leased == 10
 
-    client.proceed()
-    await_counts(server, pending=0, leased=0)
-    assert len(client.await_tasks("ended", 18)) == 18
-    assert client.most_handlers_at_once() == 10
-    assert client.tasks("signalled") == []
+    for queue, client in clients.items():
+        for n in range(10):
+            schedule(server, f"later{n}", queue, payload=b"hold")
+        client.await_tasks("started", 10)
+        assert [get_task(server, str(n), queue).attempts for n in range(8)] == [1] * 8
+        assert counts(server, queue).leased == 10
+
+        client.proceed()
+        await_counts(server, queue, pending=0, leased=0)
+        assert len(client.await_tasks("ended", 18)) == 18
+        assert client.most_handlers_at_once() == 10
+        assert client.tasks("signalled") == []
 
 
 def test_a_task_that_ends_while_the_server_is_away_is_reported_later(server, client):
@@ -103,13 +105,27 @@ def test_a_handler_is_signalled_when_its_task_is_cancelled(server, client):
     assert client.most_handlers_at_once() == 1
 
 
-def test_a_handler_is_signalled_when_its_lease_runs_out_unheard(server, relay, connect):
-    schedule(server, "t", payload=b"hold")
-    client = connect(relay)
-    client.work(lease_ms=600)
-    client.await_tasks("started", 1)
+def test_a_handler_that_ignores_its_signal_keeps_no_other_task_waiting(server, connect):
+    schedule(server, "t", payload=b"stuck")
+    stuck, free = connect(server), connect(server)
+    stuck.work(lease_ms=600)
+    stuck.await_tasks("started", 1)
+    server.queues.Cancel(pb.CancelRequest(queue="q", id="t"))
+    schedule(server, "next", payload=b"ok")
+    await_counts(server, leased=1)
+    free.work()
+    assert free.await_tasks("ended", 1) == ["next"]
+
+
+def test_a_handler_is_signalled_when_its_lease_runs_out_unheard(server, relay, connect_all):
+    clients = connect_all(relay)
+    for client in clients:
+        schedule(server, "t", client.name, payload=b"hold")
+        client.work(lease_ms=1000, queue=client.name)
+        client.await_tasks("started", 1)
     relay.open.clear()
-    assert client.await_tasks("signalled", 1) == ["t"]
+    for client in clients:
+        assert client.await_tasks("signalled", 1) == ["t"]
 
 
 def test_a_clean_stop_waits_for_handlers_and_takes_no_more(server, client):

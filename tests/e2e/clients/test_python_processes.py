@@ -228,6 +228,23 @@ def test_closing_ends_watches_and_lets_handlers_finish(server, style):
     assert scores_on(server) == {"mia": 1}
 
 
+def test_a_report_outlasts_a_client_that_is_full(server):
+    schedule(server)
+    body = """
+        from rung._core import batcher
+
+        def handle(job):
+            batcher.MAX_WAITING_CALLS = 0
+            threading.Timer(0.2, setattr, [batcher, "MAX_WAITING_CALLS", 1]).start()
+            worker.stop()
+
+        worker = client.work("q", handle)
+        worker.wait()
+    """
+    run(server, body)
+    assert (counts(server).pending, counts(server).leased) == (0, 0)
+
+
 def test_a_handler_that_returns_because_it_was_signalled_does_not_finish_its_task(server):
     schedule(server, "t")
     body = """

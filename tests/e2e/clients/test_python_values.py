@@ -30,6 +30,10 @@ def test_every_rpc_is_a_method(kind):
             names = {name.replace("_", "") for name in dir(owner)}
             missing = {rpc.name for rpc in service.methods if rpc.name.lower() not in names}
             assert missing <= {"Pipeline", "StreamDue"}
+            paged = [
+                rpc for rpc in service.methods if "page_token" in rpc.input_type.fields_by_name
+            ]
+            assert all(f"iter{rpc.name.lower()}" in names for rpc in paged)
     assert "Submits a score" in client.add_score.__doc__
 
 
@@ -86,6 +90,21 @@ def test_calls_that_go_by_themselves(client):
     assert (result.key_count.count, result.error) == (client.keys.count().count, None)
 
 
+def test_a_deleted_league_is_found_in_the_audit_trail_and_restored(client):
+    league = {"tiers": [{"name": "bronze", "promote": 1}, {"name": "gold"}], "cohort_size": 2}
+    client.create_board(board={"name": "b", "seasons": {}, "league": league})
+    client.add_scores(scores=[{"board": "b", "member": m, "score": len(m)} for m in ("jo", "mia")])
+    client.delete_board(board="b")
+    entry = next(client.iter_list_audit_entries(page_size=1))
+    *_, last = client.restore_key(key=entry.key, time=entry.undo_time)
+    assert last.restored.size == 2
+    assert [e.zone for e in client.get_cohort(board="b", member="jo").entries] == [
+        "promote",
+        "stay",
+    ]
+    assert [item.board for item in client.iter_get_member(member="jo")] == ["b"]
+
+
 def test_a_backup_streams_and_restores(client, start_server, tmp_path):
     client.sets.add(key="s", members=[bytes([n]) * 60_000 for n in range(30)])
     (tmp_path / "backup").write_bytes(b"".join(chunk.data for chunk in client.backup()))
@@ -100,6 +119,8 @@ def test_a_backup_streams_and_restores(client, start_server, tmp_path):
         ("add_score", {"mode": "incremnt"}, "best, set, increment"),
         ("add_score", {"score": "1"}, "str"),
         ("add_score", {"tiebreakers": [2**63]}, "range"),
+        ("add_score", {"member": "half \ud83c"}, "surrogate|[Uu]nicode|UTF"),
+        ("add_score", {"member": b"zo\xeb"}, "(?i)utf"),
         ("add_score", {"timeout": float("nan")}, "timeout"),
         ("add_scores", {"scores": [{"bord": "b"}]}, "bord"),
         ("create_board", {"board": "b"}, "expected a dict"),
@@ -120,6 +141,7 @@ def test_a_mistake_raises_before_anything_is_sent(method, fields, text):
         ({"address": []}, "at least one"),
         ({"token": "game write secret"}, "one secret"),
         ({"token": ""}, "one secret"),
+        ({"traceparent": "00-"}, "a function"),
         ({"tls": rung.Tls(ca=b"text")}, "PEM"),
         ({"tls": rung.Tls(key=b"-----BEGIN ")}, "together"),
     ],

@@ -3,6 +3,8 @@
 import asyncio
 import json
 import sys
+from contextlib import suppress
+from datetime import UTC, datetime
 
 import rung
 from thread_driver import client_options, reward, say, say_error, seconds
@@ -27,8 +29,15 @@ class Verbs:
         reply = await self.client.pop_due(queues=queue, **fields)
         return [found.task.id for found in reply.deliveries]
 
-    async def watch(self, board):
-        async for top in self.client.watch_top_n(board=board):
+    async def schedule(self, task, **fields):
+        await self.client.schedule(queue="q", id=task, **fields)
+
+    async def restore(self, time, **fields):
+        stream = self.client.restore_key(time=datetime.fromtimestamp(time, UTC), **fields)
+        return [message async for message in stream][-1].restored.size
+
+    async def watch(self, **fields):
+        async for top in self.client.watch_top_n(**fields):
             say(event="top", members=[entry.member for entry in top.entries])
 
     async def work(self, queue, **options):
@@ -42,7 +51,7 @@ class Verbs:
         self.proceeding.set()
 
     async def handle(self, job):
-        say(event="started", task=job.id)
+        say(event="started", task=job.id, headers=job.task.headers)
         try:
             match job.payload:
                 case b"fail":
@@ -55,6 +64,10 @@ class Verbs:
                     await job.complete(scores=reward(job), tasks=[{"queue": "receipts"}])
                 case b"hold":
                     await self.proceeding.wait()
+                case b"stuck":
+                    while not self.proceeding.is_set():
+                        with suppress(asyncio.CancelledError):
+                            await self.proceeding.wait()
         except asyncio.CancelledError:
             say(event="signalled", task=job.id)
             raise

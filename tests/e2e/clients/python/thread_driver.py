@@ -3,6 +3,7 @@
 import json
 import sys
 import threading
+from datetime import UTC, datetime
 
 import rung
 
@@ -23,6 +24,8 @@ def say_error(id, error):
 def client_options():
     options = json.loads(sys.argv[-1])
     tls = rung.Tls(**options["tls"]) if "tls" in options else False
+    if traceparent := options.get("traceparent"):
+        options["traceparent"] = lambda: traceparent
     return {"address": options.pop("addresses"), **options, "tls": tls}
 
 
@@ -41,7 +44,7 @@ def reward(job):
 class Verbs:
     def __init__(self, client):
         self.client = client
-        self.proceeding = False
+        self.proceeding = threading.Event()
 
     def add(self, member, repeat=1, **fields):
         return self.client.add_score(member=member * repeat, mode="increment", **fields).entry.score
@@ -55,8 +58,15 @@ class Verbs:
     def pop(self, queue, **fields):
         return [found.task.id for found in self.client.pop_due(queues=queue, **fields).deliveries]
 
-    def watch(self, board):
-        for top in self.client.watch_top_n(board=board):
+    def schedule(self, task, **fields):
+        self.client.schedule(queue="q", id=task, **fields)
+
+    def restore(self, time, **fields):
+        *_, last = self.client.restore_key(time=datetime.fromtimestamp(time, UTC), **fields)
+        return last.restored.size
+
+    def watch(self, **fields):
+        for top in self.client.watch_top_n(**fields):
             say(event="top", members=[entry.member for entry in top.entries])
 
     def work(self, queue, **options):
@@ -67,10 +77,10 @@ class Verbs:
         self.worker.stop(timeout)
 
     def proceed(self):
-        self.proceeding = True
+        self.proceeding.set()
 
     def handle(self, job):
-        say(event="started", task=job.id)
+        say(event="started", task=job.id, headers=job.task.headers)
         try:
             match job.payload:
                 case b"fail":
@@ -82,10 +92,12 @@ class Verbs:
                 case b"reward":
                     job.complete(scores=reward(job), tasks=[{"queue": "receipts"}])
                 case b"hold":
-                    while not self.proceeding:
+                    while not self.proceeding.is_set():
                         if job.cancelled.wait(0.01):
                             say(event="signalled", task=job.id)
                             raise InterruptedError
+                case b"stuck":
+                    self.proceeding.wait()
         finally:
             say(event="ended", task=job.id)
 

@@ -1,5 +1,6 @@
 // What is particular to the TypeScript library, against the server at RUNG_SERVER.
 import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
 import test from "node:test";
 
 import { Rung } from "rung-client";
@@ -7,6 +8,62 @@ import { Rung } from "rung-client";
 const address = process.env.RUNG_SERVER;
 const rung = new Rung({ address });
 const invalid = (message) => ({ name: "RungError", code: "INVALID_ARGUMENT", message });
+
+test("every RPC is a method, and each paged one has an iterator", () => {
+  const folder = new URL("../../../../proto/rung/v1/", import.meta.url);
+  const owners = { "key.proto": "keys", "set.proto": "sets", "sorted_set.proto": "sortedSets" };
+  const wanted = readdirSync(folder).flatMap((file) => {
+    const text = readFileSync(new URL(file, folder), "utf8");
+    return [...text.matchAll(/^ +rpc (\w)(\w+)\((\w+)\)/gm)].flatMap(([, first, rest, request]) => {
+      const paged = new RegExp(`^message ${request} \\{[^}]* page_token =`, "m").test(text);
+      const name = first.toLowerCase() + rest;
+      return (paged ? [name, `${name}Pages`] : [name]).map((each) => [owners[file], each]);
+    });
+  });
+  assert(wanted.length > 100);
+  const missing = wanted.filter(([owner, name]) => !(owner ? rung[owner] : rung)[name]);
+  assert.deepEqual(missing, []);
+});
+
+test("an audit entry's time restores the very last write before a delete", async () => {
+  for (let score = 1; score <= 5; score++) {
+    await rung.addScore({ board: "undone", member: "mia", score });
+    await rung.deleteBoard({ board: "undone" });
+    const { value: page } = await rung.listAuditEntriesPages({ prefix: "undone" }).next();
+    let last;
+    for await (last of rung.restoreKey({ key: "undone", time: page.entries[0].undoTime }));
+    assert.equal(last.restored.type, "board");
+    assert.equal((await rung.rank({ board: "undone", member: "mia" })).entry.score, score);
+  }
+});
+
+test("text that UTF-8 cannot hold fails its own call and no other", async () => {
+  const add = (member) => rung.addScore({ board: "dice", member });
+  const [whole, half] = [add("🎲"), add("🎲".slice(0, 1))];
+  await assert.rejects(half, invalid(/member has half of a surrogate pair/));
+  assert.equal((await whole).entry.member, "🎲");
+});
+
+test("a handler's error is kept, even if it is cut inside a character", async () => {
+  await rung.schedule({ queue: "wordy", id: "t" });
+  const worker = rung.work(
+    "wordy",
+    () => {
+      void worker.stop();
+      throw new Error("🎲".repeat(1000));
+    },
+    { name: "w1" },
+  );
+  await worker.done;
+  const { task } = await rung.getTask({ queue: "wordy", id: "t" });
+  assert.deepEqual([task.lastError.slice(0, 9), task.failures[0].worker], ["Error: 🎲", "w1"]);
+});
+
+test("a timeout may be of any length", async () => {
+  for (const timeout of [Number.MAX_SAFE_INTEGER, Infinity]) {
+    assert.equal((await rung.getCaller({}, { timeout })).role, "admin");
+  }
+});
 
 test("tiebreakers are exact, as numbers where those can hold them", async () => {
   const tiebreakers = [-5, 2n ** 53n + 1n];
@@ -58,6 +115,7 @@ test("bad options are refused at once", () => {
   assert.throws(() => new Rung({ address: "http://localhost" }), invalid(/HOST:PORT/));
   assert.throws(() => new Rung({ tls: { ca: "ca.crt" } }), invalid(/contents of a PEM file/));
   assert.throws(() => new Rung({ token: "game write s3cret" }), invalid(/^token must be one/));
+  assert.throws(() => new Rung({ traceparent: "00-" }), invalid(/must be a function/));
   assert.throws(() => rung.work("q", () => {}, { concurency: 2 }), invalid(/"concurency"/));
   assert.throws(() => rung.work("q", () => {}, { concurrency: 0 }), invalid(/from 1 to/));
 });

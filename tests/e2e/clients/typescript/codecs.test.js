@@ -84,6 +84,17 @@ test("protobufjs reads every request as it was meant", () => {
   }
 });
 
+test("a Date from a reply is sent back with its microseconds", () => {
+  for (const nanos of [1000, 123_456_000, 999_999_000]) {
+    const time = { seconds: "1800000000", nanos };
+    const bytes = root.lookupType("AuditEntry").encode({ time }).finish();
+    const entry = decode(bytes, codecs.readAuditEntry);
+    const type = root.lookupType("BackupRequest");
+    const sent = type.decode(writer.encode({ time: entry.time }, codecs.writeBackupRequest));
+    assert.deepEqual(type.toObject(sent, { longs: String }), { time });
+  }
+});
+
 test("every reply that protobufjs writes is read, past fields that are unknown", () => {
   const unknown = protobuf.Writer.create();
   unknown.uint32(8000).int64(-1).uint32(8001).double(1).uint32(8002).string("new");

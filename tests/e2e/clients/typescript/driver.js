@@ -5,12 +5,13 @@ import { createInterface } from "node:readline";
 
 import { Rung, RungError } from "rung-client";
 
-const { addresses, token, replica, tls } = JSON.parse(process.argv.at(-1));
+const { addresses, token, replica, tls, traceparent } = JSON.parse(process.argv.at(-1));
 const pem = (path) => path && readFileSync(path);
 const rung = new Rung({
   address: addresses,
   token,
   replica,
+  traceparent: traceparent && (() => traceparent),
   tls: tls && {
     ca: pem(tls.ca),
     cert: pem(tls.cert),
@@ -42,10 +43,11 @@ const handlers = {
     if (signal.aborted) print({ event: "signalled", task: task.id });
     signal.throwIfAborted();
   },
+  stuck: () => proceeded,
 };
 
 async function handle(task, job) {
-  print({ event: "started", task: task.id });
+  print({ event: "started", task: task.id, headers: task.headers });
   try {
     await handlers[task.payload](task, job);
   } finally {
@@ -70,8 +72,17 @@ const commands = {
     const { deliveries } = await rung.popDue({ queues: [queue], wait }, { timeout });
     return deliveries.map((delivery) => delivery.task.id);
   },
-  async watch({ board }) {
-    for await (const top of rung.watchTopN({ board })) {
+  async schedule({ task: id, payload, headers, request_id: requestId, timeout_ms: timeout }) {
+    await rung.schedule({ queue: "q", id, payload, headers, requestId }, { timeout });
+    return null;
+  },
+  async restore({ key, time_ms, timeout_ms: timeout }) {
+    let last;
+    for await (last of rung.restoreKey({ key, time: new Date(time_ms) }, { timeout }));
+    return last.restored.size;
+  },
+  async watch({ board, timeout_ms: timeout }) {
+    for await (const top of rung.watchTopN({ board }, { timeout })) {
       print({ event: "top", members: membersOf(top) });
     }
   },
