@@ -3,11 +3,6 @@
 add_compile_options(-fsanitize=${RUNG_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
 add_link_options(-fsanitize=${RUNG_SANITIZE})
 
-if(RUNG_SANITIZE MATCHES "undefined")
-  # As shared libraries, GCC's two runtimes do not share a log_path, where the tests find reports.
-  add_link_options($<$<CXX_COMPILER_ID:GNU>:-static-libasan> $<$<CXX_COMPILER_ID:GNU>:-static-libubsan>)
-endif()
-
 if(RUNG_SANITIZE MATCHES "thread")
   # Protobuf's headers would give map fields another layout than the library has. The standard
   # library must still know, or it counts shared_ptr references in a way that looks like a race.
