@@ -77,7 +77,7 @@ void AddHttpFlags(CLI::App& app, Flags& flags) {
       ->type_name("HOST:PORT");
   app.add_option(
          "--http-hosts", flags.http_hosts,
-         "The names by which clients reach that port, if it has no tokens or is behind a proxy")
+         "The names by which HTTP reaches this server, if it has no tokens or is behind a proxy")
       ->type_name("NAME,...")
       ->default_str("")
       ->delimiter(',')

@@ -94,8 +94,8 @@ absl::Status OpenPorts(const Flags& flags, const MethodTable& methods, CallManag
                                  .data_dir = has_folder ? flags.data_dir : "",
                                  .cluster = calls.cluster()};
   RUNG_ASSIGN_OR_RETURN(ports.metrics,
-                        ServeMetrics(flags.metrics_listen, methods.metrics().PagesFor(process),
-                                     engine.client_memory()));
+                        ServeMetrics(flags.metrics_listen, flags.http_hosts,
+                                     methods.metrics().PagesFor(process), engine.client_memory()));
   Log(LogLevel::kInfo,
       "serving gRPC on " + flags.listen + " and metrics on " + flags.metrics_listen);
   return absl::OkStatus();

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "service/http/http_server.h"
@@ -9,8 +10,10 @@
 
 namespace rung::service {
 
-// Opens the metrics port. It has a thread of its own, and neither tokens nor TLS.
+// Opens the metrics port. It has a thread of its own, and neither tokens nor TLS. `hosts` are as
+// for ServeApi.
 absl::StatusOr<std::unique_ptr<HttpServer>> ServeMetrics(const std::string& address,
+                                                         std::vector<std::string> hosts,
                                                          Metrics::Pages pages,
                                                          ClientMemory& client_memory);
 

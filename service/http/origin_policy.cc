@@ -42,7 +42,7 @@ absl::Status OriginPolicy::CheckHost(const HttpRequest& request) const {
   const std::string name = Lower(NameIn(*host));
   if (NeedsNoDns(name) || std::ranges::count(hosts_, name, NameIn) > 0) return absl::OkStatus();
   return absl::PermissionDeniedError(
-      "this server has no tokens, so it answers only to an IP address, localhost and the names in "
+      "this port takes no token, so it answers only to an IP address, localhost and the names in "
       "--http-hosts; add the name that you used there");
 }
 
