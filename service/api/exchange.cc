@@ -6,13 +6,47 @@
 
 #include <algorithm>
 #include <cassert>
+#include <cstdint>
 
 #include "absl/strings/str_format.h"
 #include "core/base/limits.h"
 #include "service/api/convert.h"
+#include "service/api/decoded_size.h"
 
 namespace rung::service {
 namespace {
+
+constexpr size_t kParsePieceBytes = 32 << 10;
+
+// Gives the parser a request a piece at a time, and stops once what it has made is too large.
+class GuardedInput final : public google::protobuf::io::ZeroCopyInputStream {
+ public:
+  GuardedInput(std::string_view bytes, const Arena& arena)
+      : pieces_(bytes.data(), static_cast<int>(bytes.size()), kParsePieceBytes), arena_(arena) {}
+
+  bool Next(const void** data, int* size) override {
+    return CheckDecodedSize(arena_).ok() && pieces_.Next(data, size);
+  }
+  void BackUp(int count) override { pieces_.BackUp(count); }
+  bool Skip(int count) override { return pieces_.Skip(count); }
+  int64_t ByteCount() const override { return pieces_.ByteCount(); }
+
+ private:
+  google::protobuf::io::ArrayInputStream pieces_;
+  const Arena& arena_;
+};
+
+absl::Status Unreadable(const Message& request) {
+  return absl::InvalidArgumentError(absl::StrFormat(
+      "the request is not a valid %s; check that its strings are UTF-8", request.GetTypeName()));
+}
+
+absl::Status ParseOnArena(std::string_view bytes, Message& request) {
+  GuardedInput input(bytes, *request.GetArena());
+  const bool valid = request.ParseFromZeroCopyStream(&input);
+  RUNG_RETURN_IF_ERROR(CheckDecodedSize(*request.GetArena()));
+  return valid ? absl::OkStatus() : Unreadable(request);
+}
 
 google::protobuf::ArenaOptions ArenaStartingIn(std::span<char> first_block) {
   google::protobuf::ArenaOptions options;
@@ -38,9 +72,13 @@ uint64_t Fingerprint(const Method& method, const Message& request) {
 
 absl::Status ParseRequest(std::string_view bytes, Message& request) {
   RUNG_RETURN_IF_ERROR(CheckBytes("the request", bytes.size(), kMaxRequestBytes));
-  if (request.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrFormat(
-      "the request is not a valid %s; check that its strings are UTF-8", request.GetTypeName()));
+  if (request.GetArena() != nullptr) return ParseOnArena(bytes, request);
+  if (bytes.size() > kParsePieceBytes) {
+    Arena trial;  // Only an arena can tell how much a message takes.
+    RUNG_RETURN_IF_ERROR(ParseOnArena(bytes, *request.New(&trial)));
+  }
+  const bool valid = request.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+  return valid ? absl::OkStatus() : Unreadable(request);
 }
 
 std::string_view RequestIdOf(const Method& method, const Message& request) {

@@ -18,6 +18,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/time.h"
+#include "service/api/decoded_size.h"
 #include "service/http/json_codec.h"
 
 namespace rung::service::http {
@@ -96,6 +97,7 @@ std::string FormOf(const pb::FieldDescriptor& field) {
 // never followed deeper than the protos nest.
 class JsonReader final : public nlohmann::json::json_sax_t {
  public:
+  // `root` must be on an arena.
   explicit JsonReader(pb::Message& root) : root_(root) {}
 
   const std::string& problem() const { return problem_; }
@@ -180,6 +182,9 @@ class JsonReader final : public nlohmann::json::json_sax_t {
 
   // Whether one value comes next, and not a list of them.
   bool TakesValue() {
+    if (const absl::Status size = CheckDecodedSize(*root_.GetArena()); !size.ok()) {
+      return Fail(std::string(size.message()));
+    }
     const Level& level = open_.back();
     if (const pb::OneofDescriptor* choice = level.field->real_containing_oneof();
         choice != nullptr && level.message->GetReflection()->HasOneof(*level.message, choice)) {

@@ -11,6 +11,7 @@ from pathlib import Path
 import grpc
 import pytest
 from harness import refused, wait_until
+from raw_http import send
 from resp.resp_client import Error, encode
 from rung.v1 import admin_pb2, batch_pb2, key_pb2, queue_pb2, set_pb2
 from rung.v1 import leaderboard_pb2 as boards
@@ -147,6 +148,29 @@ def test_a_flood_under_a_cap_is_refused_without_a_crash_or_a_loss(start, cap, mo
     assert len(written) > cap / 4
     assert redis.pipeline(*(f"SCARD {key}" for key in written)) == [32] * len(written)
     assert redis("DBSIZE") == len(written) + 1
+
+
+@pytest.mark.release
+def test_millions_of_empty_items_are_refused_before_they_fill_memory(start):
+    server = start()
+    too_many = grpc.StatusCode.INVALID_ARGUMENT, "too many items"
+
+    def empty_items(message, field):
+        return bytes([message.DESCRIPTOR.fields_by_name[field].number << 3 | 2, 0]) * 2_000_000
+
+    complete = "/rung.v1.QueueService/Complete"
+    with refused(*too_many):
+        server.channel.unary_unary(complete)(empty_items(queue_pb2.CompleteRequest, "tasks"))
+    stream = server.channel.stream_stream("/rung.v1.QueueService/StreamDue")
+    with refused(*too_many):
+        next(stream(iter([empty_items(queue_pb2.StreamDueRequest, "nacks")])))
+    assert b"too many items" in send(server, complete, b'{"tasks":[' + b"{}," * 2_500_000).body
+    assert peak_memory(server) < 256 * MIB
+
+    # The most members that a request can hold are read, and only then meet the call's own limit.
+    members = [n.to_bytes(3) for n in range(4 * MIB // 5 - 1)]
+    with refused(grpc.StatusCode.INVALID_ARGUMENT, f"members has {len(members)} items"):
+        server.sets.Contains(set_pb2.SetServiceContainsRequest(key="s", members=members))
 
 
 def test_watched_keys_count_as_client_memory(start):
