@@ -13,7 +13,7 @@ data:
   {{- toYaml .data | nindent 2 }}
   {{- else }}
   {{- $file := "" }}
-  {{- range $role := list "read" "write" "admin" }}
+  {{- range $role := list "read" "write" "operator" "admin" }}
   {{- $secret := randAlphaNum 40 }}
   {{- $file = printf "%s%s %s %s\n" $file $role $role $secret }}
   {{ $role }}: {{ b64enc $secret }}
