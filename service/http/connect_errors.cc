@@ -3,9 +3,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/json.h"
 #include "rung/v1/error.pb.h"
 #include "service/api/convert.h"
-#include "service/http/json_codec.h"
 
 namespace rung::service::http {
 namespace {
@@ -51,8 +51,8 @@ std::string_view HttpStatusOf(const absl::Status& error) {
 std::string ErrorJson(const absl::Status& error) {
   v1::Error fields;
   SetError(error, fields);
-  std::string json =
-      absl::StrCat(R"({"code":")", CodeNameOf(error), R"(","message":)", Quoted(fields.message()));
+  std::string json = absl::StrCat(R"({"code":")", CodeNameOf(error), R"(","message":)",
+                                  JsonString(fields.message()));
   if (fields.has_info()) {
     std::string value = absl::Base64Escape(fields.info().SerializeAsString());
     value.erase(value.find_last_not_of('=') + 1);

@@ -6,12 +6,14 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "service/calls/stream_call.h"
 #include "service/http/connect_calls.h"
 #include "service/http/connect_errors.h"
 #include "service/http/json_codec.h"
+#include "service/http/shared_json.h"
 
 namespace rung::service::http {
 namespace {
@@ -19,28 +21,15 @@ namespace {
 // Each message follows a byte of flags, and its length in four bytes with the highest first.
 constexpr size_t kEnvelopeBytes = 5;
 constexpr char kEndOfStream = 2;
+// A connection copies what it is given. Many streams share a large message, so each gives it a
+// piece at a time.
+constexpr size_t kPieceBytes = 16 << 10;
 
 std::string EnvelopeOf(char flags, std::string_view message) {
   const uint32_t length = htonl(message.size());
   std::string envelope(kEnvelopeBytes, flags);
   std::memcpy(&envelope[1], &length, sizeof(length));
   return envelope;
-}
-
-// Many watchers send the same bytes, one after another, so each thread remembers the last.
-const absl::StatusOr<std::string>& SharedJson(const google::protobuf::Descriptor& type,
-                                              std::string_view bytes,
-                                              const std::shared_ptr<const void>& owner) {
-  thread_local std::weak_ptr<const void> last_owner;
-  thread_local std::string_view last_bytes;
-  thread_local absl::StatusOr<std::string> json;
-  if (last_owner.lock() != owner || last_bytes.data() != bytes.data() ||
-      last_bytes.size() != bytes.size()) {
-    json = ToJson(type, bytes);
-    last_owner = owner;
-    last_bytes = bytes;
-  }
-  return json;
 }
 
 // A server stream. It keeps itself alive until its response has ended, or its client has gone.
@@ -87,33 +76,54 @@ class ConnectStreamCall final : public StreamCall, private Responder {
   }
 
   void Send(std::string_view bytes, std::shared_ptr<const void> owner) override {
-    if (call_.format == Format::kProto) return SendEnvelope(0, bytes);
-    const auto& json = SharedJson(*method().descriptor->output_type(), bytes, owner);
-    json.ok() ? SendEnvelope(0, *json) : SendStatus(json.status());
+    if (ending_) return;
+    if (call_.format == Format::kJson) {
+      const auto json = SharedJson::Of(*method().descriptor->output_type(), bytes, std::move(owner),
+                                       engine().client_memory());
+      if (!json.ok()) return Abort(json.status());
+      bytes = (*json)->text();
+      owner = *json;
+    }
+    unsent_ = bytes;
+    unsent_owner_ = std::move(owner);
+    SendPiece(EnvelopeOf(0, bytes));
+  }
+
+  void SendPiece(std::string_view prefix) {
+    const std::string_view piece = unsent_.substr(0, kPieceBytes);
+    unsent_.remove_prefix(piece.size());
+    call_.connection->SendChunk(prefix, piece);
+  }
+
+  void OnChunkSent() override {
+    Later([this] {
+      if (ending_) return;
+      if (!unsent_.empty()) return SendPiece("");
+      unsent_owner_ = nullptr;
+      OnSent(true);
+    });
   }
 
   void SendStatus(const absl::Status& status) override {
     if (ending_) return;
-    SendEnvelope(kEndOfStream, status.ok() ? "{}" : R"({"error":)" + ErrorJson(status) + "}");
-    if (!ending_) call_.connection->EndStream();
+    const std::string end = status.ok() ? "{}" : R"({"error":)" + ErrorJson(status) + "}";
     End();
+    call_.connection->EndStream(EnvelopeOf(kEndOfStream, end) + end);
   }
 
-  void SendEnvelope(char flags, std::string_view message) {
-    if (ending_) return;
-    sending_message_ = flags != kEndOfStream;
-    call_.connection->SendChunk(EnvelopeOf(flags, message), message);
+  // Finish alone would first wait for the message that could not be sent.
+  void Abort(const absl::Status& error) {
+    Finish(error);
+    SendStatus(error);
   }
 
   bool open_ended() const override { return true; }
-  void OnChunkSent() override {
-    if (std::exchange(sending_message_, false)) Later([this] { OnSent(true); });
-  }
   void OnClientGone() override { End(); }
 
   void End() {
     if (std::exchange(ending_, true)) return;
     Later([this] {
+      unsent_owner_ = nullptr;
       OnEnded();
       self_ = nullptr;
     });
@@ -126,7 +136,8 @@ class ConnectStreamCall final : public StreamCall, private Responder {
 
   ConnectCall call_;
   std::shared_ptr<StreamCall> self_;
-  bool sending_message_ = false;
+  std::string_view unsent_;  // Of the message being sent.
+  std::shared_ptr<const void> unsent_owner_;
   bool ending_ = false;  // The connection is no longer this call's to write on.
 };
 

@@ -136,16 +136,21 @@ void Connection::BeginStream(std::string_view content_type) {
 }
 
 void Connection::SendChunk(std::string_view prefix, std::string_view bytes) {
-  std::string& out = plain_output();
-  if (!is_http_1_0_) absl::StrAppend(&out, absl::Hex(prefix.size() + bytes.size()), "\r\n");
-  out.append(prefix).append(bytes).append(is_http_1_0_ ? "" : "\r\n");
+  AppendChunk(prefix, bytes);
   sending_chunk_ = true;
   Pump();
 }
 
-void Connection::EndStream() {
-  if (!is_http_1_0_) plain_output() += "0\r\n\r\n";
+void Connection::EndStream(std::string_view last_chunk) {
+  AppendChunk("", last_chunk);
+  AppendChunk("", "");
   EndResponse();
+}
+
+void Connection::AppendChunk(std::string_view prefix, std::string_view bytes) {
+  std::string& out = plain_output();
+  if (!is_http_1_0_) absl::StrAppend(&out, absl::Hex(prefix.size() + bytes.size()), "\r\n");
+  out.append(prefix).append(bytes).append(is_http_1_0_ ? "" : "\r\n");
 }
 
 void Connection::AppendHead(const HttpResponse& response, std::string_view framing) {
@@ -180,8 +185,8 @@ void Connection::Tick() {
   if (writing_) {
     if (seconds_ > kSecondsToTakeOutput) Drop();
   } else if (phase_ == Phase::kReceiving) {
-    if (seconds_ <= kSecondsToReceive + parser_.request().body.size() / kLeastBytesPerSecond)
-      return;
+    const size_t earned = parser_.request().body.size() / kLeastBytesPerSecond;
+    if (seconds_ <= kSecondsToReceive + earned) return;
     if (input_.empty() && parser_.request().method.empty()) return Drop();
     Reject({"408 Request Timeout",
             absl::DeadlineExceededError(absl::StrFormat(

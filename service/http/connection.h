@@ -52,7 +52,7 @@ class Connection final : public std::enable_shared_from_this<Connection>, public
   void Refuse(const Refusal& refusal);
   void BeginStream(std::string_view content_type);
   void SendChunk(std::string_view prefix, std::string_view bytes);
-  void EndStream();
+  void EndStream(std::string_view last_chunk);
 
  private:
   enum class Phase {
@@ -69,6 +69,7 @@ class Connection final : public std::enable_shared_from_this<Connection>, public
   std::optional<Refusal> AdmitBody();
   void Reject(const Refusal& refusal);
   void AppendHead(const HttpResponse& response, std::string_view framing);
+  void AppendChunk(std::string_view prefix, std::string_view bytes);
   void EndResponse();
   void Account();
 

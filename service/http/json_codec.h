@@ -18,7 +18,5 @@ absl::StatusOr<std::string> FromJson(const google::protobuf::Descriptor& type,
                                      std::string_view json);
 absl::StatusOr<std::string> ToJson(const google::protobuf::Descriptor& type,
                                    std::string_view bytes);
-// A JSON string. Bytes that are not UTF-8 become U+FFFD.
-std::string Quoted(const std::string& text);
 
 }  // namespace rung::service::http

@@ -5,11 +5,11 @@
 #include <charconv>
 #include <cmath>
 #include <iterator>
-#include <nlohmann/json.hpp>
 #include <vector>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/json.h"
 #include "service/http/json_codec.h"
 
 namespace rung::service::http {
@@ -72,9 +72,9 @@ void AppendMessage(const pb::Message& message, std::string& out) {
   using pb::util::TimeUtil;
   const pb::Descriptor* type = message.GetDescriptor();
   if (type->well_known_type() == pb::Descriptor::WELLKNOWNTYPE_DURATION) {
-    out += Quoted(TimeUtil::ToString(static_cast<const pb::Duration&>(message)));
+    out += JsonString(TimeUtil::ToString(static_cast<const pb::Duration&>(message)));
   } else if (type->well_known_type() == pb::Descriptor::WELLKNOWNTYPE_TIMESTAMP) {
-    out += Quoted(TimeUtil::ToString(static_cast<const pb::Timestamp&>(message)));
+    out += JsonString(TimeUtil::ToString(static_cast<const pb::Timestamp&>(message)));
   } else {
     std::vector<const pb::FieldDescriptor*> present;
     message.GetReflection()->ListFields(message, &present);
@@ -116,7 +116,7 @@ void FieldValue::AppendTo(std::string& out) const {
     case Field::CPPTYPE_STRING: {
       const std::string bytes = Get(&R::GetString, &R::GetRepeatedString);
       return field_->type() == Field::TYPE_STRING
-                 ? StrAppend(&out, Quoted(bytes))
+                 ? StrAppend(&out, JsonString(bytes))
                  : StrAppend(&out, "\"", absl::Base64Escape(bytes), "\"");
     }
     case Field::CPPTYPE_MESSAGE: {
@@ -130,10 +130,6 @@ void FieldValue::AppendTo(std::string& out) const {
 }
 
 }  // namespace
-
-std::string Quoted(const std::string& text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
 
 absl::StatusOr<std::string> ToJson(const pb::Descriptor& type, std::string_view bytes) {
   pb::Arena arena;

@@ -5,9 +5,11 @@ import socket
 
 import pytest
 from connect import envelope
+from google.protobuf.json_format import MessageToJson
 from harness import wait_until
 from queue_helpers import schedule
 from raw_http import ADD_SCORE, dial, error_of, receive, request, send, until_closed
+from rung.v1 import leaderboard_pb2 as boards
 
 BODY = b'{"board":"b","member":"mia"}'
 CHUNKED = {"content_length": None, "transfer_encoding": "chunked"}
@@ -93,6 +95,53 @@ def test_a_connection_too_many_is_told_so(start):
     server = start("--max-connections", 2)
     with dial(server.http_address), dial(server.http_address):
         assert b"--max-connections" in until_closed(dial(server.http_address))
+
+
+def start_with_large_top(start):
+    """Its top is over 1 MB, and its client buffers take 32 MiB."""
+    server = start("--max-memory", "256MiB")
+    scores = [{"board": "b", "member": str(n), "metadata": bytes(1024)} for n in range(1000)]
+    server.boards.AddScores(boards.AddScoresRequest(scores=scores))
+    return server
+
+
+def watch_without_reading(server, codec, n):
+    """Returns once the first message has begun to come."""
+    watch = boards.WatchTopNRequest(board="b", n=n)
+    body = envelope(MessageToJson(watch).encode() if codec == "json" else watch.SerializeToString())
+    connection = socket.socket()
+    connection.settimeout(60)
+    # So that the kernel does not take the message on the client's behalf.
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 1000)
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    connection.connect(("127.0.0.1", int(server.http_address.rpartition(":")[2])))
+    path = "/rung.v1.LeaderboardService/WatchTopN"
+    connection.sendall(request(path, body, content_type=f"application/connect+{codec}"))
+    received = b""
+    while not received.partition(b"\r\n\r\n")[2]:
+        received += connection.recv(1000) or pytest.fail("the connection was closed")
+    return connection
+
+
+@pytest.mark.parametrize("codec", ["json", "proto"])
+def test_watchers_that_do_not_read_share_one_top(start, codec):
+    server = start_with_large_top(start)
+    stalled = [watch_without_reading(server, codec, 1000) for _ in range(50)]
+    assert 1 << 19 < server.metric("rung_client_memory_used_bytes") < 8 << 20
+    watch = server.client(http=codec).boards.WatchTopN(boards.WatchTopNRequest(board="b", n=1000))
+    assert [entry.member for entry in next(watch).entries] == [str(n) for n in range(1000)]
+    watch.cancel()
+    for connection in stalled:
+        connection.close()
+    wait_until(lambda: server.metric("rung_client_memory_used_bytes") == 0, "it to be given back")
+
+
+def test_json_tops_that_differ_stay_within_the_client_buffers(start):
+    server = start_with_large_top(start)
+    stalled = [watch_without_reading(server, "json", 1000 - n) for n in range(40)]
+    assert server.metric("rung_client_memory_used_bytes") < 36 << 20
+    for connection in stalled:
+        connection.close()
 
 
 @pytest.mark.release
