@@ -15,6 +15,7 @@ from raw_http import ADD_SCORE, dial, error_of, receive, request, send, until_cl
 from rung.v1 import admin_pb2, batch_pb2, key_pb2, queue_pb2, sorted_set_pb2
 from rung.v1 import leaderboard_pb2 as boards
 from test_every_rpc import all_methods, first_reply, forms, name_of, request_for
+from undo_helpers import standings, trail
 
 CODE = grpc.StatusCode
 CODECS = pytest.mark.parametrize("codec", ["json", "proto"])
@@ -249,6 +250,28 @@ def test_a_streamed_backup_restores(start, start_server, tmp_path, codec):
     assert pop(restored)[0].task.payload == bytes(1_000_000)
 
 
+@CODECS
+def test_a_delete_is_audited_and_undone(secured, codec):
+    client = secured.client("admin", http=codec)
+    add(client, "mia", 7, board="arena")
+    client.keys.Delete(key_pb2.KeyServiceDeleteRequest(keys=["arena"]))
+    [line] = trail(client)
+    assert (line.caller, line.key, line.deleted_type) == ("admin", "arena", "board")
+
+    undo = admin_pb2.RestoreKeyRequest(key="arena", time=line.undo_time)
+    assert list(client.admin.RestoreKey(undo))[-1].restored.size == 1
+    assert standings(client) == [("mia", 7)]
+    with refused(CODE.ALREADY_EXISTS):
+        list(client.admin.RestoreKey(undo))
+    past = admin_pb2.BackupRequest(time=line.undo_time)
+    assert b"mia" in b"".join(piece.data for piece in client.admin.Backup(past))
+
+    steps = client.admin.Checkpoint(admin_pb2.CheckpointRequest(drop_history=True))
+    assert [step.finished for step in steps] == [False, True]
+    with refused(CODE.OUT_OF_RANGE):
+        list(client.admin.Backup(past))
+
+
 def test_revoking_a_token_ends_its_wait_and_its_stream(secured):
     add(secured.client("write"))
     watch = secured.client("write", http="json").boards.WatchTopN(
@@ -341,6 +364,26 @@ def test_a_server_without_tokens_answers_only_to_its_own_names(start):
         assert "--http-hosts" in error_of(send(server, "/", method="GET", host=host))[2]
     assert send(server, origin="https://proxy.test:8443").status == 200
     assert send(server, origin="https://proxy.test:9000").status == 403
+
+
+def test_no_other_sites_page_can_read_the_metrics(start, tmp_path):
+    (tmp_path / "tokens").write_text(token_file(GRANTS))
+    server = start("--token-file", tmp_path / "tokens", "--http-hosts", "rung.test")
+    for headers, status in [
+        ({"host": "other.test:7401", "accept_language": "en"}, 403),
+        ({"host": "other.test:7401", "accept_language": "", "user_agent": "Prometheus/3"}, 403),
+        ({"host": "rung.test:7401", "accept_language": "en"}, 200),
+        ({"host": "localhost:7401", "accept_language": "en"}, 200),
+        ({"host": "any.name.test:7401", "user_agent": "Prometheus/3"}, 200),
+    ]:
+        with dial(server.metrics_address, request("/metrics", b"", "GET", **headers)) as connection:
+            response = receive(connection)
+        assert (response.status, b"rung_keys" in response.body) == (status, status == 200), headers
+
+
+def test_the_metrics_port_answers_head_with_no_body(start):
+    response = until_closed(dial(start().metrics_address, request("/healthz", b"", "HEAD")))
+    assert response.startswith(b"HTTP/1.1 200") and response.endswith(b"\r\n\r\n")
 
 
 def test_the_consoles_files_need_no_token_and_are_locked_down(secured):

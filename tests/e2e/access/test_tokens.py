@@ -156,7 +156,8 @@ def test_the_programs_take_a_token_from_a_file_or_the_environment(secured, tmp_p
 
     as_reader = {**os.environ, "RUNG_TOKEN": secret("read")}
     status = json.loads(secured.cli("status", "--json", env=as_reader).stdout)
-    assert status["boards"] == status["sorted_sets"] == {"keys": "1", "members": "7"}
+    filled = {"keys": "1", "members": "7", "encodings": {"ziplist": "1"}}
+    assert status["boards"] == status["sorted_sets"] == filled
     assert 0 < int(status["memory"]["used"]) < int(status["memory"]["limit"])
     assert "1, with 7 entries" in secured.cli("status", "--token-file", path).stdout
 
