@@ -78,8 +78,9 @@ class Store {
   std::future<absl::Status> RequestCheckpoint(bool drop_history);
 
   // The data as it was at `time`, as far as that has been committed. OutOfRange if the history does
-  // not reach it. Thread-safe.
-  absl::StatusOr<Past> Recall(WallTime time) const;
+  // not reach it. While the result lives, the limit on the history's bytes spares what it reads.
+  // Thread-safe.
+  absl::StatusOr<Past> Recall(WallTime time);
 
   // Under the keyspace's mutex: the effects of one request, which commit together or not at all.
   void Add(std::string_view effects);
@@ -162,6 +163,7 @@ class Store {
   // In store_history.cc.
   // Trims what the history has no more use or room for.
   absl::Status TendHistory();
+  uint64_t OldestCheckpointBeingRead() ABSL_EXCLUSIVE_LOCKS_REQUIRED(stats_mutex_);
   absl::Status MakeRoomOnDisk();
   absl::Status AnswerCheckpointRequests();
   absl::Status TrimToHistory();
@@ -188,8 +190,8 @@ class Store {
   std::optional<WallTime> shrunk_at_;
   uint64_t floor_ = 0;  // Of the last trim that succeeded.
   Clock::time_point next_trim_;
-  CheckpointRequests
-      finished_requests_;  // Their checkpoint is written, and their history is not dropped.
+  // Their checkpoint is written, and their history is not dropped yet.
+  CheckpointRequests finished_requests_;
   Clock::time_point drop_history_at_;
 
   mutable Mutex stats_mutex_;
@@ -197,6 +199,7 @@ class Store {
   History history_ ABSL_GUARDED_BY(stats_mutex_);                    // Never empty.
   std::optional<WallTime> erased_at_ ABSL_GUARDED_BY(stats_mutex_);  // As in Recovered.
   CheckpointRequests requests_ ABSL_GUARDED_BY(stats_mutex_);
+  std::vector<std::weak_ptr<const uint64_t>> being_read_ ABSL_GUARDED_BY(stats_mutex_);
 };
 
 }  // namespace rung::storage

@@ -1,6 +1,8 @@
 // The part of Store that keeps the log's history, and gives it up.
 #include <algorithm>
+#include <memory>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_format.h"
 #include "core/base/limits.h"
@@ -24,7 +26,7 @@ std::future<absl::Status> Store::RequestCheckpoint(bool drop_history) {
   return done;
 }
 
-absl::StatusOr<Past> Store::Recall(WallTime time) const {
+absl::StatusOr<Past> Store::Recall(WallTime time) {
   const WallTime now = now_;
   const MutexLock lock(stats_mutex_);
   const std::optional<HistoryReach> reach = history_.Reach(options_.history, now);
@@ -39,12 +41,23 @@ absl::StatusOr<Past> Store::Recall(WallTime time) const {
         absl::StrFormat("%s is outside the history, whose earliest moment is %s; use a backup file",
                         FormatMoment(time), FormatMoment(reach->start)));
   }
-  return Past(long_reads_, base->checkpoint, writer_.committed(), time);
+  auto checkpoint = std::make_shared<const uint64_t>(base->checkpoint);
+  being_read_.push_back(checkpoint);
+  return Past(long_reads_, std::move(checkpoint), writer_.committed(), time);
+}
+
+uint64_t Store::OldestCheckpointBeingRead() {
+  std::erase_if(being_read_, [](const auto& checkpoint) { return checkpoint.expired(); });
+  uint64_t oldest = UINT64_MAX;
+  for (const std::weak_ptr<const uint64_t>& checkpoint : being_read_) {
+    if (const auto held = checkpoint.lock()) oldest = std::min(oldest, *held);
+  }
+  return oldest;
 }
 
 absl::Status Store::TendHistory() {
   MutexLock lock(stats_mutex_);
-  history_.Expire(options_.history, now_, followed());
+  history_.Expire(options_.history, now_, followed(), OldestCheckpointBeingRead());
   const bool moved = history_.floor() > floor_;
   lock.Unlock();
   if (moved && Clock::now() >= next_trim_) RUNG_RETURN_IF_ERROR(TrimToHistory());

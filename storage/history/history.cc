@@ -8,8 +8,8 @@ namespace rung::storage {
 namespace {
 
 constexpr Duration kKeptForFollowers = std::chrono::minutes(10);
-// Past this many bases, one that closely follows another is left out of the list. Its moments are
-// then replayed from that other one.
+// Past this many bases, one that lies between two close ones is left out of the list. Its moments
+// are then replayed from the earlier, which is kept only a little longer for that.
 constexpr size_t kManyBases = 64;
 constexpr Duration kCloseInTime = std::chrono::minutes(1);
 constexpr uint64_t kCloseInBytes = 1 << 20;
@@ -49,19 +49,23 @@ std::optional<History::Base> History::BaseFor(WallTime time) const {
 void History::Add(const Base& base) {
   if (bases_.size() >= kManyBases) {
     const Base& before = bases_[bases_.size() - 2];
-    const bool close = abs(latest().time - before.time) < kCloseInTime &&
-                       latest().offset - before.offset < kCloseInBytes;
+    const bool close =
+        abs(base.time - before.time) < kCloseInTime && base.offset - before.offset < kCloseInBytes;
     if (close) bases_.pop_back();
   }
   bases_.push_back(base);
 }
 
-void History::Expire(const HistoryPolicy& policy, WallTime now, bool followed) {
+void History::Expire(const HistoryPolicy& policy, WallTime now, bool followed,
+                     uint64_t being_read) {
   const size_t least = followed && abs(now - latest().time) < kKeptForFollowers ? 2 : 1;
   if (bases_.size() <= least) return;
   const uint64_t needed =
       policy.keeps_any() ? BaseFor(now - policy.length).value_or(Base{}).checkpoint : UINT64_MAX;
-  while (bases_.size() > least && (floor() < needed || bytes() > policy.max_bytes)) DropOldest();
+  const auto too_large = [&] {
+    return bytes() > policy.max_bytes && bases_[1].checkpoint <= being_read;
+  };
+  while (bases_.size() > least && (floor() < needed || too_large())) DropOldest();
 }
 
 void History::DropBelow(uint64_t floor) {

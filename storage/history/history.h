@@ -58,7 +58,10 @@ class History {
   void Add(const Base& base);
   // None of these drops the latest. In a log that is `followed`, the one before it stays for some
   // minutes whatever the policy, for the nodes that are still reading it.
-  void Expire(const HistoryPolicy& policy, WallTime now, bool followed);
+  //
+  // The limit on bytes spares the log from the checkpoint that is `being_read` on. Otherwise a
+  // large restore would push out, with its own writes, the records that it has yet to read.
+  void Expire(const HistoryPolicy& policy, WallTime now, bool followed, uint64_t being_read);
   void DropBelow(uint64_t floor);
   bool DropOldest();
 

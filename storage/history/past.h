@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -20,8 +21,9 @@ namespace rung::storage {
 // Every effect that leads up to the moment.
 class Past {
  public:
-  Past(RecordLog& log, uint64_t checkpoint, uint64_t head, WallTime time)
-      : Past(LogReader(log, checkpoint, time), head) {}
+  // It holds on to `checkpoint`, by which the log's owner can tell what is still being read.
+  Past(RecordLog& log, std::shared_ptr<const uint64_t> checkpoint, uint64_t head, WallTime time)
+      : reader_(log, *checkpoint, time), head_(head), checkpoint_(std::move(checkpoint)) {}
 
   bool finished() const { return reader_.Reached(head_); }
   // Of the log, so far.
@@ -36,6 +38,7 @@ class Past {
 
   LogReader reader_;
   uint64_t head_;
+  std::shared_ptr<const uint64_t> checkpoint_;
 };
 
 // The effects of one key. A first pass finds which value had the name, and a second reads again the

@@ -144,6 +144,31 @@ TEST_F(HistoryTest, DeletingMoreThanItsBytesCanStillBeUndone) {
   EXPECT_LT(memory_.stored_bytes(), 2000);
 }
 
+TEST_F(HistoryTest, ItsBytesDoNotPushOutWhatIsBeingRead) {
+  options_.history.max_bytes = 2000;
+  Restart();
+  const WallTime time = Write(7, 500) + minutes(1);
+  Pass(minutes(2));
+  {
+    const absl::StatusOr<Past> reader = store_->Recall(time);
+    for (int round = 8; round < 12; ++round) Write(round, 500);
+    EXPECT_EQ(ScoreAt(time).value(), 7);
+  }
+  Commit();
+  EXPECT_THAT(ScoreAt(time), Fails(absl::StatusCode::kOutOfRange, "earliest"));
+}
+
+// The last of the burst may be the checkpoint that leaves an erased member's bytes behind.
+TEST(HistoryListTest, ABurstOfCheckpointsIsThinnedButExpiresOnTime) {
+  History history;
+  WallTime time = kTestStart.wall;
+  for (uint64_t n = 1; n <= 1000; ++n) history.Add({n, time += std::chrono::milliseconds(1), n});
+  history.Add({2000, time + hours(20), 2000});
+  EXPECT_LT(history.Encode().size(), 1000);
+  history.Expire({}, time + hours(24), /*followed=*/false, /*being_read=*/UINT64_MAX);
+  EXPECT_EQ(history.floor(), 1000);
+}
+
 TEST_F(HistoryTest, MomentsAfterAClockThatWasFarAheadAreRight) {
   Restart();
   Write(0);
