@@ -74,6 +74,15 @@ _STREAM = """\
         _stream.cancel()
 """
 
+# As a generator, it would silently do nothing for a caller who did not iterate.
+_STREAM_THAT_WRITES = """\
+{define} {name}({parameters}) -> types.{response}:
+{doc}\
+    _fields = {encode}
+    _stream = Subscription(self._session, _codec.{constant}, _fields, timeout, None, False)
+    return _codec.decode_{response}({call})
+"""
+
 
 def calls_module(api: Api, messages: Messages, style: Style) -> str:
     classes: dict[str, list[str]] = {}
@@ -118,6 +127,9 @@ def _methods(api: Api, messages: Messages, style: Style, rpc: Rpc) -> list[str]:
         "doc": docstring(rpc.comment + _arguments_doc(request.fields), 4),
     }
 
+    if rpc.proto.server_streaming and not reads:
+        call = style.wait.format("_stream.last()")
+        return [_STREAM_THAT_WRITES.format(**blanks, constant=rpc.constant, call=call)]
     if rpc.proto.server_streaming:
         stream = _STREAM.format(
             **blanks,

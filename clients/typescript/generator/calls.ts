@@ -8,6 +8,7 @@ const TOP_LEVEL = ["LeaderboardService", "QueueService", "AdminService", "BatchS
 
 const lowerFirst = (name: string): string => name[0].toLowerCase() + name.slice(1);
 const subjectOf = (service: Service): string => service.name.replace(/Service$/, "");
+const isReadOnly = (rpc: Method) => rpc.getOption("idempotency_level") === "NO_SIDE_EFFECTS";
 
 export function callsFile(schema: Schema): string {
   const topLevel = schema.services.filter((service) => TOP_LEVEL.includes(service.name));
@@ -49,7 +50,7 @@ export const ${subjectOf(service)}${rpc.name}: ${type} = {
   write: codecs.write${nameOf(request)},
   read: codecs.read${nameOf(response)},
   operation: ${schema.operations.get(request.name)},
-  readOnly: ${rpc.getOption("idempotency_level") === "NO_SIDE_EFFECTS"},
+  readOnly: ${isReadOnly(rpc)},
   sliced: ${rpc.getOption("(sliced)") === true},
   takesRequestId: ${"requestId" in request.fields},
 };`;
@@ -66,6 +67,8 @@ function methods(service: Service, rpc: Method, schema: Schema): string {
   return this.caller.${verb}(${subjectOf(service)}${rpc.name}, request, options);
 }\n`;
 
+  // As a generator, one that writes would silently do nothing for a caller who did not iterate.
+  if (rpc.responseStream && !isReadOnly(rpc)) return method(rpc.comment, name, "Promise", "last");
   if (rpc.responseStream) {
     const verb = rpc.name.startsWith("Watch") ? "watch" : "stream";
     return method(rpc.comment, name, "AsyncGenerator", verb);

@@ -98,6 +98,17 @@ export class Caller {
     for await (const message of messages) yield decode(message, rpc.read);
   }
 
+  /** Waits for the end of a stream that writes, and gives its last message. */
+  async last<Request, Response>(
+    rpc: Rpc<Request, Response>,
+    request: Request,
+    options?: CallOptions,
+  ): Promise<Response> {
+    let last: Response | undefined;
+    for await (const message of this.stream(rpc, request, options)) last = message;
+    return last as Response;
+  }
+
   watch<Request, Response>(
     rpc: Rpc<Request, Response>,
     request: Request,

@@ -5,8 +5,8 @@ import type { Write } from "./wire/writer";
 
 export interface CallOptions {
   /**
-   * The milliseconds that the call may take, retries included, on top of any `wait`. For a watch or
-   * a backup, the time to its first message; for an iterator, to each page. Default: the client's.
+   * The milliseconds that the call may take, retries included, on top of any `wait`. For a call that
+   * streams, the time to its first message; for an iterator, to each page. Default: the client's.
    */
   timeout?: number | undefined;
   /** Whether any node may answer this read. Default: the client's setting. */

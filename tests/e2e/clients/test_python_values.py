@@ -1,5 +1,6 @@
 """What the Python library takes and returns."""
 
+import asyncio
 import pickle
 from datetime import UTC, datetime, timedelta, timezone
 from importlib import import_module
@@ -96,8 +97,7 @@ def test_a_deleted_league_is_found_in_the_audit_trail_and_restored(client):
     client.add_scores(scores=[{"board": "b", "member": m, "score": len(m)} for m in ("jo", "mia")])
     client.delete_board(board="b")
     entry = next(client.iter_list_audit_entries(page_size=1))
-    *_, last = client.restore_key(key=entry.key, time=entry.undo_time)
-    assert last.restored.size == 2
+    assert client.restore_key(key=entry.key, time=entry.undo_time).restored.size == 2
     assert [e.zone for e in client.get_cohort(board="b", member="jo").entries] == [
         "promote",
         "stay",
@@ -110,6 +110,22 @@ def test_a_backup_streams_and_restores(client, start_server, tmp_path):
     (tmp_path / "backup").write_bytes(b"".join(chunk.data for chunk in client.backup()))
     with rung.Client(start_server("--restore", tmp_path / "backup").address) as restored:
         assert restored.sets.card(key="s").count == 30
+
+
+def test_a_restore_and_a_checkpoint_run_without_being_iterated(client, server):
+    client.add_score(board="b", member="mia", score=1)
+    client.delete_board(board="b")
+    [entry] = client.iter_list_audit_entries()
+    assert client.restore_key(key=entry.key, time=entry.undo_time).restored.size == 1
+
+    async def drop_history():
+        async with rung.aio.Client(server.address, timeout=60) as other:
+            return await other.checkpoint(drop_history=True)
+
+    assert asyncio.run(drop_history()).finished
+    with pytest.raises(rung.RungError) as refusal:
+        client.restore_key(key="b", time=entry.undo_time, destination="copy")
+    assert (refusal.value.code, refusal.value.in_doubt) == ("OUT_OF_RANGE", False)
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,20 @@ def test_a_streamed_backup_restores(server, start_server, tmp_path):
     assert scores_on(start_server("--restore", tmp_path / "backup")) == scores
 
 
+def test_an_undo_time_keeps_the_score_that_came_a_microsecond_before(server):
+    done = script(
+        server.address,
+        """
+        const addScore = {board: "b", member: "mia", score: 1};
+        await rung.execute({operations: [{addScore}, {deleteBoard: {board: "b"}}]});
+        const [{key, undoTime}] = (await rung.listAuditEntries()).entries;
+        const {restored} = await rung.restoreKey({key, time: undoTime});
+        console.log(restored.size, (await rung.checkpoint()).finished);
+        """,
+    )
+    assert done.stdout == "1 true\n"
+
+
 def test_the_example_pays_each_winner_once(server):
     printed = run("node", "examples/tournament.mjs", server.address).stdout.splitlines()
     assert printed[:3] == ["1. mia 90", "2. zoe 70", "3. ana 55"]

@@ -77,6 +77,16 @@ class Subscription:
             await self._session.runtime.sleep(pause)
         raise errors.timed_out(self._links.trouble or failure, self._in_doubt)
 
+    async def last(self) -> Any:
+        """Waits for the end of a call that writes, and returns its last response."""
+        response = None
+        try:
+            while (later := await self.next()) is not None:
+                response = later
+        finally:
+            self.cancel()
+        return response
+
     def cancel(self) -> None:
         if self._stream:
             self._session.streams.discard(self._stream)

@@ -33,8 +33,8 @@ class Verbs:
         await self.client.schedule(queue="q", id=task, **fields)
 
     async def restore(self, time, **fields):
-        stream = self.client.restore_key(time=datetime.fromtimestamp(time, UTC), **fields)
-        return [message async for message in stream][-1].restored.size
+        last = await self.client.restore_key(time=datetime.fromtimestamp(time, UTC), **fields)
+        return last.restored.size
 
     async def watch(self, **fields):
         async for top in self.client.watch_top_n(**fields):

@@ -62,7 +62,7 @@ class Verbs:
         self.client.schedule(queue="q", id=task, **fields)
 
     def restore(self, time, **fields):
-        *_, last = self.client.restore_key(time=datetime.fromtimestamp(time, UTC), **fields)
+        last = self.client.restore_key(time=datetime.fromtimestamp(time, UTC), **fields)
         return last.restored.size
 
     def watch(self, **fields):

@@ -30,8 +30,7 @@ test("an audit entry's time restores the very last write before a delete", async
     await rung.addScore({ board: "undone", member: "mia", score });
     await rung.deleteBoard({ board: "undone" });
     const { value: page } = await rung.listAuditEntriesPages({ prefix: "undone" }).next();
-    let last;
-    for await (last of rung.restoreKey({ key: "undone", time: page.entries[0].undoTime }));
+    const last = await rung.restoreKey({ key: "undone", time: page.entries[0].undoTime });
     assert.equal(last.restored.type, "board");
     assert.equal((await rung.rank({ board: "undone", member: "mia" })).entry.score, score);
   }

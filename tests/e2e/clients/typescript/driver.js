@@ -77,8 +77,7 @@ const commands = {
     return null;
   },
   async restore({ key, time_ms, timeout_ms: timeout }) {
-    let last;
-    for await (last of rung.restoreKey({ key, time: new Date(time_ms) }, { timeout }));
+    const last = await rung.restoreKey({ key, time: new Date(time_ms) }, { timeout });
     return last.restored.size;
   },
   async watch({ board, timeout_ms: timeout }) {
