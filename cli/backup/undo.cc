@@ -63,11 +63,16 @@ struct RestoreCommand {
     if (key.type() == "queue") {
       output.Remark("It is paused, since its tasks may have run. Look, and then `rung resume`.");
     }
-    if (!key.close_queue().empty()) {
-      Output::Warn(
-          absl::StrFormat("each season that it closes schedules a task in %s, even one that the "
-                          "original closed too",
-                          key.close_queue()));
+    if (key.close_queue_paused()) {
+      Output::Warn(absl::StrFormat(
+          "%s has been paused: a season has ended since, and its tasks may have run before. Cancel "
+          "those that have, and then `rung resume` it",
+          key.close_queue()));
+    }
+    if (!key.close_queue().empty() && key.key() != request.key()) {
+      Output::Warn(absl::StrFormat(
+          "the copy announces its own seasons in %s. Swap it in or delete it before the next ends",
+          key.close_queue()));
     }
   }
 };

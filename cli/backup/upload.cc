@@ -70,8 +70,9 @@ v1::RestoredKey UploadKeyFrom(const std::string& path, const std::string& key,
     }
     return status;
   });
-  if (started_again != started)
+  if (started_again != started) {
     throw Failure(path + " was replaced while it was being read; retry");
+  }
   request.set_last(true);
   v1::RestoredKey restored = send(unsent).restored();
   std::move(cancel).Cancel();

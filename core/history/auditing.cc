@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/str_format.h"
 #include "core/base/bytes.h"
 #include "core/base/page_token.h"
 

@@ -1,5 +1,7 @@
 #include "core/history/key_rows.h"
 
+#include <utility>
+
 #include "core/base/bytes.h"
 
 namespace rung {
@@ -43,7 +45,8 @@ absl::Status KeyPicker::Pick(std::string_view effects, std::string& out) {
     const std::string_view rest = ByteReader(in).Rest();
     if (!ReadEffect(in, effect)) return MalformedEffect();
     if (effect.id != id_ || !effect.row || effect.row->table == kNameTable) continue;
-    created_ |= effect.row->table == kCreationTable;
+    // A backup has it twice if the value was made just before the backup began, in the same commit.
+    if (effect.row->table == kCreationTable && std::exchange(created_, true)) continue;
     if (created_) out.append(rest.substr(0, rest.size() - ByteReader(in).Rest().size()));
   }
   return absl::OkStatus();

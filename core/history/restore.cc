@@ -8,6 +8,8 @@
 #include "absl/strings/str_format.h"
 #include "core/base/bytes.h"
 #include "core/base/limits.h"
+#include "core/board/seasons/close_task.h"
+#include "core/board/value/board.h"
 #include "core/container/prefetch.h"
 #include "core/container/string_table.h"
 
@@ -56,14 +58,17 @@ absl::Status LoadSlice(ByteReader& in, Value& value, Staging& staging, Keyspace&
   const uint64_t enough = keyspace.work() + keyspace.slice_steps();
   absl::InlinedVector<Effect, kPrefetchWindow> window;
   while (bytes_left() > stop_at && keyspace.work() < enough) {
+    size_t reserved = 0;
     for (size_t i = 0; i < kPrefetchWindow && !in.empty(); ++i) {
       Effect& effect = window.emplace_back();
       if (!ReadEffect(in, effect) || !effect.row) return NotOneKey();
       effect.id = value.id();
       RUNG_ASSIGN_OR_RETURN(const bool kept,
                             Sift(*effect.row, value, staging, keyspace.erasures()));
+      reserved += value.BytesReservedBy(*effect.row);
       if (!kept) window.pop_back();
     }
+    if (reserved > 0) RUNG_RETURN_IF_ERROR(keyspace.CheckMemoryFor(reserved));
     if (const absl::Status status = keyspace.ApplyRows(window); !status.ok()) {
       return absl::InvalidArgumentError(
           absl::StrFormat("the key cannot be loaded: %s", status.message()));
@@ -77,7 +82,12 @@ absl::Status LoadSlice(ByteReader& in, Value& value, Staging& staging, Keyspace&
 }
 
 absl::StatusOr<RestoredKey> Publish(const RestoreKey& restore, Value& value, Keyspace& keyspace) {
-  const std::string close_queue(value.linked_key());
+  if (!value.IsConsistent()) {
+    return absl::InvalidArgumentError(
+        "the key cannot be loaded: some of its rows are missing; send every piece, in order");
+  }
+  const auto* board = value.type() == Board::kType ? static_cast<Board*>(&value) : nullptr;
+  const std::string close_queue(board == nullptr ? "" : board->settings().close_queue());
   if (!close_queue.empty() && !close_queue.starts_with(restore.prefix)) {
     return absl::PermissionDeniedError(absl::StrFormat(
         "the board's close_queue is outside this token's prefix, \"%s\"", restore.prefix));
@@ -85,14 +95,21 @@ absl::StatusOr<RestoredKey> Publish(const RestoreKey& restore, Value& value, Key
   Staging staging = keyspace.staged().at(value.id());
   keyspace.Rename(value, restore.name());
   if (staging.expiry > keyspace.now().wall) keyspace.SetExpiry(value, staging.expiry);
+  // The original board may have announced those seasons, and their rewards may have been paid.
+  const bool paused =
+      !close_queue.empty() && board->HasOverdueSeason() && PauseCloseQueue(keyspace, close_queue);
   for (const std::string& member : staging.erased_meanwhile) {
     if (WasErasedSince(staging, value, member, keyspace.erasures()) && value.ForgetMember(member)) {
       staging.left_out.insert(HashOf(member));
     }
   }
   value.OnRestored();
-  return RestoredKey{std::string(restore.name()), TypeName(value.type()), value.size(),
-                     staging.left_out.size(), close_queue};
+  return RestoredKey{.key = std::string(restore.name()),
+                     .type = TypeName(value.type()),
+                     .size = value.size(),
+                     .erased_members = staging.left_out.size(),
+                     .close_queue = close_queue,
+                     .close_queue_paused = paused};
 }
 
 // Sets `value` if it creates one.

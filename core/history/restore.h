@@ -17,13 +17,16 @@ namespace rung {
 
 // admin.proto describes each field.
 struct RestoredKey {
-  auto reply_fields() const { return std::tie(key, type, size, erased_members, close_queue); }
+  auto reply_fields() const {
+    return std::tie(key, type, size, erased_members, close_queue, close_queue_paused);
+  }
 
   std::string key;
   std::string_view type;
   size_t size = 0;
   size_t erased_members = 0;
   std::string close_queue;
+  bool close_queue_paused = false;
 };
 
 // Takes one piece of the effects. With none, it only checks that the restore may go on. Any failure

@@ -20,6 +20,11 @@ std::optional<size_t> ReadSize(const Row& row) {
   return std::min(size, kMostReserved);
 }
 
+size_t IndexBytesForSize(const Row& row) {
+  constexpr size_t kMostBytesPerMember = 13;  // A segment of 1 KiB holds at least 80.
+  return ReadSize(row).value_or(0) * kMostBytesPerMember;
+}
+
 void Dumper::Once(uint64_t part, absl::FunctionRef<void()> write) {
   if (!Enter(part)) return;
   write();

@@ -73,5 +73,7 @@ class Dumper {
 
 // What Dumper::PutSize wrote; none if the row is malformed.
 std::optional<size_t> ReadSize(const Row& row);
+// The most memory that an index of that size takes.
+size_t IndexBytesForSize(const Row& row);
 
 }  // namespace rung

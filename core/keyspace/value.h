@@ -76,8 +76,10 @@ class Value {
   virtual std::optional<std::string_view> MemberOf(const Row& /*row*/) const { return {}; }
   // Removes all of such a member's rows. Returns whether it had any.
   virtual bool ForgetMember(std::string_view /*member*/) { return false; }
-  // Another key that this one writes to of its own accord, if there is one.
-  virtual std::string_view linked_key() const { return {}; }
+  // The most memory that applying the row would set aside for rows still to come.
+  virtual size_t BytesReservedBy(const Row& /*row*/) { return 0; }
+  // Whether every row that another depends on is there. Apply cannot tell, and an upload is input.
+  virtual bool IsConsistent() const { return true; }
   // Runs once a value from the past has been given a name in the present.
   virtual void OnRestored() {}
 

@@ -42,6 +42,9 @@ class SortedSet final : public SortedScores {
     return row.table == kScores ? std::optional(row.key) : std::nullopt;
   }
   bool ForgetMember(std::string_view member) override { return Erase(member); }
+  size_t BytesReservedBy(const Row& row) override {
+    return row.table == kSize ? IndexBytesForSize(row) : 0;
+  }
 
  private:
   static constexpr Table kScores = 0;  // Member -> the word of its score.

@@ -7,6 +7,7 @@
 #include "core/base/bytes.h"
 #include "core/base/json.h"
 #include "core/keyspace/keyspace.h"
+#include "core/queue/control/queue_commands.h"
 #include "core/queue/tasks/queue.h"
 #include "core/queue/tasks/task_commands.h"
 
@@ -48,6 +49,10 @@ absl::StatusOr<std::string> ScheduleForClose(Keyspace& keyspace, std::string_vie
   const ScheduleTask schedule{.queue = queue, .payload = payload, .due = due};
   RUNG_ASSIGN_OR_RETURN(ScheduleTask::Result scheduled, schedule.Run(keyspace));
   return std::move(scheduled.task.id);
+}
+
+bool PauseCloseQueue(Keyspace& keyspace, std::string_view queue) {
+  return !NamesABoard(keyspace, std::string(queue)) && PauseQueue{queue}.Run(keyspace).ok();
 }
 
 absl::StatusOr<CloseTask> CloseTask::Schedule(Keyspace& keyspace, std::string_view queue,

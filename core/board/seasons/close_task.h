@@ -26,6 +26,9 @@ class Keyspace;
 absl::StatusOr<std::string> ScheduleForClose(Keyspace& keyspace, std::string_view queue,
                                              std::string_view payload, WallTime due);
 
+// Returns false if `queue` names a key of another type. It too may drop an expired key.
+bool PauseCloseQueue(Keyspace& keyspace, std::string_view queue);
+
 struct CloseTask {
   // Fails as ScheduleForClose does.
   static absl::StatusOr<CloseTask> Schedule(Keyspace& keyspace, std::string_view queue,

@@ -47,6 +47,8 @@ class Board final : public SortedScores {
   const Season& current() const { return current_; }
   size_t season_count() const { return 1 + (past_ ? past_->seasons.size() : 0); }
   bool has_closing_season() const { return past_ && past_->seasons.OldestClosing() != nullptr; }
+  // Whether a season's end has passed that the board has yet to act on.
+  bool HasOverdueSeason() const;
   // Oldest first.
   template <typename Function>
   void ForEachSeason(Function visit) {
@@ -135,7 +137,8 @@ class Board final : public SortedScores {
   void OnTimer() override;
   std::optional<std::string_view> MemberOf(const Row& row) const override;
   bool ForgetMember(std::string_view member) override { return Forget(member).has_value(); }
-  std::string_view linked_key() const override { return settings().close_queue(); }
+  size_t BytesReservedBy(const Row& row) override;
+  bool IsConsistent() const override;
   // Makes its entries agree with today's bans.
   void OnRestored() override;
 

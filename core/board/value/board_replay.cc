@@ -1,4 +1,5 @@
 // How a board's rows are replayed, and written into a checkpoint.
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_format.h"
@@ -35,6 +36,40 @@ std::optional<std::string_view> Board::MemberOf(const Row& row) const {
   ByteReader key(row.key);
   key.Varint();
   return key.Rest();
+}
+
+size_t Board::BytesReservedBy(const Row& row) {
+  if (row.table == board_rows::kSizes) return IndexBytesForSize(row);
+  if (row.table != board_rows::kCohorts && row.table != board_rows::kSeats) return 0;
+  // Naming a cohort makes all those before it.
+  ByteReader key(row.key);
+  const Season* season = SeasonNumbered(key.Varint());
+  const uint64_t number = row.table == board_rows::kCohorts
+                              ? std::min<uint64_t>(key.Varint(), kMaxMembersPerKey)
+                              : Seat::Decode(row.value.value_or("")).value_or(Seat{}).cohort;
+  const Cohorts* cohorts = season == nullptr ? nullptr : season->cohorts();
+  const uint64_t made = cohorts == nullptr ? 0 : cohorts->size();
+  return (number - std::min(number, made)) * sizeof(Cohort);
+}
+
+bool Board::IsConsistent() const {
+  bool consistent =
+      settings().Validate().ok() && settings().seasons.has_value() == (past_ != nullptr);
+  const std::string_view queue = settings().close_queue();
+  consistent &= queue.empty() || CheckKey("close_queue", queue).ok();
+  const int top_tier = settings().league ? settings().league->top_tier() : 0;
+  ForEachSeason([&](const Season& season) {
+    const bool open = !season.info || season.info->state == SeasonState::kOpen;
+    consistent &= open == (&season == &current_);
+    const Cohorts* cohorts = season.cohorts();
+    if (cohorts == nullptr) return;
+    consistent &= cohorts->seats().size() <= season.ladder.size();
+    for (uint32_t number = 1; number <= cohorts->size(); ++number) {
+      const int tier = cohorts->at(number).info.tier;
+      consistent &= tier >= 1 && tier <= top_tier;
+    }
+  });
+  return consistent;
 }
 
 absl::Status Board::Apply(const Row& row) {

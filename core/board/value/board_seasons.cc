@@ -74,6 +74,10 @@ bool Board::TakesScores(const Season& season) const {
           keyspace().now().wall < season.info->end + settings().seasons->grace);
 }
 
+bool Board::HasOverdueSeason() const {
+  return past_ && std::min(current_.info->end, NextCloseTime()) <= keyspace().now().wall;
+}
+
 void Board::Configure(BoardSettings next) {
   const std::optional<SeasonSettings> before = settings().seasons;
   if (windows_ && next.rolling() == 0 && next != settings()) ServeWindow(std::nullopt);

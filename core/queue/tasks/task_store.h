@@ -63,6 +63,8 @@ class TaskStore : public Value {
   absl::Status Apply(const Row& row) override;
   void Dump(Dumper& dump) const override;
   void OnDrop() override;
+  // Every task has its progress, and so is in an index.
+  bool IsConsistent() const override { return tasks_.size() == size(); }
 
  protected:
   TaskStore(Keyspace& keyspace, ValueId id) : Value(keyspace, id, ValueType::kQueue) {}

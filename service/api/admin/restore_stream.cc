@@ -17,6 +17,7 @@ void SetRestoredKey(const RestoredKey& restored, v1::RestoredKey& out) {
   out.set_size(static_cast<int64_t>(restored.size));
   out.set_erased_members(static_cast<int64_t>(restored.erased_members));
   out.set_close_queue(restored.close_queue);
+  out.set_close_queue_paused(restored.close_queue_paused);
 }
 
 void RestoreStream::OnMessage(v1::RestoreKeyRequest request) {

@@ -1,13 +1,23 @@
 #include "core/history/restore.h"
 
+#include <functional>
+#include <string>
+#include <vector>
+
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/board/groups/league_commands.h"
 #include "core/board/management/board_commands.h"
 #include "core/board/moderation/member_commands.h"
 #include "core/board/moderation/moderation_commands.h"
 #include "core/board/value/board.h"
+#include "core/board/value/tables.h"
 #include "core/history/key_rows.h"
 #include "core/keys/commands.h"
+#include "core/queue/tasks/queue.h"
+#include "core/queue/tasks/task_commands.h"
 #include "core/set/set.h"
+#include "core/sorted_set/sorted_set.h"
 #include "tests/core/keyspace_fixture.h"
 
 namespace rung {
@@ -51,6 +61,32 @@ class RestoreTest : public KeyspaceTest {
       auto result = Try(command);
       if (!result.ok() || !command.Continue(*result)) return result;
     }
+  }
+
+  // The key's effects in a backup that is taken now, one by one.
+  std::vector<std::string> BackedUp(std::string_view key) {
+    std::string all;
+    EXPECT_EQ(KeyPicker(keyspace().FindAny(key)->id()).Pick(WholeSnapshot(keyspace()), all),
+              absl::OkStatus());
+    std::vector<std::string> effects;
+    for (ByteReader in(all); !in.empty();) {
+      AppendEffect(ReadEffect(in).value(), effects.emplace_back());
+    }
+    return effects;
+  }
+
+  absl::StatusOr<RestoreKey::Result> Upload(const std::vector<std::string>& effects) {
+    effects_ = absl::StrJoin(effects, "");
+    return Finish(RestoreKey{.key = "copy", .effects = effects_, .last = true});
+  }
+
+  void CreateLeague() {
+    BoardSettings settings;
+    settings.seasons = SeasonSettings{.keep = 3, .close_queue = "payouts"};
+    settings.seasons->rolling = 2;
+    settings.league = LeagueSettings{.cohort_size = 2};
+    settings.league->tiers.assign(2, {"", 1, 1});
+    Do(CreateBoard{"b", settings});
   }
 
   Ladder& Entries() { return keyspace().Find<Board>("b").value()->current().ladder; }
@@ -152,6 +188,85 @@ TEST_F(RestoreTest, ABoardMayNotWriteToAQueueOutsideTheCallersPrefix) {
   EXPECT_THAT(Finish(restore), Fails(StatusCode::kPermissionDenied, "close_queue"));
   restore.prefix = "";
   EXPECT_EQ(Finish(restore)->restored->close_queue, "payouts");
+}
+
+TEST_F(RestoreTest, ASeasonThatMayHaveBeenPaidAlreadyPausesTheCloseQueue) {
+  BoardSettings settings;
+  settings.seasons.emplace().close_queue = "payouts";
+  settings.seasons->calendar = Calendar::Create({Period::kDaily, "00:00", "UTC"}).value();
+  Do(CreateBoard{"b", settings});
+  Score("mia");
+  RestoreKey restore = SaveAndDelete();
+  EXPECT_FALSE(Finish(restore)->restored->close_queue_paused);
+  Advance(hours(24));
+  const Queue& payouts = *keyspace().Find<Queue>("payouts").value();
+  EXPECT_FALSE(payouts.paused());
+
+  restore.destination = "copy";
+  EXPECT_TRUE(Finish(restore)->restored->close_queue_paused);
+  Advance(minutes(1));
+  EXPECT_EQ(payouts.size(), 2);
+  EXPECT_TRUE(payouts.paused());
+}
+
+TEST_F(RestoreTest, AnIndexThatWouldNotFitIsNeverAllocated) {
+  Score("mia");
+  keyspace().FindOrCreate<SortedSet>("z").value()->Put("mia", 1);
+  keyspace().Settle();
+  SetMemoryRoom(10 << 20);
+  const std::string season = board_rows::SeasonKey(0).str();
+  const std::string many = ByteWriter().Varint(10'000'000).str();
+  const std::string far_seat = Seat{.cohort = 10'000'000}.Encode();
+  const std::pair<std::string_view, Row> cases[] = {{"b", {board_rows::kSizes, season, many}},
+                                                    {"b", {board_rows::kSeats, season, far_seat}},
+                                                    {"z", {1, "", many}}};
+  for (const auto& [key, row] : cases) {
+    std::vector<std::string> effects = BackedUp(key);
+    AppendEffect({1, row}, effects.front());
+    EXPECT_THAT(Upload(effects), Fails(StatusCode::kResourceExhausted, "memory"));
+  }
+}
+
+TEST_F(RestoreTest, ALeagueThatLacksARowIsRefusedOrElseWorks) {
+  CreateLeague();
+  for (const char* member : {"mia", "zoe", "ana"}) Score(member);
+  ASSERT_TRUE(Finish(CloseSeason{"b"}).ok());
+  Advance(minutes(1));
+  for (const char* member : {"mia", "zoe"}) Score(member);
+  const std::vector<std::string> whole = BackedUp("b");
+  for (size_t lost = 0; lost < whole.size(); ++lost) {
+    std::vector<std::string> effects = whole;
+    effects.erase(effects.begin() + static_cast<ptrdiff_t>(lost));
+    const absl::Status status = Upload(effects).status();
+    ByteReader in(whole[lost]);
+    const Table table = ReadEffect(in)->row->table;
+    const bool needed =
+        table != board_rows::kSeats && table != board_rows::kTiers && table != board_rows::kWindow;
+    ASSERT_EQ(status.code(), needed ? StatusCode::kInvalidArgument : StatusCode::kOk) << lost;
+    if (needed) continue;
+    for (const char* member : {"newcomer", "mia", "zoe"}) {
+      Do(AddScore{.board = "copy", .member = member, .score = 2});
+      EXPECT_TRUE(Try(GetCohort{"copy", member}).ok());
+    }
+    EXPECT_TRUE(Finish(CloseSeason{"copy"}).ok());
+    Advance(minutes(1));
+    Do(DeleteKeys{{"copy"}});
+  }
+}
+
+TEST_F(RestoreTest, ATaskThatIsOnlyAPayloadIsRefused) {
+  Do(ScheduleTask{.queue = "q", .payload = "gold"});
+  std::vector<std::string> effects = BackedUp("q");
+  effects.erase(effects.begin() + 1);
+  EXPECT_THAT(Upload(effects), Fails(StatusCode::kInvalidArgument, "rows are missing"));
+}
+
+TEST_F(RestoreTest, AKeyThatWasMadeAsItsBackupBeganIsRestored) {
+  Score("mia");
+  const std::string backup = keyspace().journal().buffer() + WholeSnapshot(keyspace());
+  std::string effects;
+  ASSERT_EQ(KeyPicker(keyspace().FindAny("b")->id()).Pick(backup, effects), absl::OkStatus());
+  EXPECT_EQ(Upload({effects})->restored->size, 1);
 }
 
 TEST_F(RestoreTest, ABoardIsFoundUnderTheNameThatItWasGivenLast) {

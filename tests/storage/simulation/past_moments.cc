@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/history/auditing.h"
 #include "core/keys/commands.h"
+#include "core/queue/control/queue_commands.h"
 #include "core/queue/tasks/queue.h"
 #include "storage/backup/backup_file.h"
 #include "tests/core/board/random_commands.h"
@@ -33,6 +34,11 @@ absl::Status LoadBackupOf(Past past, WallTime time, Keyspace& keyspace) {
   return ReadBackup(in, [&](std::string_view effects) { return Load(effects, keyspace); }).status();
 }
 
+absl::Status ResumeCloseQueue(const RestoredKey& restored, Keyspace& keyspace) {
+  if (!restored.close_queue_paused) return absl::OkStatus();
+  return Execute(PauseQueue{restored.close_queue, false}, keyspace).status();
+}
+
 // With the id left out.
 Rows RowsOfValue(const Rows& all, ValueId id) {
   Rows rows;
@@ -45,7 +51,7 @@ Rows RowsOfValue(const Rows& all, ValueId id) {
 }  // namespace
 
 void Simulation::RememberMoment(WallTime until) {
-  past_.push_back({until, now_, requests_, coverage_.crashes,
+  past_.push_back({until, now_, requests_, coverage_.crashes, coverage_.takeovers,
                    coverage_.checkpoints + store_->stats().checkpoints, Present()});
 }
 
@@ -69,6 +75,7 @@ absl::Status Simulation::CheckPastMoment() {
   if (RowsOf(*then) != moment.state.rows) return Differs("the backup", moment.time);
   ++coverage_.moments_recalled;
   coverage_.moments_before_a_crash += moment.crashes < coverage_.crashes;
+  coverage_.moments_before_a_takeover += moment.takeovers < coverage_.takeovers;
   coverage_.moments_before_a_checkpoint +=
       moment.checkpoints < coverage_.checkpoints + store_->stats().checkpoints;
 
@@ -98,6 +105,7 @@ absl::Status Simulation::CheckRestoredKey(const PastMoment& moment, ValueId id, 
   Value* original = then.FindAny(key);
   then.set_passive(false);
   if (original == nullptr) return absl::OkStatus();  // It had expired.
+  const int type = static_cast<int>(original->type());
   const bool ran =
       original->type() == ValueType::kQueue && !static_cast<Queue*>(original)->paused();
   then.Drop(*original);
@@ -108,7 +116,7 @@ absl::Status Simulation::CheckRestoredKey(const PastMoment& moment, ValueId id, 
   do {
     RUNG_ASSIGN_OR_RETURN(result, Execute(restore, then));
   } while (restore.Continue(result));
-  coverage_.types_restored.emplace(result.restored->type);
+  RUNG_RETURN_IF_ERROR(ResumeCloseQueue(*result.restored, then));
   if (ran) {
     then.set_passive(true);
     auto& queue = static_cast<Queue&>(*then.FindAny(key));
@@ -117,8 +125,12 @@ absl::Status Simulation::CheckRestoredKey(const PastMoment& moment, ValueId id, 
     queue.SetPaused(false);
     then.Settle();
   }
-  const bool same = RowsOfValue(RowsOf(then), result.staged) == RowsOfValue(moment.state.rows, id);
-  return same ? absl::OkStatus() : Differs("the key " + key, moment.time);
+  const Rows rows = RowsOfValue(RowsOf(then), result.staged);
+  if (rows != RowsOfValue(moment.state.rows, id)) return Differs("the key " + key, moment.time);
+  for (const auto& [row, value] : rows) {
+    coverage_.tables_restored.emplace(type, std::get<1>(row));
+  }
+  return absl::OkStatus();
 }
 
 // A few effects at a time, so that checkpoints, followers and crashes meet the staged value.
@@ -138,7 +150,8 @@ absl::Status Simulation::AdvanceLiveRestore() {
     restore_.reset();
   } else if (status.ok() && result->restored) {
     ++coverage_.live_restores;
-    status = ExecuteAudited(DeleteKeys{{kLiveCopy}}, *keyspace_, "ops", audited).status();
+    status = ResumeCloseQueue(*result->restored, *keyspace_);
+    status.Update(ExecuteAudited(DeleteKeys{{kLiveCopy}}, *keyspace_, "ops", audited).status());
     restore_.reset();
   } else if (status.ok()) {
     restore_->command.Continue(*result);

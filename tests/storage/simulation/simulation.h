@@ -46,15 +46,16 @@ class Simulation {
     uint64_t checkpoints = 0;
     int moments_recalled = 0;
     int moments_before_a_crash = 0;
+    int moments_before_a_takeover = 0;
     int moments_before_a_checkpoint = 0;
     int moments_refused = 0;
     int live_restores = 0;
     int live_restores_cut_off = 0;
-    std::set<std::string> types_restored;
     std::set<ValueType> types;
     // Rows are compared through snapshots, which is blind to a table that snapshots leave out.
     std::set<TypeAndTable> tables_logged;
     std::set<TypeAndTable> tables_in_snapshots;
+    std::set<TypeAndTable> tables_restored;
   };
 
   Simulation(uint64_t seed, Coverage& coverage, Bug bug = Bug::kNone);
@@ -73,6 +74,7 @@ class Simulation {
     Now now;
     uint64_t request;
     int crashes;
+    int takeovers;
     uint64_t checkpoints;
     Moment state;
   };

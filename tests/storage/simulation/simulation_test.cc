@@ -20,14 +20,19 @@ TEST(SimulationTest, RecoversWhatWasAcknowledged) {
   std::cout << coverage.crashes << " crashes, " << coverage.crashes_during_checkpoints
             << " of them in checkpoints; " << coverage.checkpoints << " checkpoints finished\n";
   std::cout << coverage.moments_recalled << " past moments recalled, "
-            << coverage.moments_before_a_crash << " from before a crash and "
+            << coverage.moments_before_a_crash << " from before a crash, "
+            << coverage.moments_before_a_takeover << " from before a takeover and "
             << coverage.moments_before_a_checkpoint << " from before a checkpoint\n";
   EXPECT_GT(coverage.moments_before_a_crash, 30);
+  EXPECT_GT(coverage.moments_before_a_takeover, 10);
   EXPECT_GT(coverage.moments_before_a_checkpoint, 30);
   EXPECT_GT(coverage.moments_refused, 0);
   EXPECT_GT(coverage.live_restores, 10);
   EXPECT_GT(coverage.live_restores_cut_off, 0);
-  EXPECT_EQ(coverage.types_restored.size(), kValueTypeCount);
+  for (const Simulation::TypeAndTable& table : coverage.tables_in_snapshots) {
+    EXPECT_TRUE(table.first == -1 || coverage.tables_restored.contains(table))
+        << "no key was restored with table " << table.second << " of type " << table.first;
+  }
   EXPECT_EQ(coverage.types.size(), kValueTypeCount);
   const int board = static_cast<int>(ValueType::kBoard);
   EXPECT_EQ(coverage.tables_logged.erase({board, board_rows::kWindowSlices}), 1);
