@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <chrono>
+#include <string>
 #include <utility>
 
+#include "absl/strings/str_format.h"
 #include "service/engine/commit/burst.h"
 #include "service/log/logging.h"
 
@@ -22,11 +24,15 @@ constexpr size_t kMostIdleJournalBytes = 4 << 20;
 
 // Without its member, since no erasure could reach this line.
 void LogAuditEntry(const AuditEntry& entry) {
+  const std::string detail =
+      entry.deleted_type.empty()
+          ? entry.detail
+          : absl::StrFormat("deleted a %s of size %d", entry.deleted_type, entry.deleted_size);
   Log(LogLevel::kInfo, "audit",
       {{"caller", entry.caller},
        {"action", entry.action},
        {entry.key.empty() ? "prefix" : "key", entry.key.empty() ? entry.prefix : entry.key},
-       {"detail", entry.detail},
+       {"detail", detail},
        {"undo_time", FormatMoment(entry.undo_time())}});
 }
 

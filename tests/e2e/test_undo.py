@@ -10,7 +10,16 @@ from harness import ROOT, free_port, refused, wait_until
 from resp.resp_client import RespClient
 from rung.v1 import admin_pb2, leaderboard_pb2, queue_pb2
 from test_format import FIXTURES, check_boards, check_keys
-from undo_helpers import last_undo_time, now, score, standings, trail
+from undo_helpers import (
+    check_every_option_is_restored,
+    finish_large_restore,
+    last_undo_time,
+    now,
+    score,
+    standings,
+    start_large_restore,
+    trail,
+)
 
 CODE = grpc.StatusCode
 MOMENT = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z"
@@ -115,6 +124,29 @@ def test_a_restored_queue_is_paused(game):
     assert (queue.paused, queue.pending) == (True, 1)
 
 
+def test_leagues_teams_windows_and_task_options_come_back(server, tmp_path):
+    check_every_option_is_restored(server, tmp_path / "backup")
+
+
+@pytest.mark.parametrize("ending", ["stop", "kill"])
+def test_a_restore_that_is_cut_off_leaves_all_or_nothing(server, ending):
+    moment, _restore = start_large_restore(server)
+    getattr(server, ending)()
+    finish_large_restore(server.start(), moment)
+
+
+def test_a_season_that_closes_again_waits_in_a_paused_queue(server):
+    seasons = "--period", "monthly", "--grace", "1s", "--close-queue", "prizes"
+    server.cli("board", "create", "cup", *seasons)
+    server.cli("close-season", "cup")
+    moment = trail(server)[0].time.ToJsonString()
+    pop = queue_pb2.PopDueRequest(queues=["prizes"], wait={"seconds": 30})
+    assert server.queues.PopDue(pop).deliveries
+    warnings = server.cli("restore", "cup", "--at", moment, "--as", "copy").stderr
+    assert "prizes has been paused" in warnings and "its own seasons" in warnings
+    assert not server.queues.PopDue(queue_pb2.PopDueRequest(queues=["prizes"])).deliveries
+
+
 def test_every_key_comes_back_from_a_backup_of_format_1(server):
     backup = FIXTURES / "format-1" / "backup"
     assert "is whole" in server.cli("verify", backup).stdout
@@ -127,9 +159,17 @@ def test_every_key_comes_back_from_a_backup_of_format_1(server):
 def test_a_damaged_backup_restores_nothing(game, tmp_path):
     game.cli("backup", path := tmp_path / "backup")
     assert "has no key" in fails(game, "restore", "other", "--from", path)
-    path.write_bytes(path.read_bytes()[:-1])
-    assert "cut short" in fails(game, "verify", path)
-    assert "cut short" in fails(game, "restore", "arena", "--from", path, "--as", "copy")
+    whole = path.read_bytes()
+    for data, fault in [
+        (whole[:-1], "cut short"),
+        (whole.replace(b"champion", b"Champion"), "fails its checksum"),
+        (whole + whole, "more bytes follow"),
+        (b"REDIS0011", "not a Rung backup"),
+        (b"", "not a Rung backup"),
+    ]:
+        path.write_bytes(data)
+        assert fault in fails(game, "verify", path)
+        assert fault in fails(game, "restore", "arena", "--from", path, "--as", "copy")
     assert game.redis("EXISTS", "copy") == 0
     assert "cannot read" in fails(game, "verify", tmp_path)
 
@@ -192,6 +232,7 @@ def test_routine_deletes_of_sets_leave_the_trail_and_the_log_readable(game):
         game.redis("SADD", f"tmp{number}", "a")
         game.redis("DEL", f"tmp{number}")
     assert game.log().count("DeleteKeys") == 11
+    assert "deleted a queue of size 1" in game.log()
     assert (trail(game.restart())[10].key, trail(game)[10].deleted_type) == ("jobs", "queue")
 
 

@@ -1,6 +1,7 @@
 """Walks the RPCs that write, so a new one fails here until it is said whether it is audited."""
 
 import grpc
+import pytest
 from clients import secret
 from google.protobuf import text_format
 from harness import refused
@@ -11,6 +12,12 @@ from undo_helpers import last_undo_time, now, score, trail
 # In an order in which each changes something, with the action that it is listed as.
 AUDITED = [
     ("Leaderboard/CreateBoard", 'board { name: "eu:b" seasons {} }', "CreateBoard"),
+    (
+        "Leaderboard/CreateBoard",
+        'board { name: "l" seasons {} league { tiers {} } }',
+        "CreateBoard",
+    ),
+    ("Leaderboard/SetTier", 'board: "l" member: "mia" tier: 1', "SetTier"),
     ("Leaderboard/CloseSeason", 'board: "eu:b"', "CloseSeason"),
     ("Leaderboard/UpdateBoard", 'board { name: "eu:b" max_score: 9 }', "UpdateBoard"),
     ("Leaderboard/CorrectScore", 'board: "eu:b" member: "mia" score: 1', "CorrectScore"),
@@ -36,7 +43,6 @@ AUDITED = [
     ("Leaderboard/AddScore", 'board: "b" member: "mia"', None),
     ("Key/DeleteAll", "confirm: true", "DeleteAllKeys"),
 ]
-AUDITED_BUT_NOT_TRIED_HERE = "Leaderboard/SetTier"
 EVERYDAY = """
     Leaderboard/AddScores Queue/Ack Queue/Cancel Queue/Complete Queue/Extend Queue/Nack Queue/PopDue
     Queue/Reschedule Queue/StreamDue Set/Add Set/Move Set/Pop Set/Remove SortedSet/Add
@@ -44,20 +50,42 @@ EVERYDAY = """
 
 
 def test_every_rpc_of_the_write_role_is_known_to_be_audited_or_not():
-    decided = {rpc for rpc, _, _ in AUDITED} | {AUDITED_BUT_NOT_TRIED_HERE, *EVERYDAY.split()}
+    decided = {rpc for rpc, _, _ in AUDITED} | set(EVERYDAY.split())
     assert {rpc for rpc, role in ROLE_OF.items() if role == "write"} <= decided
 
 
-def test_each_audited_call_adds_one_entry_with_its_token(secured):
-    admin, methods = secured.client("admin"), {name_of(method): method for method in METHODS}
+@pytest.mark.parametrize("http", [None, "json"], ids=["grpc", "http"])
+def test_each_audited_call_adds_one_entry_with_its_token(secured, http):
+    admin = secured.client("admin", http=http)
+    methods = {name_of(method): method for method in METHODS}
     for rpc, text, _ in AUDITED:
         method = methods[rpc]
         request = text_format.Parse(text, class_of(method.input_type)())
+        reply = class_of(method.output_type)
         path = f"/{method.containing_service.full_name}/{method.name}"
-        admin.unary_unary(path)(request.SerializeToString())
+        admin.unary_unary(path, type(request).SerializeToString, reply.FromString)(request)
     expected = [("admin", action) for _, _, action in AUDITED if action]
     assert [(entry.caller, entry.action) for entry in reversed(trail(admin))] == expected
     assert secured.log().count("audit") == len(expected)
+
+
+def test_the_redis_port_is_audited_and_the_http_port_undoes_it(secured):
+    operator = secured.client("operator", http="json")
+    score(operator, "mia")
+    score(operator, "zoe")
+    writer = secured.redis("write")
+    for command in "ZREM arena zoe", "EXPIRE arena 600", "RENAME arena cup":
+        writer(*command.split())
+    secured.redis("admin")("FLUSHALL")
+    entries = trail(operator)
+    assert [(entry.caller, entry.action, entry.key) for entry in reversed(entries)] == [
+        ("write", "RemoveMembers", "arena"),
+        ("write", "ExpireKey", "arena"),
+        ("write", "RenameKey", "arena"),
+        ("admin", "DeleteAllKeys", ""),
+    ]
+    request = admin_pb2.RestoreKeyRequest(key="arena", time=entries[-1].undo_time)
+    assert list(operator.admin.RestoreKey(request))[-1].restored.size == 2
 
 
 def test_a_token_with_a_prefix_sees_and_restores_only_its_own_keys(secured, tmp_path):

@@ -3,7 +3,15 @@
 from contents import contents
 from nodes import eventually, write_through_checkpoints
 from rung.v1 import admin_pb2
-from undo_helpers import last_undo_time, score, standings, trail
+from undo_helpers import (
+    check_every_option_is_restored,
+    finish_large_restore,
+    last_undo_time,
+    score,
+    standings,
+    start_large_restore,
+    trail,
+)
 
 
 def records_with(cluster, text):
@@ -32,6 +40,22 @@ def test_a_delete_is_undone_after_checkpoints_and_a_failover(new_cluster, start_
     follower.cli("restore", "arena", "--at", moment)
     follower.cli("restore", "arena", "--from", tmp_path / "before", "--as", "copy")
     assert standings(follower) == standings(follower, "copy") == [("zoe", 1), ("mia", 1)]
+    cluster.await_agreement()
+
+
+def test_leagues_teams_windows_and_task_options_reach_the_followers(new_cluster, tmp_path):
+    cluster = new_cluster().grow(2)
+    check_every_option_is_restored(cluster.followers()[0], tmp_path / "backup")
+    cluster.await_agreement()
+
+
+def test_a_failover_in_mid_restore_leaves_all_or_nothing(new_cluster):
+    cluster = new_cluster().grow(2)
+    first = cluster.leader()
+    moment, _restore = start_large_restore(first)
+    first.kill()
+    finish_large_restore(cluster.leader(), moment)
+    first.start()
     cluster.await_agreement()
 
 
