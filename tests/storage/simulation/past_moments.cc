@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "absl/strings/str_cat.h"
+#include "core/board/value/board.h"
 #include "core/history/auditing.h"
 #include "core/keys/commands.h"
 #include "core/queue/control/queue_commands.h"
@@ -108,6 +109,15 @@ absl::Status Simulation::CheckRestoredKey(const PastMoment& moment, ValueId id, 
   const int type = static_cast<int>(original->type());
   const bool ran =
       original->type() == ValueType::kQueue && !static_cast<Queue*>(original)->paused();
+  Rows expected = RowsOfValue(moment.state.rows, id);
+  if (original->type() == ValueType::kBoard) {
+    // A restore also carries to the board the bans that were cut short on their way to it.
+    const uint64_t changes = then.changes();
+    for (const std::string_view member : RandomBoardCommands::kMembers) {
+      static_cast<Board*>(original)->CatchUpWithBans(member);
+    }
+    if (then.changes() != changes) expected = RowsOfValue(RowsOf(then), id);
+  }
   then.Drop(*original);
   then.Settle();
 
@@ -126,10 +136,8 @@ absl::Status Simulation::CheckRestoredKey(const PastMoment& moment, ValueId id, 
     then.Settle();
   }
   const Rows rows = RowsOfValue(RowsOf(then), result.staged);
-  if (rows != RowsOfValue(moment.state.rows, id)) return Differs("the key " + key, moment.time);
-  for (const auto& [row, value] : rows) {
-    coverage_.tables_restored.emplace(type, std::get<1>(row));
-  }
+  if (rows != expected) return Differs("the key " + key, moment.time);
+  for (const auto& [row, value] : rows) coverage_.tables_restored.emplace(type, std::get<1>(row));
   return absl::OkStatus();
 }
 
