@@ -87,7 +87,7 @@ def main() -> None:
     rounds = range(options.rounds)
 
     sizes = options.board_members, options.operations
-    rates = [[writes_per_second(flags, *sizes) for flags in ([], NO_HISTORY)] for _ in rounds]
+    rates = [[writes_per_second([], *sizes), writes_per_second(NO_HISTORY, *sizes)] for _ in rounds]
     with tempfile.TemporaryDirectory(dir=harness.BUILD) as scratch:
         kept, trimmed = Path(scratch, "kept"), Path(scratch, "trimmed")
         fill(kept, options.members, options.board_members)
@@ -101,7 +101,7 @@ def main() -> None:
     rate, bare_rate = map(median, zip(*rates, strict=True))
     restart, bare_restart = map(median, zip(*restarts, strict=True))
     board, store = f"{options.board_members:,}", f"{options.members:,}"
-    rows = [
+    rows: list[tuple[str, float, str, float, str]] = [
         ("Durable scores a second", rate, "without history", bare_rate, ",.0f"),
         (
             f"Seconds to restart with {store} members",

@@ -1,8 +1,8 @@
 #include "core/history/restore.h"
 
 #include <algorithm>
+#include <deque>
 #include <utility>
-#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_format.h"
@@ -11,7 +11,7 @@
 #include "core/board/seasons/close_task.h"
 #include "core/board/value/board.h"
 #include "core/container/prefetch.h"
-#include "core/container/string_table.h"
+#include "core/history/erased_since.h"
 
 namespace rung {
 namespace {
@@ -26,30 +26,16 @@ absl::Status NotOneKey() {
       "effects must be whole rows of one key, of which only the first is its creation");
 }
 
-bool WasErasedSince(const Staging& staging, const Value& value, std::string_view member,
-                    const Erasures& erasures) {
-  return std::ranges::any_of(erasures.Of(member), [&](const Erasure& erasure) {
-    return erasure.time >= staging.moment &&
-           (erasure.include_sets || value.type() == ValueType::kBoard) &&
-           (staging.key.starts_with(erasure.prefix) ||
-            staging.destination.starts_with(erasure.prefix));
-  });
-}
-
 // Returns whether the row is one for the value itself.
-absl::StatusOr<bool> Sift(const Row& row, const Value& value, Staging& staging,
-                          const Erasures& erasures) {
+absl::StatusOr<bool> Sift(Row& row, const Value& value, Staging& staging, const Erasures& erasures,
+                          std::deque<std::string>& edited) {
   if (row.table == kExpiryTable) {
     staging.expiry.reset();
     if (row.value) staging.expiry.emplace(Duration(ByteReader(*row.value).Signed()));
     return false;
   }
   if (row.table >= kCreationTable) return NotOneKey();
-  if (erasures.latest() < staging.moment) return true;
-  const std::optional<std::string_view> member = value.MemberOf(row);
-  if (!member || !WasErasedSince(staging, value, *member, erasures)) return true;
-  staging.left_out.insert(HashOf(*member));
-  return false;
+  return SiftErased(row, value, staging, erasures, edited);
 }
 
 absl::Status LoadSlice(ByteReader& in, Value& value, Staging& staging, Keyspace& keyspace) {
@@ -57,6 +43,7 @@ absl::Status LoadSlice(ByteReader& in, Value& value, Staging& staging, Keyspace&
   const size_t stop_at = bytes_left() - std::min(bytes_left(), kMostBytesPerSlice);
   const uint64_t enough = keyspace.work() + keyspace.slice_steps();
   absl::InlinedVector<Effect, kPrefetchWindow> window;
+  std::deque<std::string> edited;
   while (bytes_left() > stop_at && keyspace.work() < enough) {
     size_t reserved = 0;
     for (size_t i = 0; i < kPrefetchWindow && !in.empty(); ++i) {
@@ -64,7 +51,7 @@ absl::Status LoadSlice(ByteReader& in, Value& value, Staging& staging, Keyspace&
       if (!ReadEffect(in, effect) || !effect.row) return NotOneKey();
       effect.id = value.id();
       RUNG_ASSIGN_OR_RETURN(const bool kept,
-                            Sift(*effect.row, value, staging, keyspace.erasures()));
+                            Sift(*effect.row, value, staging, keyspace.erasures(), edited));
       reserved += value.BytesReservedBy(*effect.row);
       if (!kept) window.pop_back();
     }
@@ -98,11 +85,7 @@ absl::StatusOr<RestoredKey> Publish(const RestoreKey& restore, Value& value, Key
   // The original board may have announced those seasons, and their rewards may have been paid.
   const bool paused =
       !close_queue.empty() && board->HasOverdueSeason() && PauseCloseQueue(keyspace, close_queue);
-  for (const std::string& member : staging.erased_meanwhile) {
-    if (WasErasedSince(staging, value, member, keyspace.erasures()) && value.ForgetMember(member)) {
-      staging.left_out.insert(HashOf(member));
-    }
-  }
+  ForgetErasedMeanwhile(value, staging, keyspace);
   value.OnRestored();
   return RestoredKey{.key = std::string(restore.name()),
                      .type = TypeName(value.type()),

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
@@ -98,6 +99,17 @@ std::string StandingsPayload(std::string_view board, std::string_view season, ui
                     R"(, "next_tier": )", TierAfter(tier, place.zone), "}");
   }
   return json + "]}";
+}
+
+std::vector<std::string> MembersInStandings(std::string_view payload) {
+  if (!payload.starts_with(kPayloadStart)) return {};
+  const auto json = nlohmann::json::parse(payload, nullptr, /*allow_exceptions=*/false);
+  if (!json.contains("standings")) return {};
+  std::vector<std::string> members;
+  for (const nlohmann::json& place : json["standings"]) {
+    if (place.contains("member") && place["member"].is_string()) members.push_back(place["member"]);
+  }
+  return members;
 }
 
 StandingsEditor::StandingsEditor(std::string_view member, std::string_view prefix)

@@ -40,6 +40,9 @@ std::string StandingsPayload(std::string_view board, std::string_view season, ui
                              int tier, const std::vector<CohortPlace>& standings,
                              const Columns& columns);
 
+// Empty if the payload is not such a one.
+std::vector<std::string> MembersInStandings(std::string_view payload);
+
 // Finds one member in such payloads, if they are of a board under `prefix`.
 class StandingsEditor {
  public:

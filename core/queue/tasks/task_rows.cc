@@ -76,6 +76,8 @@ void TaskStore::SetPayload(Handle task, std::string payload) {
   stored.swap(payload);  // Assigning a short string would keep the old buffer.
 }
 
+bool TaskStore::HoldsPayload(const Row& row) { return row.table == kPayloadTable && row.value; }
+
 void TaskStore::SetRepeat(Handle task, std::shared_ptr<const Repeat> repeat) {
   if (repeat == record(task).repeat()) return;
   repeat ? LogPut(kRepeatTable, IdOf(task), RepeatRow(*repeat))

@@ -52,6 +52,7 @@ class TaskStore : public Value {
   void Erase(Handle task);
   // Changes nothing else about the task. An empty payload has no row.
   void SetPayload(Handle task, std::string payload);
+  static bool HoldsPayload(const Row& row);
   // Rises whenever a task's progress is set, and means nothing outside this process.
   uint64_t revision() const { return revision_; }
 

@@ -138,6 +138,26 @@ TEST_F(RestoreTest, MembersErasedSinceOrMeanwhileStayErased) {
   EXPECT_TRUE(Entries().Get("m50"));
 }
 
+TEST_F(RestoreTest, CloseTasksComeBackWithoutMembersErasedSinceOrMeanwhile) {
+  CreateLeague();
+  for (const char* member : {"since\"", "meanwhile", "elsewhere", "kept"}) Score(member);
+  ASSERT_TRUE(Finish(CloseSeason{"b"}).ok());
+  Do(ScheduleTask{.queue = "payouts",
+                  .payload = R"({"board": "b", "standings": [1, {"member": 2}]})"});
+  RestoreKey restore = SaveAndDelete("payouts");
+  ASSERT_TRUE(Finish(EraseMember{.member = "since\""}).ok());
+  ASSERT_TRUE(Finish(EraseMember{.member = "elsewhere", .prefix = "other:"}).ok());
+  while (!restore.publishes()) ASSERT_TRUE(restore.Continue(Do(restore)));
+  ASSERT_TRUE(Finish(EraseMember{.member = "meanwhile"}).ok());
+  ASSERT_TRUE(Finish(restore).ok());
+
+  const std::string rows = absl::StrJoin(BackedUp("payouts"), "");
+  for (const char* gone : {"since", "meanwhile"}) EXPECT_EQ(rows.find(gone), rows.npos) << gone;
+  for (const char* kept : {"elsewhere", "kept", R"([1, {"member": 2}])"}) {
+    EXPECT_THAT(rows, testing::HasSubstr(kept));
+  }
+}
+
 TEST_F(RestoreTest, AMemberThatCameBackAfterItsErasureIsRestored) {
   ASSERT_TRUE(Finish(EraseMember{.member = "mia"}).ok());
   Score("mia");
