@@ -38,6 +38,12 @@ def refused(code, text=""):
     assert text in failure.value.details()
 
 
+def freeze(process):
+    """Returns once every thread has stopped, which on a busy machine is well after the signal."""
+    process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+
+
 def reason_of(error):
     """The reason in a failed call's status details, or None."""
     trailer = dict(error.trailing_metadata()).get("grpc-status-details-bin")

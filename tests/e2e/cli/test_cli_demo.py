@@ -13,8 +13,12 @@ def key_types(server):
 
 def test_it_plays_again_on_its_own_keys_and_cleans_up_only_those(server):
     server.cli("add", "demo:mine", "mia", 1)
-    server.cli("demo", "--for", "200ms")
-    assert set(key_types(server).values()) == {"board", "queue", "set", "sorted_set"}
+    with subprocess.Popen(server.cli_command("demo")) as demo:
+        try:
+            types = {"board", "queue", "set", "sorted_set"}
+            wait_until(lambda: set(key_types(server).values()) == types, "a key of each type")
+        finally:
+            demo.terminate()
     request = leaderboard_pb2.ListSeasonsRequest(board="demo:kills")
     seasons = len(server.boards.ListSeasons(request).seasons)
 

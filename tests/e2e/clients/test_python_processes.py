@@ -95,6 +95,8 @@ def test_a_child_forked_after_a_call_gets_an_error_and_leaves_its_parent_alone(s
 
 def test_a_thread_that_is_interrupted_passes_its_turn_on(server, relay):
     body = """
+        import signal
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs ignore it.
         add()
         print("connected")
         input()

@@ -8,7 +8,7 @@ import grpc
 from clients import Client
 from contents import contents
 from google.protobuf.json_format import MessageToDict
-from harness import Server, free_port, wait_until
+from harness import Server, free_port, freeze, wait_until
 from resp.resp_client import RespClient
 from rung.v1 import admin_pb2, key_pb2, sorted_set_pb2
 from rung.v1 import leaderboard_pb2 as boards
@@ -72,7 +72,7 @@ class Node(Server):
         return found if own and count == len(keys) else None
 
     def freeze(self):
-        self.process.send_signal(signal.SIGSTOP)
+        freeze(self.process)
         self.frozen = True
 
     def thaw(self):

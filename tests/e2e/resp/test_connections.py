@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import Server, wait_until
+from harness import Server, freeze, wait_until
 from resp_client import encode
 
 MEMBERS = [b"%d" % i + b"x" * 60_000 for i in range(20)]
@@ -114,7 +114,7 @@ def test_clients_that_ask_for_much_and_never_read_do_not_hold_up_another(rung, c
     client("SADD", "big", *MEMBERS)
     offenders = [connect(rung) for _ in range(200)]
     assert {offender("PING") for offender in offenders} == {"PONG"}
-    rung.process.send_signal(signal.SIGSTOP)  # So that all of them are ahead of it.
+    freeze(rung.process)  # So that all of them are ahead of it.
     for offender in offenders:
         offender.socket.sendall(b"ZINCRBY ran 1 times\nSMEMBERS big\n" * 100)
     client.send("ZSCORE", "ran", "times")

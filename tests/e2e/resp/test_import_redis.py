@@ -9,7 +9,7 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
-from harness import ROOT, free_port, wait_until
+from harness import ROOT, free_port, freeze, wait_until
 from rung.v1 import leaderboard_pb2
 
 
@@ -97,7 +97,7 @@ def frozen_while_copying(rung, client, source, url, *options):
     source("EXPIRE", "s", 1000)
     with subprocess.Popen(rung.cli_command("import-redis", url, *options)) as process:
         wait_until(lambda: client("KEYS", "rung-import:*"), "the copy to begin")
-        process.send_signal(signal.SIGSTOP)
+        freeze(process)
         try:
             assert client("EXISTS", "s") == 0
             yield

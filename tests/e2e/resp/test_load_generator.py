@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import BIN, wait_until
+from harness import BIN, freeze, wait_until
 
 
 def command(rung, protocol, flags):
@@ -32,7 +32,7 @@ def test_it_gives_up_on_a_server_that_stops_replying(rung, protocol):
     endless = command(rung, protocol, "--members 5 --rate 100 --timeout 2")
     with subprocess.Popen(endless, stderr=subprocess.PIPE, text=True) as load:
         wait_until(lambda: "m:0" in rung.cli("top", "rung-bench", check=False).stdout, "a score")
-        rung.process.send_signal(signal.SIGSTOP)
+        freeze(rung.process)
         try:
             assert "stopped replying" in load.communicate(timeout=30)[1]
         finally:
