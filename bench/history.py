@@ -98,10 +98,10 @@ def main() -> None:
         moment = delete_board(kept)
         seconds, rise, size = restore_board(kept, moment, options.board_members)
 
-    rate, bare_rate = map(median, zip(*rates, strict=True))
-    restart, bare_restart = map(median, zip(*restarts, strict=True))
+    rate, bare_rate = (median(pair[side] for pair in rates) for side in (0, 1))
+    restart, bare_restart = (median(pair[side] for pair in restarts) for side in (0, 1))
     board, store = f"{options.board_members:,}", f"{options.members:,}"
-    rows: list[tuple[str, float, str, float, str]] = [
+    rows = [
         ("Durable scores a second", rate, "without history", bare_rate, ",.0f"),
         (
             f"Seconds to restart with {store} members",

@@ -5,7 +5,6 @@
 #include "absl/strings/str_cat.h"
 #include "core/board/value/board.h"
 #include "core/history/auditing.h"
-#include "core/keys/commands.h"
 #include "core/queue/control/queue_commands.h"
 #include "core/queue/tasks/queue.h"
 #include "storage/backup/backup_file.h"
@@ -159,7 +158,9 @@ absl::Status Simulation::AdvanceLiveRestore() {
   } else if (status.ok() && result->restored) {
     ++coverage_.live_restores;
     status = ResumeCloseQueue(*result->restored, *keyspace_);
-    status.Update(ExecuteAudited(DeleteKeys{{kLiveCopy}}, *keyspace_, "ops", audited).status());
+    // Not by a command, which would refuse a league that is being settled.
+    if (Value* copy = keyspace_->FindAny(kLiveCopy)) keyspace_->Drop(*copy);
+    keyspace_->Settle();
     restore_.reset();
   } else if (status.ok()) {
     restore_->command.Continue(*result);
