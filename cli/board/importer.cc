@@ -42,7 +42,7 @@ Importer::Importer(const Connection& server, v1::AddScoreRequest target,
   key.set_key(target_.board());
   const std::string type = server_.Call(key).type();
   is_new_ = type.empty();
-  if (is_new_) AdoptTemplateOr(std::move(new_settings));
+  if (is_new_) AdoptTemplateOr(new_settings);
   if (type == "board") {  // A plain sorted set takes scores too, but has no settings.
     v1::GetBoardRequest lookup;
     lookup.set_board(target_.board());
@@ -59,7 +59,7 @@ Importer::Importer(const Connection& server, v1::AddScoreRequest target,
   season_is_closed_ = season.state() == v1::SEASON_STATE_CLOSED;
 }
 
-void Importer::AdoptTemplateOr(v1::Board new_settings) {
+void Importer::AdoptTemplateOr(const v1::Board& new_settings) {
   v1::GetTemplateRequest lookup;
   lookup.set_board(target_.board());
   const v1::GetTemplateResponse found = server_.Call(lookup);
@@ -70,7 +70,7 @@ void Importer::AdoptTemplateOr(v1::Board new_settings) {
                   ExitCode::kNotFound);
   }
   is_new_ = !found.has_template_();
-  board_ = is_new_ ? std::move(new_settings) : found.template_().board();
+  board_ = is_new_ ? new_settings : found.template_().board();
 }
 
 void Importer::Check() const {

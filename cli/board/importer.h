@@ -38,7 +38,7 @@ class Importer {
   void Write() const;
 
  private:
-  void AdoptTemplateOr(v1::Board new_settings);
+  void AdoptTemplateOr(const v1::Board& new_settings);
   bool Increments() const;
   std::unordered_map<std::string, double> CurrentScores() const;
   v1::AddScoresRequest ToRequest(std::span<const ScoreRow> batch) const;

@@ -77,8 +77,8 @@ class HistoryTest : public testing::Test {
 
 TEST_F(HistoryTest, EveryMomentSurvivesHundredsOfCheckpointsAndARestart) {
   Restart();
-  std::vector<WallTime> times;
-  for (int round = 0; round < 300; ++round) times.push_back(Write(round));
+  std::vector<WallTime> times(300);
+  for (int round = 0; round < 300; ++round) times[round] = Write(round);
   ASSERT_GT(store_->stats().checkpoints, 80);
   Restart();
   for (int round = 1; round < 300; round += 7) {

@@ -39,6 +39,7 @@ inline std::vector<int64_t> Ranks(const EntryPage& page) {
 // As "mia 10".
 inline std::vector<std::string> Scores(const std::vector<BoardEntry>& entries) {
   std::vector<std::string> lines;
+  lines.reserve(entries.size());
   for (const BoardEntry& entry : entries) {
     lines.push_back(absl::StrFormat("%s %.15g", entry.member, entry.score));
   }

@@ -146,10 +146,10 @@ struct ModelBoard {
       start = now + Duration(1);
       for (int i = 0; i < settings.rolling(); ++i) start = calendar->Start(start - Duration(1));
     }
-    for (auto season = seasons.rbegin(); season != seasons.rend(); ++season) {
-      if (season->number <= seasons[0].number - settings.rolling() || season->end <= start)
-        continue;
-      for (const auto& [member, entry] : season->entries) {
+    for (size_t age = seasons.size(); age-- > 0;) {
+      const auto& season = seasons[age];
+      if (season.number <= seasons[0].number - settings.rolling() || season.end <= start) continue;
+      for (const auto& [member, entry] : season.entries) {
         const auto [slot, is_first] = view.seasons[0].entries.emplace(member, entry);
         if (!is_first) Combine(slot->second, entry);
       }
