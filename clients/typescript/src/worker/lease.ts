@@ -37,7 +37,6 @@ const MAX_ERROR_LENGTH = 1024; // The server keeps no more.
 /** @internal One delivery: keeps it leased, and reports once how it ended. */
 export class Lease implements Job {
   private readonly controller = new AbortController();
-  readonly signal = this.controller.signal;
   private readonly calls: Calls;
   private readonly tokens: string[];
   private readonly patiently: CallOptions;
@@ -54,6 +53,11 @@ export class Lease implements Job {
     this.tokens = [delivery.token];
     this.patiently = { timeout: Infinity, signal: owner.abandoned };
     this.renewBefore(now() + delivery.lease);
+  }
+
+  // Node makes a signal when it is first asked for, and that costs more than the rest of a task.
+  get signal(): AbortSignal {
+    return this.controller.signal;
   }
 
   // These are bound, so that a handler can take them out of its argument.
