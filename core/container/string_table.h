@@ -78,8 +78,11 @@ class StringTable {
   // cursor to go on from (0 at the end). An entry present all the while is seen exactly once,
   // whatever changes between calls. Cursors are 48-bit hash positions; entries that share one are
   // never parted, so on rare occasions `visit` is called again after it returned false.
-  template <typename Visit>
-  uint64_t Scan(uint64_t cursor, Visit visit) const {
+  //
+  // Each of `prefetches` in turn is given a run of values before they are visited, so that it can
+  // ask for what they point to.
+  template <typename Visit, typename... Step>
+  uint64_t Scan(uint64_t cursor, Visit visit, Step... prefetches) const {
     constexpr int kDroppedBits = 16;
     if (cursor >> (64 - kDroppedBits) != 0) return 0;
     bool wants_more = true;
@@ -94,6 +97,10 @@ class StringTable {
         const uint64_t position = HashOf(key(handle)) >> kDroppedBits;
         if (position >= cursor) ahead.emplace_back(position, handle);
       }
+      [[maybe_unused]] const auto prefetch_all = [&](auto prefetch) {
+        for (const auto& [position, handle] : ahead) prefetch(value(handle));
+      };
+      (prefetch_all(prefetches), ...);
       std::sort(ahead.begin(), ahead.end());
       for (const auto& [position, handle] : ahead) {
         if (!wants_more && position != cursor) return position;

@@ -46,13 +46,14 @@ class Dumper {
   void InOrder(uint64_t part, const Ranked& items,
                absl::FunctionRef<void(const RankedItem&)> write);
   // A part from a StringTable or a MemberSet; `write` takes what its Scan gives.
-  template <typename Container, typename Write>
-  void ByScan(uint64_t part, const Container& items, Write write) {
+  template <typename Container, typename Write, typename... Step>
+  void ByScan(uint64_t part, const Container& items, Write write, Step... prefetches) {
     if (!Enter(part)) return;
-    cursor_.scan = items.Scan(cursor_.scan, [&](const auto&... item) {
+    const auto visit = [&](const auto&... item) {
       write(item...);
       return !full();
-    });
+    };
+    cursor_.scan = items.Scan(cursor_.scan, visit, prefetches...);
     Leave(cursor_.scan == 0);
   }
 

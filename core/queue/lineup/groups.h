@@ -38,6 +38,7 @@ class Groups {
   size_t size() const { return table_.size(); }
   size_t bytes() const;
   std::string_view NameOf(const Group& group) const { return table_.key(group.name_handle_); }
+  void PrefetchName(const Group& group) const { table_.PrefetchEntry(group.name_handle_); }
 
   // A group lives for as long as it has tasks. A task leaves after its last Requeue.
   Group& Join(std::string_view name);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/container/prefetch.h"
 #include "core/queue/tasks/task_store.h"
 
 namespace rung {
@@ -141,14 +142,23 @@ void TaskStore::Dump(Dumper& dump) const {
     if (configured_) dump.Put(kSettingsTable, "", settings_.Encode());
     if (paused_) dump.Put(kPausedTable, "", "");
   });
-  dump.ByScan(1, tasks_, [&](std::string_view id, const TaskRecord& task) {
+  const auto prefetch_parts = [](const TaskRecord& task) {
+    constexpr size_t kPayloadStartBytes = 192;  // The processor fetches the rest unasked.
+    PrefetchLines(task.payload.data(), std::min(task.payload.size(), kPayloadStartBytes));
+    if (task.group != nullptr) PrefetchLines(task.group, sizeof(Group));
+  };
+  const auto prefetch_group_name = [&](const TaskRecord& task) {
+    if (task.group != nullptr) lineup_.groups()->PrefetchName(*task.group);
+  };
+  const auto write = [&](std::string_view id, const TaskRecord& task) {
     const std::string options = OptionsIn(task).Encode();
     if (!options.empty()) dump.Put(kOptionsTable, id, options);
     dump.Put(kProgressTable, id, task.progress.Encode().view());
     if (!task.payload.empty()) dump.Put(kPayloadTable, id, task.payload);
     if (task.repeat()) dump.Put(kRepeatTable, id, RepeatRow(*task.repeat()));
     if (task.replacement()) dump.Put(kReplacementTable, id, task.replacement()->Encode());
-  });
+  };
+  dump.ByScan(1, tasks_, write, prefetch_parts, prefetch_group_name);
 }
 
 absl::Status TaskStore::Apply(const Row& row) {
