@@ -297,6 +297,7 @@ void Store::FinishCheckpoint(Scan& scan) {
   drop_history_at_ =
       Clock::now() + 2 * options_.heartbeat_interval;  // Followers are past it by then.
   measured_tail_bytes_ = 0;
+  log_.Retire(scan.base.checkpoint);
   const MutexLock lock(stats_mutex_);
   assert(stats_.sizes.tail_bytes >= scan.tail_bytes_before);
   ++stats_.checkpoints;

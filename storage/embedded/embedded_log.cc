@@ -1,5 +1,7 @@
 #include "storage/embedded/embedded_log.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <cassert>
 #include <chrono>
@@ -11,6 +13,7 @@
 #include "absl/strings/str_format.h"
 #include "core/base/status.h"
 #include "storage/embedded/data_folder.h"
+#include "storage/embedded/file.h"
 #include "storage/embedded/free_space.h"
 #include "storage/embedded/segment.h"
 #include "storage/mutex.h"
@@ -31,6 +34,12 @@ absl::Status DeleteFiles(const std::vector<std::filesystem::path>& paths) {
     if (error) return SystemError("delete", path, error.value());
   }
   return absl::OkStatus();
+}
+
+void EvictFiles(const std::vector<std::filesystem::path>& paths) {
+  for (const std::filesystem::path& path : paths) {
+    if (const absl::StatusOr<File> file = File::Open(path, O_RDONLY); file.ok()) file->Evict();
+  }
 }
 
 // A record is in the last segment that starts at or before it. Only the newest segment is written
@@ -140,6 +149,18 @@ class EmbeddedLog final : public RecordLog {
     return absl::OkStatus();
   }
 
+  // Otherwise history would fill the page cache, and every append would need fresh pages.
+  void Retire(uint64_t before) override {
+    const MutexLock lock(mutex_);
+    std::vector<std::filesystem::path> retired;
+    for (auto at = segments_.upper_bound(last_retired_); at != segments_.end(); ++at) {
+      if (std::next(at) == segments_.end() || *std::next(at) > before) break;
+      retired.push_back(folder_.NameSegment(*at).path);
+      last_retired_ = *at;
+    }
+    evicting_ = std::async(std::launch::async, EvictFiles, std::move(retired));
+  }
+
   // A segment at a time, so it needs room for what is left of one.
   absl::Status Shrink(uint64_t epoch, uint64_t first, RecordShrinker shrink) override {
     const MutexLock lock(mutex_);
@@ -216,6 +237,8 @@ class EmbeddedLog final : public RecordLog {
   // Empty if the next record starts a segment.
   std::optional<SegmentWriter> writer_ ABSL_GUARDED_BY(mutex_);
   std::future<absl::Status> deleting_ ABSL_GUARDED_BY(mutex_);
+  uint64_t last_retired_ ABSL_GUARDED_BY(mutex_) = 0;  // One of segments_, or an earlier one.
+  std::future<void> evicting_ ABSL_GUARDED_BY(mutex_);
   FreeSpace free_space_ ABSL_GUARDED_BY(mutex_);
 };
 

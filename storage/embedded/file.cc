@@ -58,6 +58,8 @@ absl::Status File::Resize(uint64_t size) const {
   return SystemError("resize", path_);
 }
 
+void File::Evict() const { posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED); }
+
 absl::Status File::SyncData() const {
   return fdatasync(descriptor_) == 0 ? absl::OkStatus() : SystemError("sync", path_);
 }

@@ -32,6 +32,8 @@ class File {
   absl::Status Resize(uint64_t size) const;
   // The contents and the size.
   absl::Status SyncData() const;
+  // Asks the kernel to drop the pages that it has cached.
+  void Evict() const;
 
  private:
   File(std::filesystem::path path, int descriptor)

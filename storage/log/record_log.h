@@ -69,6 +69,9 @@ class RecordLog {
   // all that precede it, and one more has returned, none of their bytes remain.
   virtual absl::Status Trim(uint64_t epoch, uint64_t before) = 0;
 
+  // A hint that the records below `before` are only history now, and not worth caching.
+  virtual void Retire(uint64_t /*before*/) {}
+
   // Replaces each record from `first` to the head by what `shrink` makes of it, in order. An error
   // or a crash leaves each record whole, in one form or the other. A log that nodes share returns
   // Unimplemented, since its followers know records by their checksums.
