@@ -86,7 +86,7 @@ struct ImportCommand {
     const bool order_is_known = implied.order() != v1::ORDER_UNSPECIFIED;
     std::erase_if(rows, [&](const ScoreRow& row) { return row.place.number < from_line; });
 
-    const Importer importer(server, target, rows, std::move(implied));
+    const Importer importer(server, target, rows, implied);
     CheckOrder(importer);
     NameFileOnFailure([&] { importer.Check(); });
     if (importer.is_new() && !order_is_known && std::ranges::any_of(rows, &ScoreRow::is_time)) {

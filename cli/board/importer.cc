@@ -36,7 +36,7 @@ Failure StoppedAt(std::span<const ScoreRow> batch, bool is_first, const Failure&
 }  // namespace
 
 Importer::Importer(const Connection& server, v1::AddScoreRequest target,
-                   std::span<const ScoreRow> rows, v1::Board new_settings)
+                   std::span<const ScoreRow> rows, const v1::Board& new_settings)
     : server_(server), target_(std::move(target)), rows_(rows) {
   v1::KeyServiceDescribeRequest key;
   key.set_key(target_.board());

@@ -17,7 +17,7 @@ class Importer {
   // the importer. A board that does not exist yet will get its template's settings, or else
   // `new_settings`.
   Importer(const Connection& server, v1::AddScoreRequest target, std::span<const ScoreRow> rows,
-           v1::Board new_settings);
+           const v1::Board& new_settings);
 
   // Whether the settings are for the file to choose.
   bool is_new() const { return is_new_; }
