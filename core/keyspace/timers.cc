@@ -1,5 +1,6 @@
 // What time does to the keyspace: expiries, the timers of values, and forgetting request ids.
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 #include "core/keyspace/keyspace.h"
@@ -11,6 +12,9 @@ namespace {
 constexpr int kExpiryTimers = kValueTypeCount;
 constexpr int kReceiptTimers = kValueTypeCount + 1;
 constexpr int kTimerKinds = kValueTypeCount + 2;
+
+// How far an expiry is put off, each time that it finds its value with work to finish.
+constexpr std::chrono::seconds kExpiryDelay{1};
 
 }  // namespace
 
@@ -59,9 +63,16 @@ bool Keyspace::RunTimerOfKind(int kind) {
 
 bool Keyspace::CatchUp(Value& value) {
   const TimeWork time_work(*this);
-  const bool expired = value.expires_ && expiries_.Get(value.id_) <= now_.wall;
-  if (!passive_) expired ? Drop(value) : value.CatchUp();
-  return !expired;
+  const WallTime expiry = ExpiryOf(value).value_or(WallTime::max());
+  const bool overdue = expiry <= now_.wall;
+  if (overdue && !value.OwesWorkDueBy(expiry)) {
+    if (!passive_) Drop(value);
+    return false;
+  }
+  if (passive_) return true;
+  if (overdue) SetExpiry(value, now_.wall + kExpiryDelay);
+  value.CatchUp();
+  return true;
 }
 
 }  // namespace rung

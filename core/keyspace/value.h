@@ -68,6 +68,8 @@ class Value {
   virtual void CatchUp() {}
   // Runs before CatchUp when it is the timer that calls, for a value that leaves work to it.
   virtual void OnTimer() {}
+  // Whether it has yet to hand on something that was due by `time`. Its expiry waits for that.
+  virtual bool OwesWorkDueBy(WallTime /*time*/) const { return false; }
   // Runs as the key is deleted. A queue gives its workers their credit back here. DropAll runs it
   // only for queues that have a steady deadline.
   virtual void OnDrop() {}

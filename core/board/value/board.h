@@ -135,6 +135,7 @@ class Board final : public SortedScores {
   Deadlines NextDeadlines() const override;
   void CatchUp() override;
   void OnTimer() override;
+  bool OwesWorkDueBy(WallTime time) const override;
   std::optional<std::string_view> MemberOf(const Row& row) const override;
   bool ForgetMember(std::string_view member) override { return Forget(member).has_value(); }
   size_t BytesReservedBy(const Row& row) override;

@@ -74,6 +74,12 @@ absl::Status Board::CheckDeletable() const {
       "\"%s\" is still scheduling its cohorts' close tasks; retry in a few seconds", name()));
 }
 
+bool Board::OwesWorkDueBy(WallTime time) const {
+  if (!settings().league || settings().close_queue().empty()) return false;
+  return past_->seasons.OldestClosing() != nullptr ||
+         (current_.info->end <= time && current_.cohorts() != nullptr);
+}
+
 void Board::SettleCohortOf(Season& season, std::string_view member) {
   const Seat* seat = &season == &current_ ? nullptr : season.SeatOf(member);
   if (seat != nullptr && season.cohorts()->at(seat->cohort).info.state == CohortState::kPlaying) {

@@ -156,6 +156,42 @@ TEST_F(LeagueTest, NoCallDeletesALeagueThatHasScheduledOnlySomeOfItsTasks) {
   EXPECT_EQ(AllTasks().size(), 1000);
 }
 
+TEST_F(LeagueTest, AnExpiryWaitsForTheTasksOfASeasonThatEndedByThen) {
+  for (const Duration downtime : {Duration(days(1)), Duration(days(30))}) {
+    Create(Pairs());
+    Fill(2000);
+    Do(ExpireKey{"b", days(1)});
+    Restart(downtime);
+    Advance({});
+    Advance(minutes(1));
+    EXPECT_EQ(AllTasks().size(), 1000);
+    EXPECT_EQ(keyspace().FindAny("b"), nullptr);
+  }
+}
+
+TEST_F(LeagueTest, AnExpiryWaitsWhileSettlementIsBlocked) {
+  Create(Pairs());
+  Fill(4);
+  Do(ExpireKey{"b", days(1) + minutes(5)});
+  UseUpTheOverdraft();
+  Advance(days(1));
+  Advance(minutes(10));
+  SetMemoryRoom(SIZE_MAX);
+  Advance(minutes(1));
+  Advance(minutes(1));
+  EXPECT_EQ(AllTasks().size(), 2);
+  EXPECT_EQ(keyspace().FindAny("b"), nullptr);
+}
+
+TEST_F(LeagueTest, ALeagueThatExpiresInMidSeasonPaysNobody) {
+  Create(Pairs());
+  Fill(4);
+  Do(ExpireKey{"b", minutes(5)});
+  Restart(days(2));
+  EXPECT_EQ(keyspace().FindAny("b"), nullptr);
+  EXPECT_THAT(AllTasks(), IsEmpty());
+}
+
 TEST_F(LeagueTest, AnAbsentMemberDropsNoFurtherThanTheLimit) {
   for (const int limit : {0, 1, 2}) {
     BoardSettings settings = League();
