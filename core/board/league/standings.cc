@@ -49,6 +49,8 @@ std::string JsonNumber(double number) {
 }
 
 constexpr char kPayloadStart[] = R"({"board": )";
+constexpr char kCohortField[] = R"(, "cohort": )";
+constexpr char kStandingsField[] = R"(, "standings": [)";
 
 // Quotes within a name are escaped, so this text occurs nowhere else in a payload.
 std::string PlaceStart(std::string_view member) {
@@ -92,7 +94,7 @@ std::string StandingsPayload(std::string_view board, std::string_view season, ui
                              const Columns& columns) {
   std::string json =
       absl::StrCat(kPayloadStart, JsonString(board), R"(, "season": )", JsonString(season),
-                   R"(, "cohort": )", cohort, R"(, "tier": )", tier, R"(, "standings": [)");
+                   kCohortField, cohort, R"(, "tier": )", tier, kStandingsField);
   for (const CohortPlace& place : standings) {
     absl::StrAppend(&json, &place == standings.data() ? "" : ", ", PlaceStart(place.member),
                     JsonNumber(columns.ScoreOf(place.key)), R"(, "rank": )", place.rank,
@@ -127,6 +129,8 @@ std::optional<std::string> StandingsEditor::WithoutMember(std::string_view paylo
 
   constexpr std::string_view kSeparator = ", ";
   std::string_view before = payload.substr(0, start);
+  // A game's own task may well name a board, a member and a score.
+  if (before.find(kStandingsField, before.find(kCohortField)) == before.npos) return std::nullopt;
   std::string_view after = payload.substr(end + 1);
   if (after.starts_with(kSeparator)) {
     after.remove_prefix(kSeparator.size());

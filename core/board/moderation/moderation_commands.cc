@@ -65,7 +65,8 @@ void EraseFromSomeKeys(const EraseMember& erase, Keyspace& keyspace, EraseMember
       case ValueType::kSet:
         EraseOrReport(static_cast<Set&>(*value), erase, result);
         break;
-      case ValueType::kQueue:
+      case ValueType::kQueue:  // Its tasks may have outlasted their league.
+        result.tasks.Add(value->name());
         break;
     }
   }
@@ -154,9 +155,11 @@ absl::StatusOr<EraseMember::Result> EraseMember::Run(Keyspace& keyspace) const {
   keyspace.results() = {};  // So that no later page lists the member.
   Result result = progress;
   // Queues wait until the keys are done, since many boards may share one, but not without limit.
-  if (!result.keys_finished && result.tasks.queues_left() < kKeysPerEraseSlice) {
+  const bool tasks_can_wait =
+      !result.tasks.is_within_queue() && result.tasks.queues_left() < kKeysPerEraseSlice;
+  if (!result.keys_finished && tasks_can_wait) {
     EraseFromSomeKeys(*this, keyspace, result);
-  } else if (result.tasks.queues_left() > 0) {
+  } else {
     result.tasks.EraseSome(keyspace, member, prefix);
   }
   if (result.keys_finished && result.tasks.queues_left() == 0) {

@@ -15,17 +15,20 @@ void StandingsEraser::EraseSome(Keyspace& keyspace, std::string_view member,
   const Keyspace::TimeWork time_work(keyspace);
   const uint64_t enough = keyspace.work() + keyspace.slice_steps();
   const StandingsEditor editor(member, prefix);
-  Queue* queue = keyspace.Find<Queue>(*queues_.begin()).value_or(nullptr);
-  const auto edit = [&](Queue::Handle task) {
-    const std::string& payload = queue->record(task).payload;
-    keyspace.CountWork(1 + payload.size() / kPayloadBytesPerStep);
-    if (std::optional<std::string> edited = editor.WithoutMember(payload)) {
-      queue->SetPayload(task, *std::move(edited));
-    }
-    return keyspace.work() < enough;
-  };
-  cursor_ = queue == nullptr ? 0 : queue->Scan(cursor_, edit);
-  if (cursor_ == 0) queues_.erase(queues_.begin());
+  while (!queues_.empty() && keyspace.work() < enough) {
+    keyspace.CountWork(1);
+    Queue* queue = keyspace.Find<Queue>(*queues_.begin()).value_or(nullptr);
+    const auto edit = [&](Queue::Handle task) {
+      const std::string& payload = queue->record(task).payload;
+      keyspace.CountWork(1 + payload.size() / kPayloadBytesPerStep);
+      if (std::optional<std::string> edited = editor.WithoutMember(payload)) {
+        queue->SetPayload(task, *std::move(edited));
+      }
+      return keyspace.work() < enough;
+    };
+    cursor_ = queue == nullptr ? 0 : queue->Scan(cursor_, edit);
+    if (cursor_ == 0) queues_.erase(queues_.begin());
+  }
 }
 
 }  // namespace rung

@@ -93,10 +93,9 @@ struct BoardModel {
         season.entries.erase(std::string(erase.member));
         ModelBoard::Unseat(season, erase.member);
       }
-      if (!board.settings.league || board.settings.close_queue().empty()) continue;
-      for (ModelTask& task : tasks) {
-        std::erase_if(task.places, [&](const auto& place) { return place.first == erase.member; });
-      }
+    }
+    for (ModelTask& task : tasks) {
+      std::erase_if(task.places, [&](const auto& place) { return place.first == erase.member; });
     }
     return true;
   }

@@ -335,6 +335,29 @@ TEST_F(LeagueTest, ErasureInMidSettlementReachesTheTasksOfEveryLeague) {
       Contains(HasSubstr(R"([{"member": "p3999", "score": 1, "rank": 2, "next_tier": 1}])")));
 }
 
+TEST_F(LeagueTest, ErasureReachesTheTasksOfDeletedLeagues) {
+  for (int i = 0; i < 300; ++i) {
+    BoardSettings settings = Pairs();
+    settings.seasons->close_queue = absl::StrFormat("closes:%d", i);
+    Do(CreateBoard{"b", settings});
+    Fill(i % 100 == 0 ? 4000 : 2);
+    Submit("mia", 1);
+    Advance(days(1));
+    Do(DeleteBoard{"b"});
+  }
+  ASSERT_THAT(WholeSnapshot(keyspace()), HasSubstr("mia"));
+  DoWhole(EraseMember{"mia"});
+  EXPECT_THAT(WholeSnapshot(keyspace()), Not(HasSubstr("mia")));
+}
+
+TEST_F(LeagueTest, ErasureLeavesOtherPayloadsAlone) {
+  const std::string payload = R"({"board": "b", "winner": {"member": "mia", "score": 1}})";
+  Create(Pairs());
+  Do(ScheduleTask{.queue = "closes", .payload = payload});
+  DoWhole(EraseMember{"mia"});
+  EXPECT_THAT(TakeTasks(), ElementsAre(payload));
+}
+
 TEST_F(LeagueTest, SortedSetWritesTakeAndGiveUpSeats) {
   Create(Pairs());
   Do(SortedSetIncrement{"b", "mia", 1});
