@@ -31,6 +31,21 @@ uint64_t FirstWordFrom(TreeNode* node, int row) {
   return node->word(0, row);
 }
 
+// The nearest that can take a row and not be full itself; null if there is none within reach.
+TreeNode* NearbySiblingWithRoom(TreeNode* full) {
+  constexpr int kReach = 8;
+  TreeNode* parent = full->parent;
+  for (int distance = 1; distance <= kReach; ++distance) {
+    TreeNode* emptiest = full;
+    for (const int row : {full->row_in_parent - distance, full->row_in_parent + distance}) {
+      if (row < 0 || row >= parent->size) continue;
+      if (parent->child(row)->size < emptiest->size) emptiest = parent->child(row);
+    }
+    if (emptiest->size + 1 < full->size) return emptiest;
+  }
+  return nullptr;
+}
+
 // A node and its emptier sibling, in order.
 struct Siblings {
   int size() const { return left->size + right->size; }
@@ -168,8 +183,7 @@ void CountedTree::Erase(Position position) {
   if (position.leaf->size < kMinFill) BorrowOrMerge(position.leaf);
 }
 
-// Sharing with a sibling before splitting keeps leaves about four fifths full, not two thirds.
-// A load in sort order leaves them fuller still.
+// Sharing with a sibling before splitting keeps leaves about nine tenths full, not two thirds.
 void CountedTree::ShareOrSplit(TreeNode* full, bool appending) {
   if (full == root_) {
     root_ = NewNode(full->height + 1);
@@ -177,9 +191,8 @@ void CountedTree::ShareOrSplit(TreeNode* full, bool appending) {
     root_->set_key(0, {});
     root_->child(0) = full;
     Reparent(root_, {0, 1});
-  } else if (const Siblings pair = WithEmptierSibling(full);
-             !appending && pair.size() <= TreeNode::kCapacity + kMaxRefill) {
-    return Repartition(pair.left, pair.right, pair.size() / 2);
+  } else if (TreeNode* roomy = appending ? nullptr : NearbySiblingWithRoom(full)) {
+    return ShiftRows(full, roomy, (full->size - roomy->size) / 2);
   }
   TreeNode* parent = full->parent;
   const int row = full->row_in_parent + 1;
@@ -188,6 +201,16 @@ void CountedTree::ShareOrSplit(TreeNode* full, bool appending) {
   Reparent(parent, {row, parent->size});
   Repartition(full, parent->child(row), appending ? kMaxRefill : TreeNode::kCapacity / 2);
   if (parent->size == TreeNode::kCapacity) ShareOrSplit(parent, false);
+}
+
+// Each sibling in between passes rows on before it takes as many, so that none overflows.
+void CountedTree::ShiftRows(TreeNode* from, TreeNode* to, int rows) {
+  const bool leftwards = to->row_in_parent < from->row_in_parent;
+  while (to != from) {
+    TreeNode* next = to->parent->child(to->row_in_parent + (leftwards ? 1 : -1));
+    leftwards ? Repartition(to, next, to->size + rows) : Repartition(next, to, next->size - rows);
+    to = next;
+  }
 }
 
 void CountedTree::BorrowOrMerge(TreeNode* sparse) {

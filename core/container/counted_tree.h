@@ -20,8 +20,8 @@ namespace rung {
 // Separators are bare keys and never refer to an entry. Not thread-safe.
 class CountedTree {
  public:
-  // Where an entry's key is.
-  struct Address {
+  // Where an entry's key is. Packed, so that entries need no padding.
+  struct [[gnu::packed]] Address {
     uint32_t slot : 6;
     uint32_t leaf_id : 26;
   };
@@ -76,7 +76,7 @@ class CountedTree {
 
  private:
   // Nodes stay below TreeNode::kCapacity and, but for the root and the last leaf, at or above
-  // kMinFill. Rebalancing fills none past kMaxRefill, so that it is not needed again at once.
+  // kMinFill. A merge fills none past kMaxRefill, so that it is not needed again at once.
   static constexpr int kMinFill = 18;
   static constexpr int kMaxRefill = 42;
 
@@ -88,6 +88,7 @@ class CountedTree {
   bool StartsBelow(TreeNode* node, int row, const SortKey& key, std::string_view member) const;
 
   void ShareOrSplit(TreeNode* full, bool appending);
+  void ShiftRows(TreeNode* from, TreeNode* to, int rows);
   void BorrowOrMerge(TreeNode* sparse);
   void Repartition(TreeNode* left, TreeNode* right, int left_size);
   void Reparent(TreeNode* node, TreeNode::Rows rows);
@@ -98,7 +99,7 @@ class CountedTree {
 
   const int width_;
   Entries& entries_;
-  SlotArray<4> leaves_;  // By id.
+  SlotArray leaves_;  // By id.
   size_t inner_nodes_ = 0;
   TreeNode* root_;
   // Hints only: later changes to the tree do not update them.

@@ -65,7 +65,7 @@ struct TreeAudit {
   }
 
   const CountedTree::Entries& entries;
-  const SlotArray<4>& leaves;
+  const SlotArray& leaves;
   int least_rows;
   SortKey floor;
   std::pair<SortKey, std::string_view> previous;

@@ -52,7 +52,7 @@ void HashIndex::Reserve(size_t count) {
 }
 
 void HashIndex::Insert(uint64_t hash, Handle handle, Rehash rehash) {
-  if (directory_.empty()) Reserve(1);
+  if (!allocated()) Reserve(1);
   while (SegmentFor(hash).size >= kSplitSize) Split(hash, rehash);
   SegmentFor(hash).Insert(hash, handle);
   ++size_;

@@ -31,6 +31,8 @@ class HashIndex {
   ~HashIndex();
 
   size_t size() const { return size_; }
+  // True from Reserve or the first insert, until the last handle is erased.
+  bool allocated() const { return !directory_.empty(); }
   size_t bytes() const;
 
   // The first handle under `hash` that `matches` accepts.
@@ -54,11 +56,11 @@ class HashIndex {
   uint64_t ListSegment(uint64_t hash, std::vector<Handle>& handles) const;
 
   void Prefetch(uint64_t hash) const {
-    if (!directory_.empty()) PrefetchLine(&SegmentFor(hash).buckets[HomeBucket(hash)]);
+    if (allocated()) PrefetchLine(&SegmentFor(hash).buckets[HomeBucket(hash)]);
   }
   // An insert also counts itself in the segment's header.
   void PrefetchForInsert(uint64_t hash) const {
-    if (!directory_.empty()) PrefetchLine(&SegmentFor(hash));
+    if (allocated()) PrefetchLine(&SegmentFor(hash));
   }
 
  private:
@@ -131,7 +133,7 @@ class HashIndex {
   void ResizeDirectory(int depth);
 
   std::vector<Segment*> directory_;  // Owns the segments; 2^depth_ entries, or none when empty.
-  size_t size_ = 0;
+  uint32_t size_ = 0;
   int depth_ = 0;
   int segments_ = 0;
   int deepest_segments_ = 0;  // Those whose depth is depth_.

@@ -18,7 +18,7 @@ std::string_view MemberSet::At(size_t position) const {
 
 void MemberSet::ForEach(MemberVisitor visit) const {
   if (table_) {
-    for (size_t position = 0; position < size() && visit(At(position));) ++position;
+    table_->ForEach([&](std::string_view member, auto) { return visit(member); });
   } else {
     list_.Visit(0, size(), Direction::kForward,
                 [&](const RankedItem& item) { return visit(item.member); });

@@ -14,7 +14,8 @@ namespace rung {
 //
 // The first chunks are small, so that a short array wastes little. The rest are larger, so that the
 // list of a long array's chunks stays in the cache.
-template <uint32_t kSmallChunkSlots>
+//
+// Unlike SlotStacks, it names a slot by its position, which the tree uses as a leaf's id.
 class SlotArray {
  public:
   explicit SlotArray(uint32_t slot_bytes)
@@ -50,7 +51,7 @@ class SlotArray {
   }
 
  private:
-  static_assert(std::has_single_bit(kSmallChunkSlots));
+  static constexpr uint32_t kSmallChunkSlots = 4;  // A power of two.
   static constexpr uint32_t kSmallChunks = 64;
   static constexpr uint32_t kSmallSlots = kSmallChunks * kSmallChunkSlots;
   // jemalloc pads anything larger with a page.

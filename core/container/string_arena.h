@@ -2,133 +2,117 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <new>
 #include <string_view>
 #include <type_traits>
-#include <vector>
+#include <utility>
 
 #include "core/container/prefetch.h"
-#include "core/container/slot_array.h"
+#include "core/container/slot_stacks.h"
 
 namespace rung {
 
 // Strings, each with a T, packed side by side and named by 32-bit handles.
 //
-// A slot is the T, a length byte and the string, in one of 16 size classes; the last class points
-// to strings too long for the others. Removing an entry moves the last of its class into the hole,
-// so the arena has no gaps and its memory follows its size.
+// A slot is the T and the string. Each length has slots of its own, so none stores a length; those
+// of long strings hold a pointer instead. Removing an entry moves the last of its length into the
+// hole, so the arena has no gaps and its memory follows its size.
 template <typename T>
 class StringArena {
  public:
-  using Handle = uint32_t;
+  using Handle = SlotStacks::Handle;
 
   StringArena() = default;
-  StringArena(StringArena&&) noexcept = default;
+  StringArena(StringArena&& other) noexcept { *this = std::move(other); }
   StringArena& operator=(StringArena&& other) noexcept {
-    std::swap(classes_, other.classes_);
+    std::swap(slots_, other.slots_);
     std::swap(long_bytes_, other.long_bytes_);
     return *this;
   }
   ~StringArena() {
-    for (uint32_t c = std::is_trivially_destructible_v<T> ? kLongClass : 0; c < classes_.size();
-         ++c) {
-      for (uint32_t i = 0; i < classes_[c].size(); ++i) Destroy(c << kIndexBits | i);
-    }
+    if (std::is_trivially_destructible_v<T> && long_bytes_ == 0) return;
+    slots_.AnyOf([&](Handle handle) {
+      Destroy(handle);
+      return false;
+    });
   }
 
-  size_t bytes() const {
-    size_t total = long_bytes_ + classes_.capacity() * sizeof(Slots);
-    for (const Slots& slots : classes_) total += slots.bytes();
-    return total;
-  }
+  size_t size() const { return slots_.size(); }
+  size_t bytes() const { return slots_.bytes() + long_bytes_; }
 
   std::string_view key(Handle handle) const {
-    const char* text = SlotOf(handle) + kValueBytes;
-    if (handle >> kIndexBits != kLongClass) return {text + 1, static_cast<uint8_t>(*text)};
+    const char* text = slots_[handle] + kValueBytes;
+    if (const size_t length = slots_.KindOf(handle); length != kLong) return {text, length};
     std::string_view key;
     std::memcpy(&key, text, sizeof(key));
     return key;
   }
-  T& value(Handle handle) const { return *std::launder(reinterpret_cast<T*>(SlotOf(handle))); }
+  T& value(Handle handle) const { return *std::launder(reinterpret_cast<T*>(slots_[handle])); }
   void Prefetch(Handle handle) const {
-    PrefetchLine(SlotOf(handle));
-    PrefetchLine(SlotOf(handle) + classes_[handle >> kIndexBits].slot_bytes() - 1);
+    PrefetchLine(slots_[handle]);
+    PrefetchLine(slots_[handle] + slots_.BytesOf(handle) - 1);
   }
 
-  // Numbers the entries from 0 with no gaps, in an order that any change may upset.
-  Handle HandleAt(size_t position) const {
-    uint32_t c = 0;
-    for (; position >= classes_[c].size(); ++c) position -= classes_[c].size();
-    return c << kIndexBits | position;
-  }
+  // For listing the handles.
+  const SlotStacks& slots() const { return slots_; }
 
   // The T is value-initialized.
   Handle Add(std::string_view key) {
-    const uint32_t c = ClassFor(key.size());
-    while (classes_.size() <= c) classes_.emplace_back(SlotBytes(classes_.size()));
-    if (classes_[c].size() > kIndexMask) std::abort();  // Commands stop at kMaxMembersPerKey.
-    char* slot = classes_[c].Push();
-    if constexpr (kValueBytes != 0) new (slot) T();
-    char* text = slot + kValueBytes;
-    if (c == kLongClass) {
+    static_assert(SlotBytes(kLong - 1) <= SlotStacks::kMostSlotBytes);
+    const bool is_long = key.size() >= kLong;
+    const Handle handle = is_long ? slots_.Push(kLong, SlotBytes(sizeof(key)))
+                                  : slots_.Push(key.size(), SlotBytes(key.size()));
+    if constexpr (kValueBytes != 0) new (slots_[handle]) T();
+    char* text = slots_[handle] + kValueBytes;
+    if (is_long) {
       char* copy = new char[key.size()];
       const std::string_view stored(copy, key.copy(copy, key.size()));
       std::memcpy(text, &stored, sizeof(stored));
       long_bytes_ += key.size();
     } else {
-      *text = static_cast<char>(key.copy(text + 1, key.size()));
+      key.copy(text, key.size());
     }
-    return c << kIndexBits | (classes_[c].size() - 1);
+    return handle;
   }
 
   // Returns the old handle of the entry that now has `handle`; or `handle`, if none moved.
   Handle Remove(Handle handle) {
-    Slots& slots = classes_[handle >> kIndexBits];
-    const Handle last = (handle & ~kIndexMask) | (slots.size() - 1);
+    const SlotStacks::Kind kind = slots_.KindOf(handle);
+    const Handle last = slots_.Top(kind);
     Destroy(handle);
     if (last != handle) {
       if constexpr (kValueBytes != 0) {
-        new (SlotOf(handle)) T(std::move(value(last)));
+        new (slots_[handle]) T(std::move(value(last)));
         std::destroy_at(&value(last));
       }
-      std::memcpy(SlotOf(handle) + kValueBytes, SlotOf(last) + kValueBytes,
-                  slots.slot_bytes() - kValueBytes);
+      std::memcpy(slots_[handle] + kValueBytes, slots_[last] + kValueBytes,
+                  slots_.BytesOf(handle) - kValueBytes);
     }
-    slots.Pop();
+    slots_.Pop(kind);
     return last;
   }
 
  private:
-  static constexpr int kIndexBits = 28;
-  static constexpr uint32_t kIndexMask = (1 << kIndexBits) - 1;
-  static constexpr uint32_t kLongClass = 15;
+  // A slot's kind is its string's length, up to this.
+  static constexpr SlotStacks::Kind kLong = 65;
   // NOLINTNEXTLINE(bugprone-sizeof-expression): T may well be a pointer.
   static constexpr size_t kValueBytes = std::is_empty_v<T> ? 0 : sizeof(T);
-  static constexpr size_t kStep = std::max<size_t>(4, alignof(T));
-  static constexpr size_t kSmallestSlot = (kValueBytes / kStep + 1) * kStep;
 
-  using Slots = SlotArray<kValueBytes <= 8 ? 64 : 8>;
-
-  static uint32_t ClassFor(size_t length) {
-    return std::min<size_t>((kValueBytes + length) / kStep - kValueBytes / kStep, kLongClass);
+  static constexpr size_t SlotBytes(size_t text_bytes) {
+    const size_t bytes = std::max<size_t>(1, kValueBytes + text_bytes);
+    return (bytes + alignof(T) - 1) / alignof(T) * alignof(T);
   }
-  static uint32_t SlotBytes(uint32_t c) {
-    return c == kLongClass ? kValueBytes + sizeof(std::string_view) : kSmallestSlot + c * kStep;
-  }
-
-  char* SlotOf(Handle handle) const { return classes_[handle >> kIndexBits][handle & kIndexMask]; }
 
   void Destroy(Handle handle) {
     if constexpr (kValueBytes != 0) std::destroy_at(&value(handle));
-    if (handle >> kIndexBits != kLongClass) return;
+    if (slots_.KindOf(handle) != kLong) return;
     long_bytes_ -= key(handle).size();
     delete[] key(handle).data();
   }
 
-  std::vector<Slots> classes_;
+  SlotStacks slots_;
   size_t long_bytes_ = 0;
 };
 

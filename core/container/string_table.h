@@ -22,7 +22,8 @@ inline uint64_t HashOf(std::string_view key) {
   return absl::Hash<absl::string_view>()({key.data(), key.size()});
 }
 
-// The hash table from strings to T. It grows and shrinks without a pause.
+// The hash table from strings to T. It grows and shrinks without a pause. Its first few entries are
+// searched in turn, which spares a small table the index.
 //
 // Handles, references and views survive inserts. An erase moves one other entry, and so invalidates
 // them all for a caller that does not follow the move. Not thread-safe.
@@ -31,19 +32,24 @@ class StringTable {
  public:
   using Handle = uint32_t;
 
-  size_t size() const { return index_.size(); }
+  size_t size() const { return arena_.size(); }
   bool empty() const { return size() == 0; }
   size_t bytes() const { return index_.bytes() + arena_.bytes(); }
 
   std::string_view key(Handle handle) const { return arena_.key(handle); }
   T& value(Handle handle) { return arena_.value(handle); }
   const T& value(Handle handle) const { return arena_.value(handle); }
-  // Numbers the entries from 0 to size(), for iteration and uniform random picks. The order depends
-  // only on the changes made, not on the hash seed.
-  Handle HandleAt(size_t position) const { return arena_.HandleAt(position); }
+  // Numbers the entries from 0 to size(), for uniform random picks. The order depends only on the
+  // changes made, not on the hash seed.
+  Handle HandleAt(size_t position) const { return arena_.slots().HandleAt(position); }
+  // Calls `visit(key, value)` in that order, until it returns false.
+  template <typename Visit>
+  void ForEach(Visit visit) const {
+    arena_.slots().AnyOf([&](Handle handle) { return !visit(key(handle), value(handle)); });
+  }
 
   std::optional<Handle> FindHandle(std::string_view key) const {
-    return empty() ? std::nullopt : Lookup(HashOf(key), key);
+    return index_.allocated() ? Lookup(HashOf(key), key) : Search(key);
   }
   bool Contains(std::string_view key) const { return FindHandle(key).has_value(); }
   const T* Find(std::string_view key) const {
@@ -55,7 +61,8 @@ class StringTable {
   // The entry's handle, and whether it is new. A new T is value-initialized.
   std::pair<Handle, bool> Insert(std::string_view key) {
     const uint64_t hash = HashOf(key);
-    if (const std::optional<Handle> found = Lookup(hash, key)) return {*found, false};
+    const std::optional<Handle> found = index_.allocated() ? Lookup(hash, key) : Search(key);
+    if (found) return {*found, false};
     return {InsertNew(hash, key), true};
   }
   T& operator[](std::string_view key) { return value(Insert(key).first); }
@@ -67,10 +74,10 @@ class StringTable {
   }
   // If another entry takes over `handle`, returns the handle it had before.
   std::optional<Handle> EraseHandle(Handle handle) {
-    index_.Erase(HashOf(key(handle)), handle, Rehash());
+    if (index_.allocated()) index_.Erase(HashOf(key(handle)), handle, Rehash());
     const Handle moved = arena_.Remove(handle);
     if (moved == handle) return std::nullopt;
-    index_.Replace(HashOf(key(handle)), moved, handle);
+    if (index_.allocated()) index_.Replace(HashOf(key(handle)), moved, handle);
     return moved;
   }
 
@@ -78,11 +85,8 @@ class StringTable {
   // cursor to go on from (0 at the end). An entry present all the while is seen exactly once,
   // whatever changes between calls. Cursors are 48-bit hash positions; entries that share one are
   // never parted, so on rare occasions `visit` is called again after it returned false.
-  //
-  // Each of `prefetches` in turn is given a run of values before they are visited, so that it can
-  // ask for what they point to.
-  template <typename Visit, typename... Step>
-  uint64_t Scan(uint64_t cursor, Visit visit, Step... prefetches) const {
+  template <typename Visit>
+  uint64_t Scan(uint64_t cursor, Visit visit) const {
     constexpr int kDroppedBits = 16;
     if (cursor >> (64 - kDroppedBits) != 0) return 0;
     bool wants_more = true;
@@ -91,16 +95,12 @@ class StringTable {
     do {
       handles.clear();
       ahead.clear();
-      const uint64_t end = index_.ListSegment(cursor << kDroppedBits, handles) >> kDroppedBits;
+      const uint64_t end = ListSegment(cursor << kDroppedBits, handles) >> kDroppedBits;
       for (const Handle handle : handles) arena_.Prefetch(handle);
       for (const Handle handle : handles) {
         const uint64_t position = HashOf(key(handle)) >> kDroppedBits;
         if (position >= cursor) ahead.emplace_back(position, handle);
       }
-      [[maybe_unused]] const auto prefetch_all = [&](auto prefetch) {
-        for (const auto& [position, handle] : ahead) prefetch(value(handle));
-      };
-      (prefetch_all(prefetches), ...);
       std::sort(ahead.begin(), ahead.end());
       for (const auto& [position, handle] : ahead) {
         if (!wants_more && position != cursor) return position;
@@ -110,6 +110,29 @@ class StringTable {
       cursor = end;
     } while (wants_more && cursor != 0);
     return cursor;
+  }
+
+  // As Scan, and several times as fast, but an entry may be seen twice. It goes down through
+  // memory, and misses nothing because entries only ever move down.
+  //
+  // Each of `prefetches` in turn is given a run of values before they are visited, so that it can
+  // ask for what they point to.
+  template <typename Visit, typename... Step>
+  uint64_t Sweep(uint64_t cursor, Visit visit, Step... prefetches) const {
+    constexpr size_t kRunLength = 64;
+    if (cursor == 0) cursor = UINT64_MAX;
+    for (std::vector<Handle> run; cursor != 0; run.clear()) {
+      cursor = arena_.slots().ListBelow(cursor, kRunLength, run);
+      [[maybe_unused]] const auto prefetch_all = [&](auto prefetch) {
+        for (const Handle handle : run) prefetch(value(handle));
+      };
+      (prefetch_all(prefetches), ...);
+      for (const Handle handle : run) {
+        --cursor;
+        if (!visit(key(handle), value(handle))) return cursor;
+      }
+    }
+    return 0;
   }
 
   // The steps of a lookup, for callers that overlap the cache misses of several.
@@ -124,13 +147,36 @@ class StringTable {
   void Reserve(size_t count) { index_.Reserve(count); }
   Handle InsertNew(uint64_t hash, std::string_view key) {
     const Handle handle = arena_.Add(key);
-    index_.Insert(hash, handle, Rehash());
+    if (index_.allocated()) {
+      index_.Insert(hash, handle, Rehash());
+    } else if (size() > kMostUnindexed) {
+      BuildIndex();
+    }
     return handle;
   }
 
  private:
+  static constexpr size_t kMostUnindexed = 8;
+
+  std::optional<Handle> Search(std::string_view wanted) const {
+    Handle last = 0;
+    const auto matches = [&](Handle handle) { return SameBytes(key(last = handle), wanted); };
+    return arena_.slots().AnyOf(matches) ? std::optional(last) : std::nullopt;
+  }
   std::optional<Handle> Lookup(uint64_t hash, std::string_view wanted) const {
     return index_.Find(hash, [&](Handle handle) { return SameBytes(key(handle), wanted); });
+  }
+
+  void BuildIndex() {
+    for (size_t i = 0; i < size(); ++i) {
+      index_.Insert(HashOf(key(HandleAt(i))), HandleAt(i), Rehash());
+    }
+  }
+  // A table with no index is one segment.
+  uint64_t ListSegment(uint64_t hash, std::vector<Handle>& handles) const {
+    if (index_.allocated()) return index_.ListSegment(hash, handles);
+    for (size_t i = 0; i < size(); ++i) handles.push_back(HandleAt(i));
+    return 0;
   }
 
   auto Rehash() const {

@@ -7,6 +7,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "core/container/ranked.h"
+#include "core/container/string_table.h"
 #include "core/keyspace/effects.h"
 
 namespace rung {
@@ -46,14 +47,17 @@ class Dumper {
   void InOrder(uint64_t part, const Ranked& items,
                absl::FunctionRef<void(const RankedItem&)> write);
   // A part from a StringTable or a MemberSet; `write` takes what its Scan gives.
-  template <typename Container, typename Write, typename... Step>
-  void ByScan(uint64_t part, const Container& items, Write write, Step... prefetches) {
+  template <typename Container, typename Write>
+  void ByScan(uint64_t part, const Container& items, Write write) {
     if (!Enter(part)) return;
-    const auto visit = [&](const auto&... item) {
-      write(item...);
-      return !full();
-    };
-    cursor_.scan = items.Scan(cursor_.scan, visit, prefetches...);
+    cursor_.scan = items.Scan(cursor_.scan, UntilFull(write));
+    Leave(cursor_.scan == 0);
+  }
+  // The same by StringTable::Sweep.
+  template <typename T, typename Write, typename... Step>
+  void BySweep(uint64_t part, const StringTable<T>& items, Write write, Step... prefetches) {
+    if (!Enter(part)) return;
+    cursor_.scan = items.Sweep(cursor_.scan, UntilFull(write), prefetches...);
     Leave(cursor_.scan == 0);
   }
 
@@ -62,6 +66,13 @@ class Dumper {
 
  private:
   bool full() const { return out_.size() >= stop_at_bytes_; }
+  template <typename Write>
+  auto UntilFull(Write& write) const {
+    return [this, &write](const auto&... item) {
+      write(item...);
+      return !full();
+    };
+  }
   bool Enter(uint64_t part);
   void Leave(bool part_finished);
 

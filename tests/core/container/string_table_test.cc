@@ -13,7 +13,7 @@
 namespace rung {
 namespace {
 
-// Of every size class, the one for long strings included.
+// Of many lengths, those too long for a slot included.
 std::string NumberedKey(size_t number) {
   return std::to_string(number) + std::string(number % 150, '.');
 }
@@ -60,6 +60,52 @@ TEST(StringTableTest, AScanSeesEachLastingEntryOnceWhileTheTableSplitsAndMerges)
   } while (cursor != 0);
   EXPECT_EQ(seen.size(), 500);
   EXPECT_EQ(std::set(seen.begin(), seen.end()).size(), 500);
+}
+
+TEST(StringTableTest, AgreesWithASetAroundTheSizeAtWhichItGetsAnIndex) {
+  std::mt19937_64 random(3);
+  for (int round = 0; round < 200; ++round) {
+    StringTable<int> table;
+    std::multiset<std::string> model;
+    for (int step = 0; step < 80; ++step) {
+      const std::string key(random() % 16 * 5, 'x');
+      const bool present = model.erase(key) == 1;
+      if (random() % 100 < (step < 40 ? 70 : 10)) {
+        ASSERT_EQ(table.Insert(key).second, !present);
+        model.insert(key);
+      } else {
+        ASSERT_EQ(table.Erase(key), present);
+      }
+      std::multiset<std::string> scanned;
+      for (uint64_t cursor = 0; scanned.empty() != model.empty() || cursor != 0;) {
+        cursor = table.Scan(cursor, [&](std::string_view each, int) {
+          scanned.emplace(each);
+          return false;
+        });
+      }
+      ASSERT_EQ(scanned, model);
+    }
+  }
+}
+
+TEST(StringTableTest, ASweepMissesNoLastingEntryWhileOthersComeAndGo) {
+  std::mt19937_64 random(5);
+  StringTable<bool> table;
+  for (int i = 0; i < 20'000; ++i) table[NumberedKey(i)] = i % 4 == 0;
+  std::set<std::string> seen;
+  uint64_t cursor = 0;
+  do {
+    uint64_t wanted = 1 + random() % 100;
+    cursor = table.Sweep(cursor, [&](std::string_view key, bool lasting) {
+      if (lasting) seen.emplace(key);
+      return --wanted > 0;
+    });
+    for (int change = 0; change < 100; ++change) {
+      const std::string key = NumberedKey(random() % 5000 * 4 + 1 + random() % 3);
+      random() % 4 == 0 ? table.Insert(key).second : table.Erase(key);
+    }
+  } while (cursor != 0);
+  EXPECT_EQ(seen.size(), 5000);
 }
 
 TEST(MemberSetTest, KeepsItsMembersAcrossTheConversion) {
