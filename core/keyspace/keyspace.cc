@@ -106,7 +106,7 @@ void Keyspace::DropAll() {
       [&](ValueId id) { values_.at(id)->OnDrop(); });
   touched_.clear();
   census_.ForgetValues();
-  results_ = {};
+  ClearCaches();
   staged_.clear();
   Discard(std::tuple(std::exchange(values_, {}), std::exchange(dropped_, {}),
                      std::exchange(names_, {}), std::exchange(listed_, {}),

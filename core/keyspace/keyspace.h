@@ -92,6 +92,7 @@ class Keyspace {
   void set_now(const Now& now) {
     now_ = now;
     results_.Expire(now.steady);
+    tops_.Expire(now.steady);
   }
   // A replica is passive: time changes nothing in it. It has no timers, and only hides expired
   // keys.
@@ -109,7 +110,13 @@ class Keyspace {
   AuditTrail& audit_trail() { return audit_trail_; }
   Erasures& erasures() { return erasures_; }
   RootTable& last_backup() { return last_backup_; }
+  // Combinations that a client is paging through, and the tops of boards.
   ResultCache& results() { return results_; }
+  ResultCache& tops() { return tops_; }
+  void ClearCaches() {
+    results_.Clear();
+    tops_.Clear();
+  }
   Census& census() { return census_; }
   // Counts keys that have expired until their timers have run.
   size_t size() const { return names_.size(); }
@@ -311,7 +318,8 @@ class Keyspace {
   RootTable last_backup_{journal_, kLastBackupTable};
   AuditTrail audit_trail_{journal_};
   Erasures erasures_{journal_};
-  ResultCache results_;
+  ResultCache results_{128 << 20};
+  ResultCache tops_{8 << 20};
   Census census_;
 
   ValueId next_id_ = kRootId + 1;

@@ -103,6 +103,7 @@ absl::Status Keyspace::ApplyToRoot(const Row& row) {
   if (row.table == kAuditTable) return audit_trail_.Apply(row);
   if (row.table == kErasureTable) {
     erasures_.Apply(row);
+    ClearCaches();
     return absl::OkStatus();
   }
   if (row.table == kDropAllTable) {

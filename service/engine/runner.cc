@@ -40,7 +40,7 @@ void Runner::Run(Request& request, const storage::Store* store) {
   room_to_grow_ = store == nullptr ? absl::OkStatus() : store->CheckRoom();
   if (memory_.Reached()) {
     room_to_grow_ = memory_.Refusal();
-    keyspace_.results() = {};  // They can be computed again.
+    keyspace_.ClearCaches();
   }
   screening_ = !room_to_grow_.ok() || keyspace_.passive() || !request.caller->grant.unlimited();
   allocated_before_ = memory_.allocated();

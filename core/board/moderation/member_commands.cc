@@ -52,7 +52,7 @@ absl::StatusOr<SetBan::Result> SetBan::Run(Keyspace& keyspace) const {
     RUNG_RETURN_IF_ERROR(keyspace.CheckOverdraft());
   }
 
-  keyspace.results() = {};  // So that no later page lists the member.
+  keyspace.ClearCaches();  // So that no later page lists the member.
   Result result{true, std::string(prefix)};
   result.next_board = WalkBoards(keyspace, prefix, next_board.value_or(""), [&](Board& board) {
     board.RefreshHidden(member);

@@ -124,7 +124,7 @@ absl::StatusOr<RemoveScore::Result> RemoveScore::Run(Keyspace& keyspace) const {
 absl::StatusOr<bool> SetHidden::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckBoardMember(member));
   RUNG_ASSIGN_OR_RETURN(Board * found, FindExistingBoard(keyspace, board));
-  keyspace.results() = {};  // So that no later page lists the member.
+  keyspace.ClearCaches();  // So that no later page lists the member.
   return found->SetHiddenMark(member, hidden);
 }
 
@@ -152,7 +152,7 @@ absl::StatusOr<ListHiddenMembers::Result> ListHiddenMembers::Run(Keyspace& keysp
 
 absl::StatusOr<EraseMember::Result> EraseMember::Run(Keyspace& keyspace) const {
   RUNG_RETURN_IF_ERROR(CheckBoardMember(member));
-  keyspace.results() = {};  // So that no later page lists the member.
+  keyspace.ClearCaches();  // So that no later page lists the member.
   Result result = progress;
   // Queues wait until the keys are done, since many boards may share one, but not without limit.
   const bool tasks_can_wait =

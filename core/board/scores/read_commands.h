@@ -21,6 +21,7 @@ struct EntryPage {
   auto reply_fields() const {
     return std::tie(entries, total, season, next_page_token, previous_page_token);
   }
+  bool operator==(const EntryPage&) const = default;
 
   std::vector<BoardEntry> entries;
   size_t total = 0;

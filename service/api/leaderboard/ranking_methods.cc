@@ -4,6 +4,7 @@
 
 #include "core/board/management/scan_board.h"
 #include "core/board/scores/read_commands.h"
+#include "core/board/scores/shared_top_n.h"
 #include "service/api/leaderboard/messages.h"
 #include "service/api/leaderboard/methods.h"
 #include "service/api/leaderboard/watch_top.h"
@@ -19,6 +20,14 @@ auto WithOptions(Make make) {
     RUNG_ASSIGN_OR_RETURN(const ReadOptions options, ToReadOptions(in));
     return make(in, options);
   };
+}
+
+void WriteTop(const SharedTopN::Result& top, WireWriter& out) {
+  out.Fields(top->Encoded([](const EntryPage& page) {
+    WireWriter fields;
+    WriteEntryPage<v1::TopNResponse>(page, fields);
+    return std::move(fields).Finish();
+  }));
 }
 
 void WriteRank(const RankMember::Result& result, WireWriter& out) {
@@ -71,9 +80,10 @@ void AddDistributionMethods(MethodTable& methods) {
 void AddRankingMethods(MethodTable& methods) {
   methods.AddUnary<v1::TopNRequest, v1::TopNResponse>(
       WithOptions<v1::TopNRequest>([](const auto& in, ReadOptions options) {
-        return TopN{in.board(), in.n(), in.page_token(), in.start_rank(), in.season(), options};
+        return SharedTopN{
+            {in.board(), in.n(), in.page_token(), in.start_rank(), in.season(), options}};
       }),
-      WriteEntryPage<v1::TopNResponse>, ReadTop);
+      WriteTop, ReadTop);
   methods.AddUnary<v1::RankRequest, v1::RankResponse>(
       WithOptions<v1::RankRequest>([](const auto& in, ReadOptions options) {
         return RankMember{in.board(), in.member(), in.season(), options, in.as_member()};

@@ -41,14 +41,14 @@ AddScore ReadScore(WireReader& in, google::protobuf::Arena& arena) {
           .passed_limit = static_cast<int32_t>(in.Integer(Fields::kPassedLimitFieldNumber))};
 }
 
-TopN ReadTop(WireReader& in, google::protobuf::Arena& /*arena*/) {
+SharedTopN ReadTop(WireReader& in, google::protobuf::Arena& /*arena*/) {
   using Fields = v1::TopNRequest;
-  return {.board = in.Text(Fields::kBoardFieldNumber),
-          .n = static_cast<int32_t>(in.Integer(Fields::kNFieldNumber)),
-          .page_token = in.Text(Fields::kPageTokenFieldNumber),
-          .start_rank = in.Integer(Fields::kStartRankFieldNumber),
-          .season = in.Text(Fields::kSeasonFieldNumber),
-          .options = ReadViewAndTimes<Fields>(in)};
+  return {{.board = in.Text(Fields::kBoardFieldNumber),
+           .n = static_cast<int32_t>(in.Integer(Fields::kNFieldNumber)),
+           .page_token = in.Text(Fields::kPageTokenFieldNumber),
+           .start_rank = in.Integer(Fields::kStartRankFieldNumber),
+           .season = in.Text(Fields::kSeasonFieldNumber),
+           .options = ReadViewAndTimes<Fields>(in)}};
 }
 
 RankMember ReadRank(WireReader& in, google::protobuf::Arena& /*arena*/) {

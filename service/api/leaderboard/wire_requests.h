@@ -4,12 +4,13 @@
 
 #include "core/board/scores/read_commands.h"
 #include "core/board/scores/score_commands.h"
+#include "core/board/scores/shared_top_n.h"
 #include "service/api/wire/wire_reader.h"
 
 namespace rung::service {
 
 AddScore ReadScore(WireReader& in, google::protobuf::Arena& arena);
-TopN ReadTop(WireReader& in, google::protobuf::Arena& arena);
+SharedTopN ReadTop(WireReader& in, google::protobuf::Arena& arena);
 RankMember ReadRank(WireReader& in, google::protobuf::Arena& arena);
 
 }  // namespace rung::service

@@ -67,6 +67,11 @@ class WireWriter {
     next_ = reinterpret_cast<char*>(message.SerializeWithCachedSizesToArray(at));
   }
 
+  // The same, for fields that another writer has encoded.
+  void Fields(std::string_view encoded) {
+    next_ = Raw(encoded.data(), encoded.size(), Room(encoded.size()));
+  }
+
   std::string Finish() && {
     bytes_.resize(size());
     return std::move(bytes_);
