@@ -41,7 +41,7 @@ class FollowUpRehearsal {
     if (!task) return std::nullopt;
     const bool finishing =
         token_ && token_->queue == queue.name() && queue.FindRun(*token_) == task;
-    return finishing ? queue.StateAfterFinish(*task) : queue.record(*task).progress.state;
+    return finishing ? queue.StateAfterFinish(*task) : queue.record(*task).state();
   }
 
   const std::optional<LeaseToken>& token_;
@@ -92,7 +92,7 @@ absl::StatusOr<CompleteTask::Result> CompleteTask::Run(Keyspace& keyspace) const
     if (queue == nullptr) queue = &keyspace.Create<Queue>(task.queue);
     const auto [handle, outcome] = task.Apply(*queue);
     result.tasks.push_back(
-        {std::string(queue->IdOf(handle)), queue->record(handle).progress.due, outcome});
+        {std::string(queue->IdOf(handle)), queue->record(handle).due(), outcome});
   }
   return result;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -46,6 +47,9 @@ struct Census {
 
   OfType types[kValueTypeCount];
   Tasks tasks;
+  // Memory that tasks will take when they are first delivered, which cannot be refused. Unlike the
+  // rest, this is right in the middle of a command too.
+  size_t reserved_bytes = 0;
   int64_t blocked_boards = 0;  // Those with a season whose close task cannot be scheduled.
 };
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "core/base/bytes.h"
 
@@ -60,16 +61,23 @@ class Journal {
   bool enabled() const { return enabled_; }
   void set_enabled(bool enabled) { enabled_ = enabled; }
 
-  void Record(const Effect& effect) {
+  // A quick effect replays about as fast as a checkpoint's row loads, as those of the root all do.
+  void Record(const Effect& effect, bool quick = false) {
     ++records_;
-    if (enabled_) AppendEffect(effect, buffer_);
+    if (!enabled_) return;
+    const size_t start = buffer_.size();
+    AppendEffect(effect, buffer_);
+    if (quick || effect.id == kRootId) quick_bytes_ += buffer_.size() - start;
   }
   uint64_t records() const { return records_; }  // Even while it is off.
+  // The size of the quick effects since the last call.
+  size_t TakeQuickBytes() { return std::exchange(quick_bytes_, 0); }
   std::string& buffer() { return buffer_; }
 
  private:
   bool enabled_ = false;
   uint64_t records_ = 0;
+  size_t quick_bytes_ = 0;
   std::string buffer_;
 };
 

@@ -15,7 +15,8 @@ void Keyspace::Log(Value& value, const Row& row) {
   Touch(value);
   ++value.changes_;
   ++changes_;
-  if (journal_.enabled()) journal_.Record({value.id_, row});  // Even building it shows in a load.
+  // Even building the effect shows in a load.
+  if (journal_.enabled()) journal_.Record({value.id_, row}, value.type_ == ValueType::kQueue);
 }
 
 void Keyspace::Touch(Value& value) {

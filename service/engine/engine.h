@@ -85,7 +85,7 @@ class Engine {
   const Clock& clock() const { return clock_; }
   const Limits& limits() const { return limits_; }
   ClientMemory& client_memory() { return memory_.clients(); }
-  // All that the process has allocated, which is what limits().memory applies to.
+  // All that the process has allocated.
   size_t memory_used() const { return heap_ == nullptr ? 0 : heap_->InUse(); }
 
  private:

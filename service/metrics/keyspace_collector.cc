@@ -35,7 +35,7 @@ void ReportCensus(const Census& census, Scrape& scrape) {
 }
 
 void ReportMemory(const MemoryUse& memory, const Limits& limits, Scrape& scrape) {
-  scrape.Gauge("rung_memory_used_bytes", "All that the process has allocated.").Add(memory.total);
+  scrape.Gauge("rung_memory_used_bytes", "What counts toward --max-memory.").Add(memory.total);
   scrape.Gauge("rung_memory_owner_bytes", "The memory in use, by what holds it.");
   scrape.Add(memory.data, {{"owner", "data"}});
   scrape.Add(memory.request_ids, {{"owner", "request_ids"}});

@@ -19,10 +19,10 @@ void StandingsEraser::EraseSome(Keyspace& keyspace, std::string_view member,
     keyspace.CountWork(1);
     Queue* queue = keyspace.Find<Queue>(*queues_.begin()).value_or(nullptr);
     const auto edit = [&](Queue::Handle task) {
-      const std::string& payload = queue->record(task).payload;
+      const std::string_view payload = queue->record(task).payload();
       keyspace.CountWork(1 + payload.size() / kPayloadBytesPerStep);
-      if (std::optional<std::string> edited = editor.WithoutMember(payload)) {
-        queue->SetPayload(task, *std::move(edited));
+      if (const std::optional<std::string> edited = editor.WithoutMember(payload)) {
+        queue->SetPayload(task, *edited);
       }
       return keyspace.work() < enough;
     };

@@ -79,7 +79,7 @@ bool CloseTask::IsUnfinished(Keyspace& keyspace) const {
   if (NamesABoard(keyspace, queue)) return false;
   const Queue* found = keyspace.Find<Queue>(queue).value_or(nullptr);
   const std::optional<Queue::Handle> task = found != nullptr ? found->Find(id) : std::nullopt;
-  return task && found->record(*task).progress.state != TaskState::kDone;
+  return task && found->record(*task).state() != TaskState::kDone;
 }
 
 void CloseTask::MakeDue(Keyspace& keyspace) const {
@@ -91,11 +91,11 @@ void CloseTask::MakeDue(Keyspace& keyspace) const {
 void CloseTask::Readdress(Keyspace& keyspace, std::string_view board,
                           std::string_view season) const {
   const std::string key = CloseTaskKey(board, season);
-  std::string payload = ClosePayload(board, season);
+  const std::string payload = ClosePayload(board, season);
   if (!IsUnfinished(keyspace)) return;
   const Keyspace::TimeWork time_work(keyspace);
   Queue& holder = *keyspace.Find<Queue>(queue).value();
-  holder.SetPayload(*holder.Find(id), std::move(payload));
+  holder.SetPayload(*holder.Find(id), payload);
   keyspace.close_tasks().Put(key, Encode());
 }
 

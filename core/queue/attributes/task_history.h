@@ -35,6 +35,8 @@ class TaskHistory {
   static TaskHistory OfWorker(std::string_view worker);
   static TaskHistory OfError(std::string_view error);
 
+  bool operator==(const TaskHistory&) const = default;
+
   bool empty() const { return packed_.empty(); }
   size_t bytes() const { return packed_.size(); }
   std::string worker() const { return Unpack().worker; }

@@ -61,7 +61,7 @@ size_t RedriveByIds(Queue& queue, const std::vector<std::string_view>& ids) {
   size_t count = 0;
   for (const std::string_view id : ids) {
     const std::optional<Queue::Handle> task = queue.Find(id);
-    if (!task || queue.record(*task).progress.state != TaskState::kDead) continue;
+    if (!task || queue.record(*task).state() != TaskState::kDead) continue;
     queue.Redrive(*task);
     ++count;
   }
@@ -145,8 +145,9 @@ absl::StatusOr<CancelTasks::Result> CancelTasks::Run(Keyspace& keyspace) const {
   FilterSlice slice(filter, *target);
   cursor.scan = target->Scan(cursor.scan, [&](Queue::Handle task) {
     const TaskRecord& record = target->record(task);
-    const bool is_new = record.revision > cursor.revision && record.progress.created > cursor.start;
-    if (slice.Matches(task) && !is_new && record.progress.state != TaskState::kDone) {
+    const bool is_new =
+        record.revision > cursor.revision && record.progress().created > cursor.start;
+    if (slice.Matches(task) && !is_new && record.state() != TaskState::kDone) {
       ids.emplace_back(target->IdOf(task));
     }
     return !slice.used_up();

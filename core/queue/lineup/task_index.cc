@@ -55,8 +55,9 @@ void TaskIndex::Insert(const Entry& entry) {
   if (run.size() < kFullRun) return;
 
   Run lower_half(run.begin(), run.begin() + kFullRun / 2);
-  run.erase(run.begin(), run.begin() + kFullRun / 2);
-  capacity_ += lower_half.capacity();
+  capacity_ -= run.capacity();
+  run = Run(run.begin() + kFullRun / 2, run.end());
+  capacity_ += lower_half.capacity() + run.capacity();
   const Entry bound = lower_half.back();
   runs_.emplace_hint(at, bound, std::move(lower_half));
 }

@@ -66,8 +66,8 @@ class TaskIndex {
 
   // No run is empty. Its key is at or above all of its entries, and below those of the next.
   Runs runs_;
-  size_t size_ = 0;
-  size_t capacity_ = 0;  // Of all the runs.
+  uint32_t size_ = 0;
+  uint32_t capacity_ = 0;  // Of all the runs.
 };
 
 }  // namespace rung

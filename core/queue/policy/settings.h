@@ -37,6 +37,8 @@ struct QueueSettings {
   static std::optional<QueueSettings> Decode(std::string_view row);
 };
 
+inline constexpr QueueSettings kDefaultQueueSettings;
+
 // The settings to change; the others keep their values.
 struct QueueSettingsChange {
   std::optional<Duration> lease;

@@ -51,7 +51,7 @@ AckOutcome ActOnToken(Keyspace& keyspace, const LeaseToken& token, TaskAction ac
   Queue* queue = keyspace.Find<Queue>(token.queue).value_or(nullptr);
   const std::optional<Queue::Handle> task = queue ? queue->FindRun(token) : std::nullopt;
   if (!task) return AckOutcome::kGone;
-  return queue->record(*task).progress.nonce == token.nonce && action(*queue, *task)
+  return queue->record(*task).nonce() == token.nonce && action(*queue, *task)
              ? AckOutcome::kDone
              : AckOutcome::kLeaseLost;
 }
@@ -89,7 +89,7 @@ std::vector<Delivery> LeaseInTurns(const PopDue& pop, QueueList line, size_t wan
     line.erase(line.begin());
     const std::optional<Queue::Handle> task = queue.NextToLease();
     if (!task) continue;
-    const bool fits = reply_bytes + queue.record(*task).payload.size() <= pop.reply_budget;
+    const bool fits = reply_bytes + queue.record(*task).payload().size() <= pop.reply_budget;
     if (!fits && !deliveries.empty()) break;
 
     deliveries.push_back(queue.Lease(*task, pop.lease, worker, credit));

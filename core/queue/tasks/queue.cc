@@ -24,17 +24,16 @@ std::optional<Queue::Handle> Queue::Find(std::string_view id) const {
 }
 
 bool Queue::Lapsed(Handle task) const {
-  const TaskProgress& progress = record(task).progress;
-  return progress.state == TaskState::kDone && progress.due <= now().wall;
+  return record(task).state() == TaskState::kDone && record(task).due() <= now().wall;
 }
 
 // A run gets a new sequence when it is merged with later ones, or its times are corrected.
 std::optional<Queue::Handle> Queue::FindRun(const LeaseToken& token) const {
   const auto unfinished = [&](std::optional<Handle> task) {
     if (!task) return false;
-    const TaskProgress& progress = record(*task).progress;
-    return (progress.sequence == token.sequence || progress.nonce == token.nonce) &&
-           progress.state != TaskState::kDone;
+    const TaskRecord& stored = record(*task);
+    return (stored.sequence() == token.sequence || stored.nonce() == token.nonce) &&
+           stored.state() != TaskState::kDone;
   };
   if (const std::optional<Handle> task = Lookup(token.id); unfinished(task)) return task;
   const std::optional<Handle> dead_run = Lookup(DeadRunId(token.id, token.sequence));
@@ -43,7 +42,7 @@ std::optional<Queue::Handle> Queue::FindRun(const LeaseToken& token) const {
 
 Task Queue::Outline(Handle task) const {
   const TaskRecord& stored = record(task);
-  const TaskProgress& progress = stored.progress;
+  const TaskProgress progress = stored.progress();
   Task outline{.queue = std::string(name()),
                .id = std::string(IdOf(task)),
                .due = progress.due,
@@ -65,14 +64,14 @@ Task Queue::Outline(Handle task) const {
 
 Task Queue::Copy(Handle task) const {
   Task copy = Outline(task);
-  copy.payload = record(task).payload;
+  copy.payload = record(task).payload();
   return copy;
 }
 
 std::vector<WallTime> Queue::NextTimes(Handle task) const {
   const Repeat* repeat = record(task).repeat().get();
   if (repeat == nullptr) return {};
-  const TaskProgress& progress = record(task).progress;
+  const TaskProgress progress = record(task).progress();
   std::vector<WallTime> times;
   if (!progress.delivered()) times.push_back(progress.due);
   // Those that have been missed merge into the run that is due.
@@ -97,7 +96,7 @@ std::string Queue::UnusedId() {
 }
 
 void Queue::Move(Handle task, WallTime due) {
-  TaskProgress progress = record(task).progress;
+  TaskProgress progress = record(task).progress();
   progress.ready = std::min(progress.WaitingSince(), now().wall);
   progress.due = due;
   if (!progress.started()) progress.expires = DeadlineFrom(task, progress.WaitingSince());
@@ -106,7 +105,7 @@ void Queue::Move(Handle task, WallTime due) {
 }
 
 void Queue::Redrive(Handle task) {
-  TaskProgress progress = record(task).progress;
+  TaskProgress progress = record(task).progress();
   progress.state = TaskState::kPending;
   progress.attempts = 0;
   progress.released = false;
@@ -122,7 +121,7 @@ void Queue::Pause(bool pause) {
 }
 
 Duration Queue::TimeWaited(Handle task) const {
-  const TaskProgress& progress = record(task).progress;
+  const TaskProgress progress = record(task).progress();
   // `ready` is ahead only if the wall clock has been put back.
   const WallTime since = progress.ready <= now().wall ? progress.WaitingSince() : progress.due;
   return std::min(now().wall - since, TimeUnpaused());
@@ -153,7 +152,7 @@ std::optional<Queue::Handle> Queue::NextToLease() {
   for (int i = 0; i < kMostExpiriesPerLease && limiter_.ready_at() <= now().steady; ++i) {
     const std::optional<Handle> task = lineup_.Next(now().wall);
     if (!task) break;
-    if (record(*task).progress.expires > now().wall) return task;
+    if (record(*task).expires() > now().wall) return task;
     keyspace().CountWork(1);
     ExpireTask(*task);
   }
@@ -165,7 +164,7 @@ std::optional<Queue::Handle> Queue::NextToLease() {
 Delivery Queue::Lease(Handle task, std::optional<Duration> length, const TaskHistory& worker,
                       const std::shared_ptr<Credit>& credit) {
   const TaskRecord& stored = record(task);
-  TaskProgress progress = stored.progress;
+  TaskProgress progress = stored.progress();
   progress.state = TaskState::kLeased;
   progress.attempts += 1;
   progress.nonce = std::max<uint64_t>(keyspace().random()(), 1);
@@ -176,26 +175,28 @@ Delivery Queue::Lease(Handle task, std::optional<Duration> length, const TaskHis
     progress.next_run = stored.repeat()->RunAfter(now().wall, progress.next_run);
     progress.sequence = NextSequence();
   }
+  const Duration lease = progress.lease;
   SetProgress(task, std::move(progress));
   if (credit) Charge(task, credit);
   limiter_.Record(now().steady);
 
-  const LeaseToken token{name(), IdOf(task), stored.progress.sequence, stored.progress.nonce};
-  return {Copy(task), token.Format(), stored.progress.lease, TimeWaited(task)};
+  const LeaseToken token{name(), IdOf(task), stored.sequence(), stored.nonce()};
+  return {Copy(task), token.Format(), lease, TimeWaited(task)};
 }
 
 void Queue::Finish(Handle task) {
   const TaskRecord& stored = record(task);
-  if (StartNext(task, stored.progress.next_run)) return;
+  const TaskProgress last = stored.progress();
+  if (StartNext(task, last.next_run)) return;
   if (settings().dedupe_window == Duration::zero()) return Erase(task);
   SetPayload(task, {});
   SetOptions(task, {.priority = stored.priority, .group = std::string(GroupOf(task))});
   SetProgress(task, {.state = TaskState::kDone,
-                     .attempts = stored.progress.attempts,
+                     .attempts = last.attempts,
                      .due = now().wall + settings().dedupe_window,
                      .sequence = NextSequence(),
-                     .created = stored.progress.created,
-                     .history = stored.progress.history});
+                     .created = last.created,
+                     .history = last.history});
 }
 
 std::optional<TaskState> Queue::StateAfterFinish(Handle task) const {
@@ -205,7 +206,7 @@ std::optional<TaskState> Queue::StateAfterFinish(Handle task) const {
 }
 
 bool Queue::IsLeftBehind(Handle task) const {
-  return IsInOrderedGroup(task) && record(task).progress.state == TaskState::kDead;
+  return IsInOrderedGroup(task) && record(task).state() == TaskState::kDead;
 }
 
 bool Queue::MayRegainLease(Handle task) const {
@@ -215,7 +216,7 @@ bool Queue::MayRegainLease(Handle task) const {
 }
 
 bool Queue::Extend(Handle task, std::optional<Duration> length) {
-  TaskProgress progress = record(task).progress;
+  TaskProgress progress = record(task).progress();
   if (!progress.delivery_open()) return false;
   if (progress.state != TaskState::kLeased && !MayRegainLease(task)) return false;
   progress.state = TaskState::kLeased;

@@ -103,7 +103,7 @@ class Queue final : public TaskStore {
   bool IsLeftBehind(Handle task) const;
   bool MayRegainLease(Handle task) const;
   Duration TimeUnpaused() const {
-    return unpaused_at_ ? now().steady - *unpaused_at_ : Duration::max();
+    return unpaused_at_ == SteadyTime::min() ? Duration::max() : now().steady - unpaused_at_;
   }
   Duration TimeWaited(Handle task) const;
 
@@ -134,8 +134,8 @@ class Queue final : public TaskStore {
   void CorrectTimes(Handle task, WallTime earliest_due);
 
   SteadyTime last_turn_;
-  std::optional<SteadyTime> unpaused_at_;
-  std::optional<Correction> correction_;
+  SteadyTime unpaused_at_ = SteadyTime::min();  // If it has never been paused.
+  std::unique_ptr<Correction> correction_;
   Now swept_at_;
 };
 

@@ -10,7 +10,7 @@
 namespace rung {
 
 void Queue::Fail(Handle task, const TaskFailure& failure) {
-  TaskProgress progress = record(task).progress;
+  TaskProgress progress = record(task).progress();
   if (!progress.delivery_open()) return;
   progress.EndDelivery();
   if (!failure.release || !failure.error.empty()) {
@@ -48,9 +48,9 @@ void Queue::NoteFailure(std::string_view error, std::string worker, TaskProgress
 
 // The lease was wait enough, so the task keeps its place in the line.
 void Queue::ExpireLease(Handle task) {
-  TaskProgress progress = record(task).progress;
-  if (const std::unique_ptr<CreditShare> share = TakeShare(task)) {
-    share->credit->OnLeaseRanOut(share->payload_bytes, progress.lease, now().steady);
+  TaskProgress progress = record(task).progress();
+  if (const CreditShare share = TakeShare(task); share.credit) {
+    share.credit->OnLeaseRanOut(share.payload_bytes, progress.lease, now().steady);
   }
   NoteFailure(keyspace().memory_is_short() ? "lease ran out" : "the lease ran out",
               progress.history.worker(), progress);
@@ -60,7 +60,7 @@ void Queue::ExpireLease(Handle task) {
 
 void Queue::ExpireTask(Handle task) {
   ++keyspace().census().tasks.expired;
-  TaskProgress progress = record(task).progress;
+  TaskProgress progress = record(task).progress();
   progress.EndDelivery();
   if (record(task).repeat()) return ExpireRun(task, std::move(progress));
   if (settings().drop_expired) return Erase(task);
@@ -80,7 +80,7 @@ void Queue::ExpireRun(Handle series, TaskProgress run) {
     NoteFailure("expired", "", run);
     Bury(series, std::move(run));
   }
-  TaskProgress next = stored.progress;
+  TaskProgress next = stored.progress();
   next.follows_expiry = true;
   SetProgress(series, std::move(next));
 }
@@ -109,7 +109,7 @@ void Queue::Bury(Handle task, TaskProgress failed) {
   // replacement makes room, since it frees the payload.
   if (keyspace().memory_is_short() && !record(task).replacement()) {
     StartNext(task, failed.next_run);
-    TaskProgress next = record(task).progress;
+    TaskProgress next = record(task).progress();
     next.history = std::move(failed.history);
     return SetProgress(task, std::move(next));
   }
@@ -119,7 +119,7 @@ void Queue::Bury(Handle task, TaskProgress failed) {
     id = DeadRunId(IdOf(task), number++);
   } while (Lookup(id));
   const Handle copy = LookupOrAdd(id);
-  SetPayload(copy, record(task).payload);
+  SetPayload(copy, record(task).payload());
   SetOptions(copy, OptionsOf(task));
   StartNext(task, failed.next_run);
   SetProgress(copy, std::move(failed));

@@ -2,6 +2,7 @@
 // were computed from a wall clock that was fast are put right.
 #include <algorithm>
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <ratio>
 #include <string_view>
@@ -92,7 +93,7 @@ void Queue::DoWhatIsDue() {
   swept_at_ = now();
   if (IsFromTheFuture(last_sequence())) {
     RewindSequence();
-    correction_ = Correction{TaskState::kPending, {}, {}};
+    correction_ = std::make_unique<Correction>(Correction{TaskState::kPending, {}, {}});
   }
   if (correction_) CorrectSomeTasks();
   ForSomeUpTo(now().steady, IndexOf(TaskState::kLeased), [&](Handle task) {
@@ -117,7 +118,7 @@ void Queue::CorrectSomeTasks() {
         CorrectTimes(entry->task, in_order ? last_in_order + Duration(1) : WallTime());
       }
       if (in_order) {
-        last_in_order = record(entry->task).progress.due;
+        last_in_order = record(entry->task).due();
         NoteDueAtOnce(last_in_order);
       }
     } else if (state == TaskState::kDone) {
@@ -131,13 +132,13 @@ void Queue::CorrectSomeTasks() {
 
 bool Queue::KeepsItsPlace(Handle task) const {
   const TaskRecord& stored = record(task);
-  return IsInOrderedGroup(task) && stored.progress.state == TaskState::kPending &&
-         !stored.repeat() && WasDueAtOnce(stored.progress);
+  return IsInOrderedGroup(task) && stored.state() == TaskState::kPending && !stored.repeat() &&
+         WasDueAtOnce(stored.progress());
 }
 
 void Queue::CorrectTimes(Handle task, WallTime earliest_due) {
   const TaskRecord& stored = record(task);
-  TaskProgress progress = stored.progress;
+  TaskProgress progress = stored.progress();
   const WallTime planned = now().wall - (now().steady - stored.changed_at());
   if (stored.repeat()) {
     CorrectSeries(*stored.repeat(), planned, progress);
@@ -146,7 +147,7 @@ void Queue::CorrectTimes(Handle task, WallTime earliest_due) {
   } else if (progress.state == TaskState::kDead || WasDueAtOnce(progress)) {
     progress.due = std::min(progress.due, std::max(planned, earliest_due));
   }
-  if (progress.due != stored.progress.due) {
+  if (progress.due != stored.due()) {
     progress.expires = std::min(progress.expires, DeadlineFrom(task, progress.due));
   }
   progress.ready = std::min(progress.ready, planned);

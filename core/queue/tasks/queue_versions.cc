@@ -22,7 +22,7 @@ Queue::Handle Queue::Put(std::string_view id, TaskVersion&& version) {
 }
 
 ScheduleOutcome Queue::Replace(Handle task, TaskVersion version) {
-  const TaskProgress& progress = record(task).progress;
+  const TaskProgress progress = record(task).progress();
   const bool series_owes_run = record(task).repeat() && RunIsOwed(task);
   if (progress.state == TaskState::kLeased || (series_owes_run && !version.repeat)) {
     SetReplacement(task, std::make_unique<TaskVersion>(std::move(version)));
@@ -48,12 +48,12 @@ ScheduleOutcome Queue::Update(Handle task, TaskVersion version, bool time_given)
   const bool owed = RunIsOwed(task);
   const bool new_rule = version.repeat && !(stored.repeat() && *stored.repeat() == *version.repeat);
   // A task that runs only once has no later run to give the new payload to.
-  const bool last_run_is_over = !stored.repeat() && stored.progress.state != TaskState::kPending;
+  const bool last_run_is_over = !stored.repeat() && stored.state() != TaskState::kPending;
   if (last_run_is_over || (new_rule && !owed)) return Replace(task, std::move(version));
 
   const WallTime due = version.due;
   const bool moves = time_given && !version.repeat && !owed;
-  TaskProgress progress = stored.progress;
+  TaskProgress progress = stored.progress();
   if (new_rule) {
     progress.next_run = RunAfterOwedOne(version, now().wall);
   } else {
@@ -68,12 +68,12 @@ ScheduleOutcome Queue::Update(Handle task, TaskVersion version, bool time_given)
 }
 
 bool Queue::RunIsOwed(Handle task) const {
-  const TaskProgress& progress = record(task).progress;
+  const TaskProgress progress = record(task).progress();
   return progress.delivered() || progress.due <= now().wall;
 }
 
 void Queue::SetContents(Handle task, TaskVersion&& version) {
-  SetPayload(task, std::move(version.payload));
+  SetPayload(task, version.payload);
   SetRepeat(task, std::move(version.repeat));
   SetReplacement(task, nullptr);
   SetOptions(task, version.options);
@@ -90,7 +90,7 @@ bool Queue::StartNext(Handle task, WallTime next_run) {
   if (stored.replacement()) {
     Install(task, TaskVersion(*stored.replacement()));
   } else if (stored.repeat()) {
-    StartRun(task, next_run, stored.progress.created);
+    StartRun(task, next_run, stored.progress().created);
   } else {
     return false;
   }

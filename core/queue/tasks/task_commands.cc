@@ -68,11 +68,10 @@ Task CopyWithTimes(const FoundTask& found) {
 }
 
 bool KeepsExisting(OnConflict policy, const TaskRecord& existing, WallTime due) {
-  const TaskState state = existing.progress.state;
+  const TaskState state = existing.state();
   if (policy == OnConflict::kKeep || state == TaskState::kDone) return true;
   if (state != TaskState::kPending && !existing.replacement()) return false;
-  const WallTime waiting =
-      existing.replacement() ? existing.replacement()->due : existing.progress.due;
+  const WallTime waiting = existing.replacement() ? existing.replacement()->due : existing.due();
   return (policy == OnConflict::kEarlier && due >= waiting) ||
          (policy == OnConflict::kLater && due <= waiting);
 }
@@ -128,11 +127,11 @@ absl::StatusOr<ScheduleTask::Result> ScheduleTask::Run(Keyspace& keyspace) const
   RUNG_RETURN_IF_ERROR(CheckFields(keyspace.now().wall));
   RUNG_ASSIGN_OR_RETURN(Queue * target, keyspace.FindOrCreate<Queue>(queue));
   if (const std::optional<Queue::Handle> existing = id.empty() ? std::nullopt : target->Find(id)) {
-    RUNG_RETURN_IF_ERROR(CheckConflict(target->record(*existing).progress.state));
+    RUNG_RETURN_IF_ERROR(CheckConflict(target->record(*existing).state()));
   }
   const auto [task, outcome] = Apply(*target);
   Result result{target->Outline(task), outcome};
-  if (outcome == ScheduleOutcome::kKept) result.task.payload = target->record(task).payload;
+  if (outcome == ScheduleOutcome::kKept) result.task.payload = target->record(task).payload();
   if (result.task.repeat) result.task.next_times = target->NextTimes(task);
   return result;
 }
@@ -141,7 +140,7 @@ absl::StatusOr<Task> RescheduleTask::Run(Keyspace& keyspace) const {
   if (!due && !shift && !delay) return absl::InvalidArgumentError("set due_time, shift or delay");
   if (delay) RUNG_RETURN_IF_ERROR(CheckDelay(*delay, keyspace.now().wall));
   RUNG_ASSIGN_OR_RETURN(const FoundTask found, FindTask(keyspace, queue, id));
-  const TaskProgress& progress = found.queue->record(found.handle).progress;
+  const TaskProgress progress = found.queue->record(found.handle).progress();
   if (progress.state != TaskState::kPending) {
     return absl::FailedPreconditionError(
         absl::StrFormat("task \"%s\" is %s; only a pending task can be rescheduled", id,

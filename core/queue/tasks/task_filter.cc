@@ -30,8 +30,8 @@ bool FilterSlice::Matches(uint32_t task) {
   if (!queue_.IdOf(task).starts_with(filter_.id_prefix)) return false;
   if (!filter_.group.empty() && queue_.GroupOf(task) != filter_.group) return false;
   const TaskRecord& record = queue_.record(task);
-  if (filter_.contains.empty() || Search(record.payload)) return true;
-  return std::ranges::any_of(record.progress.history.failures(),
+  if (filter_.contains.empty() || Search(record.payload())) return true;
+  return std::ranges::any_of(record.progress().history.failures(),
                              [&](const FailedAttempt& failure) { return Search(failure.error); });
 }
 

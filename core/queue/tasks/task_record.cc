@@ -107,6 +107,24 @@ std::optional<TaskProgress> TaskProgress::Decode(std::string_view row) {
   return progress;
 }
 
+void TaskRecord::set_progress(TaskProgress progress) {
+  due_ = progress.due;
+  sequence_ = progress.sequence;
+  ready_when_created_ = progress.ready == progress.created;
+  micros_before_sequence_ = sequence_ - progress.created.time_since_epoch().count();
+  if (progress == BriefProgress()) return full_.reset();
+  if (!full_) full_ = std::make_unique<Full>();
+  full_->progress = std::move(progress);
+}
+
+void TaskRecord::set_payload(std::string_view payload) {
+  std::unique_ptr<char[]> copy;
+  if (!payload.empty()) copy = std::make_unique_for_overwrite<char[]>(payload.size());
+  std::ranges::copy(payload, copy.get());
+  payload_ = std::move(copy);
+  payload_size_ = payload.size();
+}
+
 bool RareTaskParts::empty() const {
   return !repeat && !replacement && expire_after == Duration::zero() && headers.packed().empty();
 }

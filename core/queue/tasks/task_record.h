@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "core/base/bytes.h"
@@ -52,6 +53,8 @@ struct TaskProgress {
   WallTime expires = WallTime::max();  // From then on no attempt starts.
   TaskHistory history;
 
+  bool operator==(const TaskProgress&) const = default;
+
   // When it could first have been leased.
   WallTime WaitingSince() const { return std::max(due, ready); }
   // Whether this run has been given to a worker, however that went.
@@ -69,8 +72,8 @@ struct TaskProgress {
 
 // The part of a stream's credit that one lease uses.
 struct CreditShare {
-  std::shared_ptr<Credit> credit;
-  size_t payload_bytes;
+  std::shared_ptr<Credit> credit;  // Null if the lease is not a stream's.
+  size_t payload_bytes = 0;
 };
 
 // What most tasks do without, and so do not pay for.
@@ -86,17 +89,30 @@ struct RareTaskParts {
 
 inline const RareTaskParts kNoRareParts{};
 
-struct TaskRecord {
-  TaskProgress progress;
-  std::string payload;
-  std::unique_ptr<RareTaskParts> rare;
-  Group* group = nullptr;
-  Priority priority = kDefaultPriority;
+// A task in memory. Most have never been delivered, and for those this is all there is, but for the
+// payload. The rest of the progress is allocated when a task first needs it.
+class TaskRecord {
+ public:
+  TaskProgress progress() const;
+  void set_progress(TaskProgress progress);
+  // Parts of the progress, without a copy of it.
+  TaskState state() const { return full_ ? full_->progress.state : TaskState::kPending; }
+  WallTime due() const { return due_; }
+  uint64_t sequence() const { return sequence_; }
+  uint64_t nonce() const { return full_ ? full_->progress.nonce : 0; }
+  WallTime expires() const { return full_ ? full_->progress.expires : WallTime::max(); }
+  bool started() const { return full_ && full_->progress.started(); }
+  // A new record has no progress yet, and is in no index.
+  bool placed() const { return sequence_ != 0; }
+  SteadyTime changed_at() const { return lease_end - progress().lease; }
 
-  // These belong to this process, and are not logged.
-  SteadyTime lease_end;
-  uint64_t revision = 0;  // The queue's, when the progress was last set.
-  std::unique_ptr<CreditShare> share;
+  std::string_view payload() const { return {payload_ ? payload_.get() : "", payload_size_}; }
+  // The payload may be another task's.
+  void set_payload(std::string_view payload);
+
+  // Only a leased task can be charged.
+  void set_share(CreditShare share) { full_->share = std::move(share); }
+  CreditShare TakeShare() { return full_ ? std::exchange(full_->share, {}) : CreditShare(); }
 
   const std::shared_ptr<const Repeat>& repeat() const { return rare_parts().repeat; }
   const TaskVersion* replacement() const { return rare_parts().replacement.get(); }
@@ -104,9 +120,48 @@ struct TaskRecord {
   const TaskHeaders& headers() const { return rare_parts().headers; }
   const RareTaskParts& rare_parts() const { return rare ? *rare : kNoRareParts; }
 
-  // A new record has no progress yet, and is in no index.
-  bool placed() const { return progress.sequence != 0; }
-  SteadyTime changed_at() const { return lease_end - progress.lease; }
+  // The heap memory that its first delivery will take.
+  size_t reserved_bytes() const { return placed() && !full_ ? sizeof(Full) : 0; }
+  // The heap memory of its progress, with that which is reserved.
+  size_t progress_bytes() const {
+    return full_ ? sizeof(Full) + full_->progress.history.bytes() : reserved_bytes();
+  }
+
+  std::unique_ptr<RareTaskParts> rare;
+  Group* group = nullptr;
+  // These two belong to this process, and are not logged.
+  SteadyTime lease_end;
+  uint64_t revision = 0;  // The queue's, when the progress was last set.
+  Priority priority = kDefaultPriority;
+
+ private:
+  struct Full {
+    TaskProgress progress;
+    CreditShare share;
+  };
+
+  TaskProgress BriefProgress() const;
+
+  // With `due_` and `sequence_`, these two are the progress of a task that has no `full_`.
+  bool ready_when_created_ = false;
+  uint16_t micros_before_sequence_ = 0;  // When it was created.
+  uint32_t payload_size_ = 0;
+  WallTime due_;
+  uint64_t sequence_ = 0;
+  std::unique_ptr<char[]> payload_;
+  std::unique_ptr<Full> full_;
 };
+
+inline TaskProgress TaskRecord::BriefProgress() const {
+  const WallTime created = TimeOfSequence(sequence_ - micros_before_sequence_);
+  return {.due = due_,
+          .ready = ready_when_created_ ? created : WallTime(),
+          .sequence = sequence_,
+          .created = created};
+}
+
+inline TaskProgress TaskRecord::progress() const {
+  return full_ ? full_->progress : BriefProgress();
+}
 
 }  // namespace rung

@@ -33,11 +33,12 @@ std::string RepeatRow(const Repeat& repeat) {
 
 void TaskStore::SetSettings(const QueueSettings& settings) {
   LogPut(kSettingsTable, "", settings.Encode());
-  if (settings.rate_limit != settings_.rate_limit || settings.rate_burst != settings_.rate_burst) {
+  const QueueSettings& old = this->settings();
+  if (settings.rate_limit != old.rate_limit || settings.rate_burst != old.rate_burst) {
     limiter_ = RateLimiter(settings.rate_limit, settings.rate_burst);
   }
-  settings_ = settings;
-  configured_ = true;
+  if (!settings_) settings_ = std::make_unique<QueueSettings>();
+  *settings_ = settings;
   if (Groups* groups = lineup_.groups()) {
     groups->SetRules(group_rules());
     groups->SweepSome(now().wall);
@@ -54,13 +55,14 @@ void TaskStore::Place(Handle task, TaskProgress&& progress, SteadyTime lease_end
   LogPut(kProgressTable, IdOf(task), progress.Encode().view());
   TaskRecord& record = tasks_.value(task);
   const bool takes_turn =
-      record.progress.state == TaskState::kPending && progress.state == TaskState::kLeased;
+      record.state() == TaskState::kPending && progress.state == TaskState::kLeased;
   if (progress.state != TaskState::kLeased) Refund(task);
   last_sequence_ = std::max(last_sequence_, progress.sequence);
   if (progress.due <= TimeOfSequence(progress.sequence)) NoteDueAtOnce(progress.due);
-  part_bytes_ += progress.history.bytes() - record.progress.history.bytes();
   Unindex(task, record);
-  record.progress = std::move(progress);
+  CountProgress(record, -1);
+  record.set_progress(std::move(progress));
+  CountProgress(record, 1);
   record.revision = ++revision_;
   record.lease_end = lease_end;
   Index(task, record);
@@ -68,13 +70,13 @@ void TaskStore::Place(Handle task, TaskProgress&& progress, SteadyTime lease_end
   RequeueGroupOf(record, takes_turn);
 }
 
-void TaskStore::SetPayload(Handle task, std::string payload) {
-  std::string& stored = tasks_.value(task).payload;
-  if (payload == stored) return;
+void TaskStore::SetPayload(Handle task, std::string_view payload) {
+  TaskRecord& record = tasks_.value(task);
+  if (payload == record.payload()) return;
   payload.empty() ? LogErase(kPayloadTable, IdOf(task))
                   : LogPut(kPayloadTable, IdOf(task), payload);
-  part_bytes_ += payload.size() - stored.size();
-  stored.swap(payload);  // Assigning a short string would keep the old buffer.
+  part_bytes_ += payload.size() - record.payload().size();
+  record.set_payload(payload);
 }
 
 bool TaskStore::HoldsPayload(const Row& row) { return row.table == kPayloadTable && row.value; }
@@ -127,8 +129,8 @@ void TaskStore::Erase(Handle task) {
   Unindex(task, erased);
   LeaveGroup(erased);
   if (erased.repeat()) --series_;
-  part_bytes_ -= erased.payload.size() + erased.progress.history.bytes() +
-                 (erased.rare ? erased.rare->bytes() : 0);
+  CountProgress(erased, -1);
+  part_bytes_ -= erased.payload().size() + (erased.rare ? erased.rare->bytes() : 0);
   // The table fills the hole with another task, whose indexes have to learn its new handle.
   if (const std::optional<Handle> moved_from = tasks_.EraseHandle(task)) {
     Unindex(*moved_from, record(task));
@@ -136,15 +138,15 @@ void TaskStore::Erase(Handle task) {
   }
 }
 
-// The scan is by id, because a task that moved between indexes could be missed, payload and all.
+// This goes through the table, because a task that moved between indexes could be missed.
 void TaskStore::Dump(Dumper& dump) const {
   dump.Once(0, [&] {
-    if (configured_) dump.Put(kSettingsTable, "", settings_.Encode());
+    if (settings_) dump.Put(kSettingsTable, "", settings_->Encode());
     if (paused_) dump.Put(kPausedTable, "", "");
   });
   const auto prefetch_parts = [](const TaskRecord& task) {
     constexpr size_t kPayloadStartBytes = 192;  // The processor fetches the rest unasked.
-    PrefetchLines(task.payload.data(), std::min(task.payload.size(), kPayloadStartBytes));
+    PrefetchLines(task.payload().data(), std::min(task.payload().size(), kPayloadStartBytes));
     if (task.group != nullptr) PrefetchLines(task.group, sizeof(Group));
   };
   const auto prefetch_group_name = [&](const TaskRecord& task) {
@@ -153,12 +155,12 @@ void TaskStore::Dump(Dumper& dump) const {
   const auto write = [&](std::string_view id, const TaskRecord& task) {
     const std::string options = OptionsIn(task).Encode();
     if (!options.empty()) dump.Put(kOptionsTable, id, options);
-    dump.Put(kProgressTable, id, task.progress.Encode().view());
-    if (!task.payload.empty()) dump.Put(kPayloadTable, id, task.payload);
+    dump.Put(kProgressTable, id, task.progress().Encode().view());
+    if (!task.payload().empty()) dump.Put(kPayloadTable, id, task.payload());
     if (task.repeat()) dump.Put(kRepeatTable, id, RepeatRow(*task.repeat()));
     if (task.replacement()) dump.Put(kReplacementTable, id, task.replacement()->Encode());
   };
-  dump.ByScan(1, tasks_, write, prefetch_parts, prefetch_group_name);
+  dump.BySweep(1, tasks_, write, prefetch_parts, prefetch_group_name);
 }
 
 absl::Status TaskStore::Apply(const Row& row) {
@@ -185,7 +187,7 @@ absl::Status TaskStore::ApplyPut(Handle task, const Row& row, std::string_view v
     if (!progress) return Malformed(row);
     SetProgress(task, *std::move(progress));
   } else if (row.table == kPayloadTable) {
-    SetPayload(task, std::string(in.Rest()));
+    SetPayload(task, in.Rest());
   } else if (row.table == kRepeatTable) {
     RUNG_ASSIGN_OR_RETURN(Repeat repeat, Repeat::Decode(in));
     SetRepeat(task, std::make_shared<Repeat>(std::move(repeat)));

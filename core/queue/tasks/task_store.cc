@@ -10,19 +10,17 @@ namespace rung {
 namespace {
 
 TaskIndex::Entry IndexEntry(TaskStore::Handle task, const TaskRecord& record) {
-  const TaskProgress& progress = record.progress;
-  const bool leased = progress.state == TaskState::kLeased;
-  return {leased ? TimeToWord(record.lease_end) : TimeToWord(progress.due), progress.sequence,
+  const bool leased = record.state() == TaskState::kLeased;
+  return {leased ? TimeToWord(record.lease_end) : TimeToWord(record.due()), record.sequence(),
           task};
 }
 
 Candidate CandidateOf(TaskStore::Handle task, const TaskRecord& record) {
-  const TaskProgress& progress = record.progress;
-  return {progress.started(), record.priority, TimeToWord(progress.due), progress.sequence, task};
+  return {record.started(), record.priority, TimeToWord(record.due()), record.sequence(), task};
 }
 
-TaskIndex::Entry DeadlineEntry(TaskStore::Handle task, const TaskProgress& progress) {
-  return {TimeToWord(progress.expires), progress.sequence, task};
+TaskIndex::Entry DeadlineEntry(TaskStore::Handle task, const TaskRecord& record) {
+  return {TimeToWord(record.expires()), record.sequence(), task};
 }
 
 }  // namespace
@@ -55,7 +53,7 @@ void TaskStore::ChangeRareParts(Handle task, absl::FunctionRef<void(RareTaskPart
 }
 
 GroupRules TaskStore::group_rules() const {
-  return {static_cast<uint32_t>(settings_.group_max_in_flight), settings_.ordered};
+  return {static_cast<uint32_t>(settings().group_max_in_flight), settings().ordered};
 }
 
 void TaskStore::JoinGroup(TaskRecord& record, std::string_view name) {
@@ -73,23 +71,40 @@ void TaskStore::LeaveGroup(TaskRecord& record) {
 // A task that was given a time in the past does not take its group to the front.
 void TaskStore::RequeueGroupOf(const TaskRecord& record, bool takes_turn) {
   if (record.group == nullptr) return;
-  lineup_.groups()->Requeue(*record.group, now().wall, record.progress.ready,
+  lineup_.groups()->Requeue(*record.group, now().wall, record.progress().ready,
                             takes_turn ? std::optional(record.priority) : std::nullopt);
 }
 
 void TaskStore::Charge(Handle task, std::shared_ptr<Credit> credit) {
   TaskRecord& record = tasks_.value(task);
-  assert(record.progress.state == TaskState::kLeased && record.share == nullptr);
-  credit->OnLeased(record.payload.size());
-  record.share =
-      std::make_unique<CreditShare>(CreditShare{std::move(credit), record.payload.size()});
+  assert(record.state() == TaskState::kLeased);
+  credit->OnLeased(record.payload().size());
+  record.set_share({std::move(credit), record.payload().size()});
 }
 
 void TaskStore::Refund(Handle task) {
-  if (const auto share = TakeShare(task)) share->credit->OnLeaseEnded(share->payload_bytes);
+  const CreditShare share = TakeShare(task);
+  if (share.credit) share.credit->OnLeaseEnded(share.payload_bytes);
+}
+
+void TaskStore::CountProgress(const TaskRecord& record, int sign) {
+  part_bytes_ += sign * record.progress_bytes();
+  reserved_bytes_ += sign * record.reserved_bytes();
+  keyspace().census().reserved_bytes += sign * record.reserved_bytes();
+}
+
+const TaskStore::Indexes& TaskStore::indexes() const {
+  static const Indexes none;
+  return indexes_ ? *indexes_ : none;
+}
+
+TaskStore::Indexes& TaskStore::MutableIndexes() {
+  if (!indexes_) indexes_ = std::make_unique<Indexes>();
+  return *indexes_;
 }
 
 void TaskStore::OnDrop() {
+  keyspace().census().reserved_bytes -= std::exchange(reserved_bytes_, 0);
   IndexOf(TaskState::kLeased).VisitFrom({}, [&](const TaskIndex::Entry& entry) {
     Refund(entry.task);
     return true;
@@ -98,28 +113,32 @@ void TaskStore::OnDrop() {
 
 void TaskStore::Index(Handle task, const TaskRecord& record) {
   if (!record.placed()) return;
-  const TaskProgress& progress = record.progress;
-  if (progress.state == TaskState::kPending) {
+  ++placed_;
+  if (record.state() == TaskState::kPending) {
     ++pending_;
     lineup_.Add(CandidateOf(task, record), record.group);
-    if (progress.expires != WallTime::max()) deadlines_.Insert(DeadlineEntry(task, progress));
+    if (record.expires() != WallTime::max()) {
+      MutableIndexes().deadlines.Insert(DeadlineEntry(task, record));
+    }
     return;
   }
-  MutableIndex(progress.state).Insert(IndexEntry(task, record));
-  if (record.group && progress.state == TaskState::kLeased) Groups::CountLeased(*record.group, 1);
+  MutableIndex(record.state()).Insert(IndexEntry(task, record));
+  if (record.group && record.state() == TaskState::kLeased) Groups::CountLeased(*record.group, 1);
 }
 
 void TaskStore::Unindex(Handle task, const TaskRecord& record) {
   if (!record.placed()) return;
-  const TaskProgress& progress = record.progress;
-  if (progress.state == TaskState::kPending) {
+  --placed_;
+  if (record.state() == TaskState::kPending) {
     --pending_;
     lineup_.Remove(CandidateOf(task, record), record.group);
-    if (progress.expires != WallTime::max()) deadlines_.Erase(DeadlineEntry(task, progress));
+    if (record.expires() != WallTime::max()) {
+      MutableIndexes().deadlines.Erase(DeadlineEntry(task, record));
+    }
     return;
   }
-  MutableIndex(progress.state).Erase(IndexEntry(task, record));
-  if (record.group && progress.state == TaskState::kLeased) Groups::CountLeased(*record.group, -1);
+  MutableIndex(record.state()).Erase(IndexEntry(task, record));
+  if (record.group && record.state() == TaskState::kLeased) Groups::CountLeased(*record.group, -1);
 }
 
 // Keeping up with the clock means that no counter has to be stored, and that a queue which was
@@ -128,16 +147,10 @@ uint64_t TaskStore::NextSequence() const {
   return std::max<uint64_t>(last_sequence_ + 1, now().wall.time_since_epoch().count());
 }
 
-size_t TaskStore::size() const {
-  size_t tasks = pending_;
-  for (const TaskIndex& index : indexes_) tasks += index.size();
-  return tasks;
-}
-
 size_t TaskStore::bytes() const {
   size_t total =
-      sizeof(*this) + tasks_.bytes() + part_bytes_ + lineup_.bytes() + deadlines_.bytes();
-  for (const TaskIndex& index : indexes_) total += index.bytes();
+      sizeof(*this) + tasks_.bytes() + part_bytes_ + lineup_.bytes() + deadlines().bytes();
+  for (const TaskIndex& index : indexes().by_state) total += index.bytes();
   return total;
 }
 
@@ -149,7 +162,7 @@ void TaskStore::Count(Census& census, int sign) const {
 
 bool TaskStore::RestartLease(Handle task) {
   TaskRecord& record = tasks_.value(task);
-  const SteadyTime end = keyspace().resumed_at() + record.progress.lease;
+  const SteadyTime end = keyspace().resumed_at() + record.progress().lease;
   if (end <= now().steady) return false;
   Touch();
   Unindex(task, record);

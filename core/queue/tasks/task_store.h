@@ -29,7 +29,7 @@ class TaskStore : public Value {
   // Good until a task is erased.
   using Handle = StringTable<TaskRecord>::Handle;
 
-  const QueueSettings& settings() const { return settings_; }
+  const QueueSettings& settings() const { return settings_ ? *settings_ : kDefaultQueueSettings; }
   bool paused() const { return paused_; }
   void SetSettings(const QueueSettings& settings);
   void SetPaused(bool paused);
@@ -51,15 +51,15 @@ class TaskStore : public Value {
   }
   void Erase(Handle task);
   // Changes nothing else about the task. An empty payload has no row.
-  void SetPayload(Handle task, std::string payload);
+  void SetPayload(Handle task, std::string_view payload);
   static bool HoldsPayload(const Row& row);
   // Rises whenever a task's progress is set, and means nothing outside this process.
   uint64_t revision() const { return revision_; }
 
-  size_t size() const override;
+  size_t size() const override { return placed_; }
   size_t bytes() const override;
   Encoding encoding() const override { return lineup_.encoding(); }
-  bool vacant() const override { return size() == 0 && !configured_ && !paused_; }
+  bool vacant() const override { return size() == 0 && !settings_ && !paused_; }
   void Count(Census& census, int sign) const override;
   absl::Status Apply(const Row& row) override;
   void Dump(Dumper& dump) const override;
@@ -75,9 +75,11 @@ class TaskStore : public Value {
   // A new record is in no index until it is given progress.
   Handle LookupOrAdd(std::string_view id) { return tasks_.Insert(id).first; }
   // For any state but pending.
-  const TaskIndex& IndexOf(TaskState state) const { return indexes_[static_cast<int>(state) - 1]; }
+  const TaskIndex& IndexOf(TaskState state) const {
+    return indexes().by_state[static_cast<int>(state) - 1];
+  }
   // The pending tasks that expire, in that order.
-  const TaskIndex& deadlines() const { return deadlines_; }
+  const TaskIndex& deadlines() const { return indexes().deadlines; }
   bool has_series() const { return series_ > 0; }
   uint64_t NextSequence() const;
   uint64_t last_sequence() const { return last_sequence_; }
@@ -108,15 +110,19 @@ class TaskStore : public Value {
   bool RestartLease(Handle task);
   // Charges a leased task to a stream's credit, which gets it back when the lease ends.
   void Charge(Handle task, std::shared_ptr<Credit> credit);
-  // Null unless it was charged. The caller must tell the credit how the lease ended.
-  std::unique_ptr<CreditShare> TakeShare(Handle task) {
-    return std::move(tasks_.value(task).share);
-  }
+  // If it was charged, the caller must tell the credit how the lease ended.
+  CreditShare TakeShare(Handle task) { return tasks_.value(task).TakeShare(); }
 
   RateLimiter limiter_;
   Lineup lineup_;
 
  private:
+  // What a queue does without until a task is leased or has a deadline.
+  struct Indexes {
+    std::array<TaskIndex, kTaskStateCount - 1> by_state;
+    TaskIndex deadlines;
+  };
+
   void Place(Handle task, TaskProgress&& progress, SteadyTime lease_end);
   void ChangeRareParts(Handle task, absl::FunctionRef<void(RareTaskParts&)> change);
   std::string_view GroupIn(const TaskRecord& record) const;
@@ -129,21 +135,28 @@ class TaskStore : public Value {
   void LeaveGroup(TaskRecord& record);
   void RequeueGroupOf(const TaskRecord& record, bool takes_turn = false);
 
-  TaskIndex& MutableIndex(TaskState state) { return indexes_[static_cast<int>(state) - 1]; }
+  // Adds (sign 1) or takes away (sign -1) the memory of a record's progress.
+  void CountProgress(const TaskRecord& record, int sign);
+
+  const Indexes& indexes() const;
+  Indexes& MutableIndexes();
+  TaskIndex& MutableIndex(TaskState state) {
+    return MutableIndexes().by_state[static_cast<int>(state) - 1];
+  }
   void Index(Handle task, const TaskRecord& record);
   void Unindex(Handle task, const TaskRecord& record);
   absl::Status ApplyPut(Handle task, const Row& row, std::string_view value);
   void ApplyErase(Handle task, Table table);
 
-  QueueSettings settings_;
-  bool configured_ = false;
-  bool paused_ = false;
+  std::unique_ptr<QueueSettings> settings_;  // Null until it is configured.
   StringTable<TaskRecord> tasks_;
-  std::array<TaskIndex, kTaskStateCount - 1> indexes_;
-  TaskIndex deadlines_;
-  size_t pending_ = 0;
-  size_t part_bytes_ = 0;  // What the records point to.
-  size_t series_ = 0;
+  std::unique_ptr<Indexes> indexes_;
+  bool paused_ = false;
+  uint32_t placed_ = 0;  // The tasks that are in an index.
+  uint32_t pending_ = 0;
+  uint32_t series_ = 0;
+  size_t part_bytes_ = 0;      // What the records point to, or have reserved.
+  size_t reserved_bytes_ = 0;  // This queue's part of the census's.
   uint64_t last_sequence_ = 0;
   WallTime last_due_at_once_;
   uint64_t revision_ = 0;

@@ -36,7 +36,7 @@ absl::Status MemoryAccount::CheckOverdraft() {
 }
 
 void MemoryAccount::Measure() {
-  const size_t in_use = heap_->InUse();
+  const size_t in_use = InUse();
   used_ = in_use - std::min(in_use, backup_bytes_);  // Backups have a limit of their own.
   const bool full = used_ >= limit_;
   overdraft_start_ = full ? std::min(overdraft_start_, used_) : SIZE_MAX;

@@ -35,7 +35,7 @@ class MemoryAccount final : public MemoryLimit {
 
   ClientMemory& clients() { return clients_; }
   void set_backup_bytes(size_t bytes) { backup_bytes_ = bytes; }
-  MemoryUse Use() const { return UseOf(heap_ == nullptr ? 0 : heap_->InUse()); }
+  MemoryUse Use() const { return UseOf(heap_ == nullptr ? 0 : InUse()); }
   size_t limit() const { return limit_; }
   // All that the threads which ask had allocated when they last did.
   uint64_t allocated() const { return allocated_; }
@@ -47,6 +47,7 @@ class MemoryAccount final : public MemoryLimit {
   absl::Status Refusal() const;
 
  private:
+  size_t InUse() const { return heap_->InUse() + keyspace_.census().reserved_bytes; }
   void Measure();
   MemoryUse UseOf(size_t total) const;
 

@@ -29,6 +29,24 @@ TEST_F(FullServerTest, AnErrorMayUseTheRoomOfTheOneBefore) {
   EXPECT_EQ(Get("a").last_error(), long_error_.substr(0, 100));
 }
 
+TEST_F(FullServerTest, ATaskReservesWhatItsFirstDeliveryTakes) {
+  const auto reserved = [&] { return keyspace().census().reserved_bytes; };
+  Add("a");
+  const size_t each = reserved();
+  EXPECT_GT(each, 0);
+  Add("b", 1h);
+  Add("c", 1h);
+  Restart();
+  EXPECT_EQ(reserved(), 3 * each);
+  Ack(Pop());
+  EXPECT_EQ(reserved(), 2 * each);
+  Do(CancelTask{"q", "b"});
+  EXPECT_EQ(reserved(), each);
+  keyspace().Drop(*keyspace().FindAny("q"));
+  keyspace().Settle();
+  EXPECT_EQ(reserved(), 0);
+}
+
 TEST_F(FullServerTest, ASeriesThatKeepsFailingLeavesNoCopies) {
   Configure({.max_attempts = 1});
   Declare(Repeat(1s), std::string(kMaxPayloadBytes, 'x'));

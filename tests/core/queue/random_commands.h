@@ -87,7 +87,7 @@ class RandomQueueCommand {
       return to_skip-- > 0;
     });
     const std::string id(queue->IdOf(task));
-    const TaskProgress& progress = queue->record(task).progress;
+    const TaskProgress progress = queue->record(task).progress();
     if (progress.nonce == 0) return;
     const TokenCommand token{{{name_, id, progress.sequence, progress.nonce}}};
     const uint64_t pick = Below(8);

@@ -341,6 +341,12 @@ TEST_F(DispatcherTest, WhatBackupsHoldDoesNotCountTowardTheLimit) {
   EXPECT_EQ(memory_.CheckRoomFor(1), absl::OkStatus());
 }
 
+TEST_F(DispatcherTest, WhatTasksHaveReservedCountsTowardTheLimit) {
+  heap_.Allocate(60 << 20);
+  keyspace().census().reserved_bytes = 40 << 20;
+  EXPECT_EQ(memory_.CheckRoomFor(1).code(), absl::StatusCode::kResourceExhausted);
+}
+
 TEST_F(DispatcherTest, OperationsPastTheReplyBudgetDoNotRun) {
   ProbeRequest& request = Make(GiveProbe{{}, "a", kReplyBudgetBytes}, GiveProbe{{}, "b"});
   request.budget.reply_bytes = kReplyBudgetBytes;
