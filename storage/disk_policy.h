@@ -29,7 +29,9 @@ struct DiskPolicy {
   uint64_t BytesToKeepHistory(const LogSizes& log) const {
     return 2 * log.data_bytes() + 18 * reserve_bytes;
   }
-  // The eighth is for the effects that arrive meanwhile.
+  // With this much free, a longer tail does not bring the disk near that.
+  uint64_t BytesToBeRoomy(const LogSizes& log) const { return 2 * BytesToKeepHistory(log); }
+  // The eighth is for the effects that arrive meanwhile, with room to spare.
   uint64_t BytesToBeginCheckpoint(const LogSizes& log) const {
     return log.data_bytes() + log.data_bytes() / 8 + reserve_bytes;
   }

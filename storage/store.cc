@@ -123,6 +123,7 @@ void Store::Add(std::string_view effects) {
 
   const MutexLock lock(stats_mutex_);
   stats_.sizes.tail_bytes += effects.size();
+  stats_.sizes.quick_bytes += std::min(keyspace_.journal().TakeQuickBytes(), effects.size());
   stats_.sizes.members = CountMembers(keyspace_);
   if (!erases) return;
   erasures_ = erasures;
@@ -209,12 +210,15 @@ bool Store::CheckpointWanted() {
   } else if (!shrunk_at_) {
     shrunk_at_ = now;
   }
+  const uint64_t logged = writer_.offset() - history_.latest().offset;
   // A large deletion must not be what pushes the deleted data out of the history.
   const bool may_compact =
-      shrunk_at_ && (writer_.offset() - history_.latest().offset <= history.max_bytes ||
-                     now - *shrunk_at_ >= history.length);
+      shrunk_at_ && (logged <= history.max_bytes || now - *shrunk_at_ >= history.length);
+  // Nor must a long tail, since history is given up a checkpoint and its tail at a time.
+  const bool roomy = stats_.disk_free_bytes.value_or(0) >= options_.disk.BytesToBeRoomy(sizes) &&
+                     (!history.keeps_any() || logged < history.max_bytes / 2);
   // After the clock has gone back, later moments are found only from a later checkpoint.
-  return !requests_.empty() || options_.checkpoints.Due(sizes) || may_compact ||
+  return !requests_.empty() || options_.checkpoints.Due(sizes, roomy) || may_compact ||
          (short_of_disk_ && (shrunk_at_ || options_.disk.WorthReclaiming(sizes))) ||
          (erased_at_ && abs(now - *erased_at_) >= history.erasure_delay) ||
          (clock_went_back_ && history.keeps_any());
@@ -255,7 +259,7 @@ void Store::BeginScan(Purpose purpose) {
   const MutexLock lock(stats_mutex_);
   scan_.emplace(Scan{.purpose = purpose,
                      .snapshot = Snapshot(keyspace_),
-                     .tail_bytes_before = stats_.sizes.tail_bytes,
+                     .before = stats_.sizes,
                      .base = {.checkpoint = writer_.head() + 1, .offset = writer_.offset()},
                      .began = now_,
                      .erasures = committed_erasures_});
@@ -299,22 +303,23 @@ void Store::FinishCheckpoint(Scan& scan) {
   measured_tail_bytes_ = 0;
   log_.Retire(scan.base.checkpoint);
   const MutexLock lock(stats_mutex_);
-  assert(stats_.sizes.tail_bytes >= scan.tail_bytes_before);
+  assert(stats_.sizes.tail_bytes >= scan.before.tail_bytes);
   ++stats_.checkpoints;
   history_.Add(scan.base);
   erased_at_ = erasures_ == scan.erasures ? std::nullopt : std::optional(scan.began);
   stats_.checkpointing = false;
   stats_.sizes = {.checkpoint_bytes = scan.bytes,
-                  .tail_bytes = stats_.sizes.tail_bytes - scan.tail_bytes_before,
+                  .tail_bytes = stats_.sizes.tail_bytes - scan.before.tail_bytes,
+                  .quick_bytes = stats_.sizes.quick_bytes - scan.before.quick_bytes,
                   .checkpoint_members = scan.members,
                   .members = stats_.sizes.members};
 }
 
 void Store::FinishMeasurement(const Scan& scan) {
   next_measurement_ = Clock::now() + options_.disk.PauseAfterMeasuring(scan.bytes);
-  measured_tail_bytes_ = scan.tail_bytes_before;
+  measured_tail_bytes_ = scan.before.tail_bytes;
   const MutexLock lock(stats_mutex_);
-  const uint64_t stored_bytes = stats_.sizes.checkpoint_bytes + scan.tail_bytes_before;
+  const uint64_t stored_bytes = stats_.sizes.checkpoint_bytes + scan.before.tail_bytes;
   stats_.sizes.garbage_bytes = stored_bytes - std::min(stored_bytes, scan.bytes);
 }
 

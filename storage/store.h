@@ -133,7 +133,7 @@ class Store {
   struct Scan {
     Purpose purpose;
     Snapshot snapshot;
-    uint64_t tail_bytes_before = 0;
+    LogSizes before;
     uint64_t bytes = 0;
     uint64_t members = 0;
     // The rest are a checkpoint's.

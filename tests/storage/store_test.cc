@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
+#include "core/queue/tasks/task_commands.h"
 #include "core/sorted_set/sorted_set.h"
 #include "tests/storage/log/memory_log.h"
 #include "tests/storage/test_support.h"
@@ -79,6 +80,35 @@ TEST_F(StoreTest, EndlessUpdatesKeepTheLogWithinThreeTimesTheData) {
   }
   EXPECT_GT(store_->stats().checkpoints, 10);
   EXPECT_LT(largest, 3 * WholeSnapshot(*keyspace_).size());
+}
+
+TEST_F(StoreTest, TasksMakeALongerTailOnlyWithRoomOnTheDiskAndInTheHistory) {
+  keyspace_->set_now(kTestStart);
+  const auto schedule = [&](int number) {
+    const std::string id = absl::StrCat(number % 500);
+    const ScheduleTask task{"q", id, "payload", {}, std::chrono::hours(1), OnConflict::kReplace};
+    ASSERT_THAT(Execute(task, *keyspace_).status(), Succeeds());
+    EndRequest();
+  };
+  const auto longest_tail = [&](uint64_t disk_bytes) {
+    log_.SetDiskBytes(disk_bytes);
+    for (int i = 0; i < 500; ++i) schedule(i);
+    EXPECT_THAT(store_->CheckpointNow(), Succeeds());
+    Restart();
+    double longest = 0;
+    for (int i = 0; i < 3000; ++i) {
+      schedule(i);
+      Step();
+      const LogSizes sizes = store_->stats().sizes;
+      longest = std::max(longest, 1.0 * sizes.tail_bytes / sizes.checkpoint_bytes);
+    }
+    return longest;
+  };
+  EXPECT_LT(longest_tail(200'000), 0.6);
+  EXPECT_THAT(longest_tail(100'000'000), testing::AllOf(testing::Gt(1.5), testing::Lt(2.5)));
+
+  options_.history = {.max_bytes = 2 * store_->stats().sizes.checkpoint_bytes};
+  EXPECT_LT(longest_tail(100'000'000), 0.6);
 }
 
 TEST_F(StoreTest, ACheckpointOutrunsEndlessGrowth) {
