@@ -1,12 +1,13 @@
 """Measures Rung's queues beside Redis and beanstalkd, which must be on PATH.
 
-bench/run queues [throughput] [lateness] [idle] [drain] [options] [bullmq]
+bench/run queues [throughput] [restart] [memory] [lateness] [idle] [drain] [options] [bullmq]
 """
 
 import argparse
 import asyncio
 import multiprocessing
 import os
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -22,6 +23,7 @@ from pathlib import Path
 
 import grpc
 import harness
+import restart as restarts
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.timestamp_pb2 import Timestamp
 from harness import Server
@@ -35,11 +37,17 @@ LOAD_QUEUE = "rung-bench:q"  # The one that queue_load uses.
 HEARTBEAT_SECONDS = 30  # The server's default.
 
 
-def load(job: str, server: Server, *amounts: int, programs: Path = harness.BIN) -> list[float]:
-    """Runs queue_load, and returns the numbers that it prints."""
+def load_command(
+    job: str, server: Server, *amounts: int, programs: Path = harness.BIN
+) -> list[str]:
     kind, port = server.name.split()[0].lower(), server.grpc_port or server.redis_port
     command = ["taskset", "-c", harness.CLIENT_CORE, programs / "queue_load", job, kind]
-    printed = subprocess.check_output([*map(str, command), str(port), *map(str, amounts)])
+    return [*map(str, command), str(port), *map(str, amounts)]
+
+
+def load(job: str, server: Server, *amounts: int, programs: Path = harness.BIN) -> list[float]:
+    """Runs queue_load, and returns the numbers that it prints."""
+    printed = subprocess.check_output(load_command(job, server, *amounts, programs=programs))
     return [float(word) for word in printed.split()]
 
 
@@ -93,6 +101,46 @@ def throughput(args: argparse.Namespace) -> None:
                 runs[server.name].append(rate_and_cpu(server, "throughput", args.seconds))
         title = f"Durable tasks a second, and server CPU for each in ns, with {backlog:,} pending"
         print_medians(title, runs)
+
+
+def restart(args: argparse.Namespace) -> None:
+    """A restart with a backlog, just after a checkpoint and just before the next one ends."""
+    with tempfile.TemporaryDirectory(dir=harness.BUILD) as scratch:
+        fresh, longest = Path(scratch, "fresh"), Path(scratch, "longest")
+        with harness.rung(durable=True, flags=["--history", "0"]) as server:
+            load("backlog", server, args.tasks)
+            address = f"127.0.0.1:{server.grpc_port}"
+            subprocess.check_output([harness.BIN / "rung", "--server", address, "checkpoint"])
+            time.sleep(1)  # The files before the checkpoint are still being deleted.
+            shutil.copytree(server.folder / "rung-data", fresh)
+            command = load_command("throughput", server, 3600)
+            with subprocess.Popen(command, stderr=subprocess.DEVNULL) as busy:
+                restarts.kill_at_the_longest_tail(server)
+                busy.kill()
+            shutil.copytree(server.folder / "rung-data", longest)
+        runs: dict[str, list[Sequence[float]]] = defaultdict(list)
+        for _, folder in product(range(args.rounds), (fresh, longest)):
+            seconds, tail = restarts.time_rung(folder, members=0)
+            runs[folder.name].append((seconds * 1000, tail * 100))
+    print_medians(f"Restart in ms, and the tail in percent, with {args.tasks:,} pending", runs)
+
+
+def memory(args: argparse.Namespace) -> None:
+    print("Resident bytes for a pending task with a 16-byte payload and a generated id")
+    for queues, tasks in (1, args.tasks), (args.tasks // 10, args.tasks // 10):
+        with harness.rung(durable=False) as server:
+            channel = grpc.insecure_channel(f"127.0.0.1:{server.grpc_port}")
+            before = server.resident_bytes()
+            for first in range(0, tasks, 1000):
+                batch = batch_pb2.ExecuteRequest()
+                for number in range(first, first + 1000):
+                    task = {"queue": f"queue:{number % queues}", "payload": bytes(16)}
+                    batch.operations.add(schedule={**task, "delay": {"seconds": 86_400}})
+                results = batch_pb2_grpc.BatchServiceStub(channel).Execute(batch).results
+                assert all(result.HasField("schedule") for result in results)
+            time.sleep(3)  # For the allocator to give back what is free.
+            each = (server.resident_bytes() - before) / tasks
+            print(f"  {queues:,} queues of {tasks // queues:,}: {each:,.0f}")
 
 
 def beanstalkd() -> AbstractContextManager[Server]:
@@ -301,8 +349,8 @@ def bullmq(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts: list[Callable[[argparse.Namespace], None]] = [throughput, lateness, idle, drain]
-    parts += options, bullmq
+    parts: list[Callable[[argparse.Namespace], None]] = [throughput, restart, memory, lateness]
+    parts += idle, drain, options, bullmq
     by_name = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description="Measure Rung's queues.")
     parser.add_argument("parts", nargs="*", default=by_name, help=", ".join(by_name))

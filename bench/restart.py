@@ -73,6 +73,16 @@ def watch_one_cycle(rung: Server) -> list[Sample]:
     return samples
 
 
+def kill_at_the_longest_tail(rung: Server) -> list[Sample]:
+    """Of a server under load. Returns the cycle that it watched to learn how long that is."""
+    cycle = watch_one_cycle(rung)
+    nearly_longest = 0.97 * max(now.tail for now in cycle)
+    harness.wait_until(lambda: sample(rung).tail >= nearly_longest, "the longest tail")
+    rung.process.kill()
+    rung.process.wait()
+    return cycle
+
+
 def prepare_rung(members: int, fresh: Path, longest: Path) -> list[Sample]:
     """Leaves data folders from just after a checkpoint and from just before the end of one."""
     with harness.rung(durable=True, flags=["--history", "0"]) as rung:
@@ -86,11 +96,7 @@ def prepare_rung(members: int, fresh: Path, longest: Path) -> list[Sample]:
         shutil.copytree(data, fresh)
 
         with updates(rung, members):
-            cycle = watch_one_cycle(rung)
-            nearly_longest = 0.97 * max(now.tail for now in cycle)
-            harness.wait_until(lambda: sample(rung).tail >= nearly_longest, "the longest tail")
-            rung.process.kill()
-            rung.process.wait()
+            cycle = kill_at_the_longest_tail(rung)
         shutil.copytree(data, longest)
     return cycle
 

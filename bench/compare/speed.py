@@ -65,6 +65,13 @@ class Speed:
             batches = {"operations": 300_000, "in_flight": 4}
             for work, name in NAMES.items():
                 self.measure(servers, f"{name}, batches of 100", key="board", work=work, **batches)
+            hundred = {"top": 100, "operations": 50_000}
+            for label, options in {
+                f"{NAMES['top']}, one in ten a score": {"work": "mixed"},
+                "TopN / ZREVRANGE of 100": {"work": "top", **hundred},
+                "TopN / ZREVRANGE of 100, one in ten a score": {"work": "mixed", **hundred},
+            }.items():
+                self.measure(servers, label, key="board", **{**batches, **options})
             for work in ("update", "rank"):
                 name = NAMES[work]
                 self.measure(

@@ -39,10 +39,11 @@ std::optional<std::string> BoardClient::FindRealData() {
 }
 
 void BoardClient::Fill(v1::Operation& operation) {
-  if (options_.work == Work::kTop) {
+  const Work work = workload_.NextWork();
+  if (work == Work::kTop) {
     operation.mutable_top_n()->set_board(options_.key);
-    operation.mutable_top_n()->set_n(kTopSize);
-  } else if (options_.work == Work::kRank) {
+    operation.mutable_top_n()->set_n(static_cast<int32_t>(options_.top));
+  } else if (work == Work::kRank) {
     operation.mutable_rank()->set_board(options_.key);
     operation.mutable_rank()->set_member(std::string(workload_.NextMember()));
   } else {
@@ -59,7 +60,7 @@ void BoardClient::Check(const v1::Operation& operation, const v1::Result& result
   Expect(!result.has_error(), result.error().message());
   if (operation.has_top_n()) {
     const auto& entries = result.top_n().entries();
-    Expect(entries.size() == static_cast<int>(std::min(kTopSize, options_.members)) &&
+    Expect(entries.size() == static_cast<int>(std::min(options_.top, options_.members)) &&
                entries[0].score() >= entries.rbegin()->score(),
            "the top is short or out of order; run --work fill first");
   } else if (operation.has_rank()) {

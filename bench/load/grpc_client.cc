@@ -37,7 +37,7 @@ class GrpcClient final : public BoardClient {
     }
     if (options.batch == 1) return;
     for (int slot = 0; slot < options.in_flight; ++slot) OpenPipeline(slot);
-    const bool writes = options.work == Work::kFill || options.work == Work::kUpdate;
+    const bool writes = options.work != Work::kRank && options.work != Work::kTop;
     if (writes && options.numbered) OpenNumbering();
   }
 

@@ -34,8 +34,13 @@ void AddOptions(CLI::App& app, Options& options) {
             {{"fill", Work::kFill},
              {"update", Work::kUpdate},
              {"rank", Work::kRank},
-             {"top", Work::kTop}},
-            "update", "Add every member, set scores, read ranks, or read the top ten");
+             {"top", Work::kTop},
+             {"mixed", Work::kMixed}},
+            "update",
+            "Add every member, set scores, read ranks, read the top, or read it while one "
+            "operation in ten sets a score");
+  app.add_option("--top", options.top, "How many entries a read of the top asks for")
+      ->check(CLI::Range(1, 1'000));
   app.add_option("--members", options.members, "How many members there are")
       ->check(CLI::Range(1, 1'000'000'000));
   app.add_option("--operations", options.operations, "How many to run; Ctrl-C ends a run early")

@@ -105,9 +105,10 @@ class RedisClient final : public Client {
   }
 
   void AppendOperation(std::string& out) {
-    if (options_.work == Work::kTop) {
-      Append(out, {"ZREVRANGE", options_.key, "0", std::to_string(kTopSize - 1), "WITHSCORES"});
-    } else if (options_.work == Work::kRank) {
+    const Work work = workload_.NextWork();
+    if (work == Work::kTop) {
+      Append(out, {"ZREVRANGE", options_.key, "0", std::to_string(options_.top - 1), "WITHSCORES"});
+    } else if (work == Work::kRank) {
       Append(out, {"ZREVRANK", options_.key, workload_.NextMember()});
     } else {
       const std::string_view member = workload_.NextMember();
@@ -134,9 +135,9 @@ class RedisClient final : public Client {
 
   void Check(const redisReply& reply) const {
     Expect(reply.type != REDIS_REPLY_ERROR, {reply.str, static_cast<size_t>(reply.len)});
-    if (options_.work == Work::kTop) {
+    if (reply.type == REDIS_REPLY_ARRAY) {
       Expect(
-          reply.elements == 2 * std::min(kTopSize, options_.members) &&
+          reply.elements == 2 * std::min(options_.top, options_.members) &&
               std::atof(reply.element[1]->str) >= std::atof(reply.element[reply.elements - 1]->str),
           "the top is short or out of order; run --work fill first");
     } else {

@@ -14,7 +14,7 @@
 
 namespace rung::bench {
 
-enum class Work { kFill, kUpdate, kRank, kTop };
+enum class Work { kFill, kUpdate, kRank, kTop, kMixed };
 
 struct Options {
   const std::string& server() const { return client.addresses.front(); }
@@ -26,6 +26,7 @@ struct Options {
   uint64_t members = 1'000'000;
   uint64_t operations = 1'000'000;
   int batch = 100;
+  uint64_t top = 10;
   bool numbered = true;
   bool library = false;
   int connections = 1;
@@ -40,8 +41,6 @@ struct Options {
   uint64_t seed = std::random_device()();
 };
 
-inline constexpr uint64_t kTopSize = 10;
-
 inline void Expect(bool holds, std::string_view problem) {
   if (!holds) throw std::runtime_error(std::string(problem));
 }
@@ -54,6 +53,12 @@ inline void Expect(const absl::Status& status) {
 class Workload {
  public:
   explicit Workload(const Options& options) : options_(options), random_(options.seed) {}
+
+  // Mixed work is reads of the top, with an update as every tenth operation.
+  Work NextWork() {
+    if (options_.work != Work::kMixed) return options_.work;
+    return ++operations_ % 10 == 0 ? Work::kUpdate : Work::kTop;
+  }
 
   // 14 bytes, as redis-benchmark spells m:__rand_int__. Good until the next call.
   std::string_view NextMember() {
@@ -69,6 +74,10 @@ class Workload {
   }
 
   int64_t NextScore() {
+    // In mixed work one update in ten takes first place, also after a run with a lower seed.
+    if (options_.work == Work::kMixed && operations_ % 100 == 0) {
+      return static_cast<int64_t>((1 + options_.seed % 1'000'000) * 1'000'000'000 + operations_);
+    }
     const auto score = static_cast<int64_t>(random_() % 1'000'000'000);
     return options_.tied && score % 100 != 0 ? 500'000'000 : score;
   }
@@ -84,6 +93,7 @@ class Workload {
   const Options& options_;
   std::mt19937_64 random_;
   uint64_t filled_ = 0;
+  uint64_t operations_ = 0;
   char name_[15] = "m:000000000000";
 };
 

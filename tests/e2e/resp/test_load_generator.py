@@ -63,6 +63,15 @@ def test_batches_of_writes_are_numbered_unless_that_is_turned_off(rung):
     assert kept_after("--numbered false") + 1000 < kept_after("--in-flight 2")
 
 
+@pytest.mark.parametrize("protocol", ["grpc", "redis"])
+def test_mixed_work_changes_the_top_that_it_reads(rung, protocol):
+    assert fill(rung, protocol, "--members 500").returncode == 0
+    before = top(rung)
+    flags = "--work mixed --top 100 --members 500 --operations 1000"
+    subprocess.run(command(rung, protocol, flags), check=True)
+    assert top(rung)[0]["score"] > before[0]["score"]
+
+
 def test_it_can_make_single_calls_through_the_library(rung):
     flags = "--library --members 500 --operations 500 --in-flight 50 --connections 2"
     for work in ("fill", "update", "rank", "top"):
