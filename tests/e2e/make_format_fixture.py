@@ -2,7 +2,7 @@
 
 Run it once for each new format, and never change what an earlier run wrote:
 
-    /usr/bin/python3 tests/e2e/make_format_fixture.py tests/fixtures/format-2
+    /usr/bin/python3 tests/e2e/make_format_fixture.py tests/fixtures/format-3
 
 With a name that ends in .sql, it writes a dump of a schema in PostgreSQL instead.
 """
@@ -20,11 +20,23 @@ from harness import Server, wait_until
 
 # isort: split
 from rig.postgres import postgres
-from rung.v1 import batch_pb2
+from rung.v1 import batch_pb2, leaderboard_pb2
 
 EARLY_CHECKPOINT = "--checkpoint-min-bytes", "1KiB"
 
+# The keys under "2:" hold the rows and fields that format 2 added.
 IN_THE_CHECKPOINT = r"""
+set_template { prefix: "2:race:" board { order: ORDER_ASCENDING } }
+create_board { board { name: "2:league" teams: true seasons { rolling: 2 } league { cohort_size: 2 tiers [{ name: "bronze" promote: 1 }, { name: "silver" demote: 1 }] } } }
+add_score { board: "2:league" member: "mia" score: 9 team: "red" pool: "eu" }
+add_score { board: "2:league" member: "zoe" score: 4 team: "red" pool: "eu" }
+add_score { board: "2:league" member: "leaver" score: 1 team: "blue" pool: "us" }
+close_season { board: "2:league" }
+update_queue { queue: "2:mail" settings { group_max_in_flight: 1 drop_expired: true } }
+schedule { queue: "2:mail" id: "urgent" due_time { seconds: 2000000000 } priority: 1 group: "eu" expire_after { seconds: 300000000 } headers { key: "lang" value: "fr" } }
+schedule { queue: "2:mail" id: "nightly" repeat { calendar { cron: "30 4 * * *" } } }
+schedule { queue: "2:mail" id: "failed" }
+pop_due { queues: "2:mail" worker: "sender" }
 set_add { key: "friends" members: ["mia", "zoe", "\000\377", "gone"] }
 key_expire { key: "friends" expire_time { seconds: 32503680000 } }
 sorted_set_add { key: "old name" members [{ member: "mia" score: -1.5 }, { member: "top" score: inf }] }
@@ -54,6 +66,10 @@ ack { tokens: "%(done)s" }
 schedule { queue: "jobs" id: "leased" payload: "second" on_conflict: ON_CONFLICT_REPLACE }
 schedule { queue: "timers" id: "hourly" due_time { seconds: 2000000000 } repeat { interval { seconds: 3600 } } }
 pause_queue { queue: "timers" }
+add_score { board: "2:league" member: "mia" score: 2 team: "blue" }
+add_score { board: "2:league" member: "banned" score: 99 }
+nack { tokens: "%(failed)s" error: "no route" give_up: true }
+record_backup { interval { seconds: 86400 } }
 """
 
 
@@ -69,11 +85,17 @@ def execute(server, operations, request_id=""):
 
 def fill(server):
     """Returns the token of the task that it leaves leased."""
-    deliveries = execute(server, IN_THE_CHECKPOINT, request_id="fixture")[-1].pop_due.deliveries
-    tokens = {delivery.task.id: delivery.token for delivery in deliveries}
+    results = execute(server, IN_THE_CHECKPOINT, request_id="fixture")
+    tokens = {each.task.id: each.token for result in results for each in result.pop_due.deliveries}
+    server.boards.BanMember(leaderboard_pb2.BanMemberRequest(member="banned", prefix="2:"))
     wait_until(lambda: server.metric("rung_checkpoints_total"), "a checkpoint")
     server.flags = server.flags[len(EARLY_CHECKPOINT) :]
     execute(server.restart(), IN_THE_TAIL % tokens)
+    server.boards.EraseMember(leaderboard_pb2.EraseMemberRequest(member="leaver"))
+    numbered = batch_pb2.PipelineRequest(client_id="fixture", sequence=1)
+    numbered.operations.add(add_score={"board": "2:race:1", "member": "ana", "score": 7})
+    [reply] = server.batch.Pipeline(iter([numbered]))
+    assert reply.results[0].HasField("add_score"), reply
     return tokens["leased"]
 
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from harness import ROOT, Server
 from make_format_fixture import execute
-from rung.v1 import leaderboard_pb2, queue_pb2
+from rung.v1 import admin_pb2, leaderboard_pb2, queue_pb2
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
@@ -18,7 +18,8 @@ def ask(server, operation):
 
 def check_keys(server):
     keys = {listed.key: listed.description for listed in ask(server, "key_list {}").keys}
-    assert set(keys) == {"friends", "ratings", "laps", "weekly", "payouts", "jobs", "timers"}
+    of_format_1 = {key for key in keys if not key.startswith("2:")}
+    assert of_format_1 == {"friends", "ratings", "laps", "weekly", "payouts", "jobs", "timers"}
     assert keys["friends"].expire_time.ToJsonString() == "3000-01-01T00:00:00Z"
     friends = ask(server, 'set_members { key: "friends" }').members
     assert set(friends) == {b"mia", b"zoe", b"\0\xff"}
@@ -60,7 +61,42 @@ def check_queues(server, token):
     assert task("jobs", "leased").payload == b"second"
 
 
-@pytest.mark.parametrize("name", ["format-1"])
+def check_format_2(server):
+    def top(options):
+        entries = ask(server, f'top_n {{ board: "2:league" {options} }}').entries
+        return [(entry.member, entry.score) for entry in entries]
+
+    def task(id):
+        return ask(server, f'get_task {{ queue: "2:mail" id: "{id}" }}').task
+
+    assert top("") == [("mia", 2)]
+    assert top("view: VIEW_ROLLING") == [("mia", 9), ("zoe", 4)]
+    assert top('view: VIEW_TEAMS season: "previous"') == [("red", 13)]
+    settled = ask(server, 'get_cohort { board: "2:league" member: "mia" season: "previous" }')
+    assert (settled.pool, settled.entries[0].zone) == ("eu", leaderboard_pb2.ZONE_PROMOTE)
+    assert ask(server, 'get_cohort { board: "2:league" member: "mia" }').tier_name == "silver"
+    [ban] = ask(server, "list_bans {}").bans
+    assert (ban.member, ban.prefix) == ("banned", "2:")
+    [template] = ask(server, "list_templates {}").templates
+    race = ask(server, 'get_board { board: "2:race:1" }')
+    assert template.board.order == race.board.order == leaderboard_pb2.ORDER_ASCENDING
+
+    settings = ask(server, 'get_queue { queue: "2:mail" }').queue.settings
+    assert (settings.group_max_in_flight, settings.drop_expired) == (1, True)
+    urgent = task("urgent")
+    assert (urgent.priority, urgent.group, dict(urgent.headers)) == (1, "eu", {"lang": "fr"})
+    assert urgent.expire_time.seconds == 2_300_000_000
+    assert task("nightly").repeat.calendar.cron == "30 4 * * *"
+    [failure] = task("failed").failures
+    assert (failure.attempt, failure.error, failure.worker) == (1, "no route", "sender")
+
+    actions = {entry.action for entry in ask(server, "list_audit_entries {}").entries}
+    assert {"BanMember", "EraseMember"} <= actions
+    backup = server.admin.GetStatus(admin_pb2.GetStatusRequest()).last_backup
+    assert backup.next_due_time.seconds - backup.time.seconds == 86_400
+
+
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
 @pytest.mark.parametrize(("flag", "source"), [("--data-dir", "data"), ("--restore", "backup")])
 def test_an_earlier_format_still_opens(start_server, tmp_path, name, flag, source):
     fixture = shutil.copytree(FIXTURES / name, tmp_path / name)
@@ -70,6 +106,8 @@ def test_an_earlier_format_still_opens(start_server, tmp_path, name, flag, sourc
     check_keys(server)
     check_boards(server)
     check_queues(server, (fixture / "token").read_text())
+    if name != "format-1":
+        check_format_2(server)
 
 
 def test_a_missing_time_zone_is_not_taken_for_damage(tmp_path, monkeypatch):

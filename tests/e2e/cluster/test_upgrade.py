@@ -9,7 +9,7 @@ import time
 import pytest
 from audited_load import AuditedLoad
 from harness import wait_until
-from test_format import FIXTURES, check_boards, check_keys, check_queues
+from test_format import FIXTURES, check_boards, check_format_2, check_keys, check_queues
 
 OLD_SERVER = os.environ.get("RUNG_OLD_SERVER")
 needs_old_server = pytest.mark.skipif(not OLD_SERVER, reason="RUNG_OLD_SERVER is not set")
@@ -19,16 +19,19 @@ def schema_version(cluster):
     return int(cluster.database.primary.sql(f"SELECT version FROM {cluster.schema}.rung_schema"))
 
 
-def test_a_schema_of_format_1_opens_whole(new_cluster):
-    dump = (FIXTURES / "format-1.sql").read_text()
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_schema_of_an_earlier_format_opens_whole(new_cluster, version):
+    dump = (FIXTURES / f"format-{version}.sql").read_text()
     cluster = new_cluster()
     cluster.database.primary.sql(dump)
-    cluster.schema = "format_1"
-    assert schema_version(cluster) == 1
+    cluster.schema = f"format_{version}"
+    assert schema_version(cluster) == version
     first = cluster.grow(2).leader()
     assert schema_version(cluster) == 2
     check_keys(first)
     check_boards(first)
+    if version > 1:
+        check_format_2(first)
     first.stop()
     check_queues(cluster.leader(), token=dump.splitlines()[0].removeprefix("-- token: "))
 
