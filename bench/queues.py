@@ -135,7 +135,7 @@ def memory(args: argparse.Namespace) -> None:
                 batch = batch_pb2.ExecuteRequest()
                 for number in range(first, first + 1000):
                     task = {"queue": f"queue:{number % queues}", "payload": bytes(16)}
-                    batch.operations.add(schedule={**task, "delay": {"seconds": 86_400}})
+                    batch.operations.add(schedule=task).schedule.delay.FromSeconds(86_400)
                 results = batch_pb2_grpc.BatchServiceStub(channel).Execute(batch).results
                 assert all(result.HasField("schedule") for result in results)
             time.sleep(3)  # For the allocator to give back what is free.

@@ -62,16 +62,16 @@ class Speed:
         with all_servers() as servers:
             fill_all(servers, "board", MILLION)
             fill_all(servers, "tied", MILLION, scores="tied")
-            batches = {"operations": 300_000, "in_flight": 4}
+            batches: dict[str, object] = {"operations": 300_000, "in_flight": 4}
             for work, name in NAMES.items():
                 self.measure(servers, f"{name}, batches of 100", key="board", work=work, **batches)
-            hundred = {"top": 100, "operations": 50_000}
+            hundred = batches | {"top": 100, "operations": 50_000}
             for label, options in {
-                f"{NAMES['top']}, one in ten a score": {"work": "mixed"},
-                "TopN / ZREVRANGE of 100": {"work": "top", **hundred},
-                "TopN / ZREVRANGE of 100, one in ten a score": {"work": "mixed", **hundred},
+                f"{NAMES['top']}, one in ten a score": batches | {"work": "mixed"},
+                "TopN / ZREVRANGE of 100": hundred | {"work": "top"},
+                "TopN / ZREVRANGE of 100, one in ten a score": hundred | {"work": "mixed"},
             }.items():
-                self.measure(servers, label, key="board", **{**batches, **options})
+                self.measure(servers, label, key="board", **options)
             for work in ("update", "rank"):
                 name = NAMES[work]
                 self.measure(
