@@ -65,7 +65,7 @@ v1::AddScoreRequest ToScoreRequest(const AddScore& add) {
   return request;
 }
 
-v1::TopNRequest ToTopRequest(const TopN& top) {
+v1::TopNRequest ToTopRequest(const SharedTopN& top) {
   v1::TopNRequest request;
   request.set_board(std::string(top.board));
   request.set_n(static_cast<int32_t>(top.n));
