@@ -135,7 +135,7 @@ class RedisClient final : public Client {
 
   void Check(const redisReply& reply) const {
     Expect(reply.type != REDIS_REPLY_ERROR, {reply.str, static_cast<size_t>(reply.len)});
-    if (reply.type == REDIS_REPLY_ARRAY) {
+    if (options_.work == Work::kTop || reply.type == REDIS_REPLY_ARRAY) {
       Expect(
           reply.elements == 2 * std::min(options_.top, options_.members) &&
               std::atof(reply.element[1]->str) >= std::atof(reply.element[reply.elements - 1]->str),
